@@ -1,0 +1,10 @@
+# The script behind heddle_embed: writes FILES into OUTPUT as raw string literals.
+set(text "#include \"isa/support/embedded_file.h\"\nnamespace heddle {\n")
+string(APPEND text "std::span<const EmbeddedFile> ${FUNCTION}() {\n")
+string(APPEND text "  static constexpr EmbeddedFile files[] = {\n")
+foreach(path ${FILES})
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} content)
+  string(APPEND text "    {\"${name}\", R\"embedded(${content})embedded\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${text}  };\n  return files;\n}\n}\n")

@@ -1,0 +1,87 @@
+// A core's configuration. The keys, their ranges and their meanings are declared in keys.cpp.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isa/target.h"
+
+namespace heddle {
+
+// The defaults are the `small` preset.
+struct Config {
+  std::string preset = "small";
+  struct Gpu {
+    int cores = 1;
+  } gpu;
+  struct Core {
+    int lanes = 8;
+    int warps = 32;
+    int schedulers = 1;
+    int groups = 8;
+    int ibuffer = 2;
+    int scoreboard = 8;
+    int sfu_lanes = 2;
+    bool floating_point = true;
+    bool native_functions = true;
+    bool atomics = true;
+  } core;
+  struct Registers {
+    int count = 16384;
+    int banks = 2;
+    int read_ports = 2;
+  } registers;
+  struct Scheduler {
+    std::vector<std::string> policies{"lrr", "gto"};
+    std::string policy = "gto";
+    int warp_limit = 4;
+  } scheduler;
+  struct Icache {
+    int size = 8192;
+    int line = 64;
+  } icache;
+  struct Lsu {
+    int queue = 4;
+  } lsu;
+  struct L1 {
+    int size = 8192;
+    int ways = 4;
+    int line = 32;
+    int mshrs = 16;
+    int merges = 4;
+    std::string index = "linear";
+  } l1;
+  struct GroupMemory {
+    int size = 16384;
+    int banks = 8;
+  } group_memory;
+  struct Axi {
+    int data_width = 64;
+    int writes = 12;
+  } axi;
+  struct Memory {
+    int latency = 40;
+    int bytes_per_cycle = 8;
+    int size_mib = 1024;
+  } memory;
+
+  [[nodiscard]] int warps_per_scheduler() const { return divide_up(core.warps, core.schedulers); }
+
+  [[nodiscard]] Target target() const {
+    const int rows = std::min(registers.count / (core.lanes * core.schedulers),
+                              warps_per_scheduler() * max_registers);
+    return {.lanes = core.lanes,
+            .warps = core.warps,
+            .schedulers = core.schedulers,
+            .groups = std::min(core.groups, core.warps),
+            .register_rows = rows / registers.banks * registers.banks,
+            .register_banks = registers.banks,
+            .register_read_ports = registers.read_ports,
+            .group_memory_bytes = group_memory.size,
+            .floating = core.floating_point,
+            .native = core.floating_point && core.native_functions,
+            .atomics = core.atomics};
+  }
+};
+
+}  // namespace heddle

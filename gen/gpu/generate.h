@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gen/config/config.h"
+
+namespace heddle {
+
+struct VerilogFile {
+  std::string name;
+  std::string text;
+};
+
+// Every module of the design, one a file, the hand-written cells included. The top is heddle_gpu.
+// The text depends neither on [memory] nor on the keys that only set a register.
+std::vector<VerilogFile> generate_verilog(const Config& config);
+
+}  // namespace heddle

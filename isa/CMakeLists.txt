@@ -1,0 +1,2 @@
+heddle_library(heddle_isa USES heddle_support)
+heddle_add_subfolders()

@@ -1,0 +1,70 @@
+// A compiled program: what `heddle compile` stores and the driver loads.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/dispatch.h"
+#include "isa/target.h"
+
+namespace heddle {
+
+enum class ScalarType : uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32 };
+
+enum class ParameterKind : uint8_t {
+  value,             // `count` numbers of `type`: a scalar or a vector.
+  bytes,             // A struct.
+  buffer,            // A __global or __constant pointer to `type` (u8 for anything else).
+  local,             // A __local pointer.
+  value_or_address,  // Plain HSAIL's u32 and u64, which do not say what they hold.
+  hidden,            // Filled by the driver, by name: __global_offset_0, _1 and _2; otherwise zero.
+};
+
+struct Parameter {
+  std::string name;
+  ParameterKind kind = ParameterKind::value;
+  ScalarType type = ScalarType::u32;
+  uint32_t count = 1;
+  uint32_t offset = 0;  // Within the kernarg segment.
+  uint32_t size = 0;
+};
+
+struct SourceLine {
+  uint32_t file = 0;        // An index into CodeObject::files.
+  uint32_t line = 0;        // In that file; 0 where unknown.
+  uint32_t hsail_line = 0;  // In CodeObject::hsail.
+};
+
+struct Kernel {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::array<uint32_t, 3> required_group_size{};  // All 0 where the kernel requires none.
+  KernelDescriptor descriptor;
+  std::vector<uint64_t> code;
+  std::vector<SourceLine> lines;  // One for each instruction.
+  // Constant tables and the like. The kernel finds them at data_offset() from its descriptor.
+  std::vector<uint8_t> data;
+
+  [[nodiscard]] uint32_t data_offset() const {
+    return code_alignment + round_up(static_cast<uint32_t>(code.size() * 8), code_alignment);
+  }
+  // The descriptor, code and data as they lie in device memory, at any multiple of code_alignment.
+  [[nodiscard]] std::vector<uint8_t> image() const;
+};
+
+struct CodeObject {
+  std::string hsail;       // The source of `kernels`, kept so that they can be finalized again.
+  std::string hsail_name;  // The file that messages name for lines that have no `loc`.
+  Target target;           // What they were finalized for.
+  std::vector<std::string> files;
+  std::vector<Kernel> kernels;
+};
+
+bool is_code_object(std::string_view bytes);
+std::string serialize(const CodeObject& object);
+// `name` is the file, for messages. A damaged object, or one of a later version, is bad input.
+CodeObject parse_code_object(std::string_view bytes, const std::string& name);
+
+}  // namespace heddle

@@ -1,0 +1,106 @@
+// The AXI4-Lite register map. Every register is 32 bits wide; other addresses read as 0.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "isa/support/bits.h"
+
+namespace heddle {
+
+inline constexpr int register_address_bits = 12;
+inline constexpr uint32_t heddle_magic = 0x4C444448;  // "HDDL"
+inline constexpr uint32_t register_map_version = 1;
+
+// clang-format off
+#define HEDDLE_REGISTERS(ROW) \
+  ROW(magic, 0x000, read, "0x4C444448, the bytes HDDL") \
+  ROW(version, 0x004, read, "Version of this map") \
+  ROW(cores, 0x008, read, "Cores") \
+  ROW(lanes, 0x00C, read, "Work-items in a warp") \
+  ROW(warps, 0x010, read, "Resident warps per core") \
+  ROW(schedulers, 0x014, read, "Schedulers per core") \
+  ROW(groups, 0x018, read, "Resident work-groups per core") \
+  ROW(register_rows, 0x01C, read, "Warp-wide registers per scheduler") \
+  ROW(register_banks, 0x020, read, "Banks of each register file") \
+  ROW(register_read_ports, 0x024, read, "Read ports of each bank") \
+  ROW(group_memory_bytes, 0x028, read, "Group memory per core") \
+  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics") \
+  ROW(policies, 0x030, read, "One bit for each scheduling policy that is built in, by its number") \
+  ROW(control, 0x080, write, "Writing bit 0 aborts the running kernel and drops the queued packets") \
+  ROW(status, 0x084, read, "Bit 0: a packet is queued or running; bit 1: a fault is recorded") \
+  ROW(interrupt_enable, 0x088, read_write, "Bit 0 lets interrupt_status drive the irq pin") \
+  ROW(interrupt_status, 0x08C, read_write, "Bit 0 is set when a packet ends; write 1 to clear it") \
+  ROW(memory_base_low, 0x090, read_write, "AXI address of device address 0; a multiple of 4096") \
+  ROW(memory_base_high, 0x094, read_write, "Its upper half") \
+  ROW(private_base, 0x098, read_write, "Device address of private memory; a multiple of 256") \
+  ROW(queue_base, 0x0A0, read_write, "Device address of the packet ring; a multiple of 64") \
+  ROW(queue_size, 0x0A4, read_write, "Packets in the ring; a power of two up to 32768") \
+  ROW(doorbell, 0x0A8, read_write, "Packets written so far, modulo 65536") \
+  ROW(read_index, 0x0AC, read, "Packets ended so far, modulo 65536") \
+  ROW(fault_cause, 0x0C0, read_write, "The first fault, or 0. Packets wait until a write clears it") \
+  ROW(fault_pc, 0x0C4, read, "The faulting instruction") \
+  ROW(fault_address, 0x0C8, read, "The address, within its segment, that faulted") \
+  ROW(fault_source, 0x0CC, read, "Bits 0-7: lane; 8-15: warp; 16-23: core; 24-31: kernel slot") \
+  ROW(debug_warp, 0x0E0, read_write, "The warp that the next four registers describe") \
+  ROW(debug_state, 0x0E4, read, "Bits 0-7: what the warp waits for; 8-15: its SIMT stack's depth") \
+  ROW(debug_pc, 0x0E8, read, "The instruction that it issues next, or the barrier's successor") \
+  ROW(debug_mask_low, 0x0EC, read, "Its active lanes 0-31") \
+  ROW(debug_mask_high, 0x0F0, read, "Its active lanes 32-63") \
+  ROW(clock_low, 0x100, read, "Cycles since reset") \
+  ROW(clock_high, 0x104, read, "Its upper half") \
+  ROW(start_cycle_low, 0x108, read, "The clock when the latest packet started") \
+  ROW(start_cycle_high, 0x10C, read, "Its upper half") \
+  ROW(policy, 0x200, read_write, "The scheduling policy's number; one not built in acts as the first") \
+  ROW(warp_limit, 0x204, read_write, "Warps per scheduler that swl lets issue")
+// clang-format on
+
+enum class Register : uint16_t {
+#define HEDDLE_REGISTER(name, offset, ...) name = (offset),
+  HEDDLE_REGISTERS(HEDDLE_REGISTER)
+#undef HEDDLE_REGISTER
+};
+
+enum class Access : uint8_t { read, write, read_write };
+
+struct RegisterRow {
+  Register offset;
+  std::string_view name;
+  Access access;
+  std::string_view meaning;
+};
+
+inline constexpr auto register_table = std::to_array<RegisterRow>({
+#define HEDDLE_ROW(name, offset, access, meaning) {Register::name, #name, Access::access, meaning},
+    HEDDLE_REGISTERS(HEDDLE_ROW)
+#undef HEDDLE_ROW
+});
+
+inline constexpr uint32_t control_abort = 1;
+inline constexpr uint32_t status_busy = 1;
+inline constexpr uint32_t status_fault = 2;
+
+// A fault ends its packet as any other end does, once the bus is quiet.
+enum class Fault : uint8_t {
+  none,
+  illegal_instruction,
+  bus_error,  // Leaves no PC, warp or lane. The address is that of the line.
+  misaligned,
+  outside_group_segment,
+  outside_private_segment,
+  outside_kernarg_segment,
+  divergent_barrier,  // Lanes of one warp wait at different barriers.
+  bad_packet,         // Wrong type, a size of 0, or a descriptor of another version.
+  group_too_large,    // In work-items, registers, group memory or private memory.
+};
+inline constexpr int fault_bits = 4;
+
+// What a warp waits for, in debug_state.
+enum class WarpState : uint8_t { idle, ready, instruction, dependency, unit, barrier, throttled };
+inline constexpr int warp_state_bits = 3;
+
+// A policy's place is its number in the `policy` register, so new ones go last.
+inline constexpr auto policy_names = std::to_array<std::string_view>({"lrr", "gto", "swl"});
+
+}  // namespace heddle

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "isa/encoding.h"
+
+namespace heddle {
+
+// What software must know about a core. The driver reads it from the hardware's registers.
+struct Target {
+  int lanes = 8;
+  int warps = 32;
+  int schedulers = 1;  // Warp w belongs to scheduler w mod schedulers.
+  int groups = 8;      // Resident at once.
+  // Warp-wide registers in each scheduler's file. A warp takes its kernel's count, rounded up to a
+  // multiple of the banks.
+  int register_rows = 2048;
+  // Register r lies in bank r mod banks. An instruction that reads more registers from one bank
+  // than it has ports holds the operand collector for another cycle.
+  int register_banks = 2;
+  int register_read_ports = 2;
+  int group_memory_bytes = 16384;  // A group takes its size rounded up to a multiple of 4.
+  bool floating = true;
+  bool native = true;
+  bool atomics = true;
+
+  [[nodiscard]] constexpr bool has(Feature feature) const {
+    return feature == Feature::none || (feature == Feature::floating && floating) ||
+           (feature == Feature::native && native && floating) ||
+           (feature == Feature::atomics && atomics);
+  }
+
+  // The most registers a work-item may use if a group of `items` is to fit.
+  [[nodiscard]] constexpr int register_budget(int items) const {
+    const int rows = register_rows / divide_up(divide_up(items, lanes), schedulers);
+    return std::min(max_registers, rows / register_banks * register_banks);
+  }
+
+  bool operator==(const Target&) const = default;
+};
+
+}  // namespace heddle

@@ -1,0 +1,36 @@
+// The trace port: outputs of heddle_gpu that tell a checker what the core does.
+//
+// A record is a set of ports named trace_RECORD_FIELD, meaningful while trace_RECORD_valid is high.
+// Every record also has the fields `core` and `slot` (the kernel slot). A field that is zero bits
+// wide in a configuration has no port, and is 0. `warp` numbers the warps of a core; `mask` has a
+// bit per lane; `data` has 32 bits per lane, lane 0 lowest. K numbers the schedulers.
+//
+//   start    warp, mask, group_x, group_y, group_z, index (of the warp within its group)
+//            A warp starts. Its preloads came in earlier cycles, as writes.
+//   issueK   warp, pc, mask
+//            An instruction issues. Each warp's come in program order.
+//   spK      warp, reg, mask, data
+//            The SP writes a register. These come in the order of issue.
+//   writeK   warp, reg, mask, data
+//            The LSU, the SFU or the dispatcher writes a register. One instruction may take several
+//            writes, of different lanes.
+//   access   warp, pc, mask, kind (an AccessKind), address (of the line; global memory only)
+//            Lanes of a memory instruction take effect. Each warp's come in program order. A core's
+//            loads see exactly its stores and atomics that were reported before them. Where lanes
+//            of one access store to the same address, the lowest lane's value stays. An atomic has
+//            one lane. Writes reach the AXI port in this order, one burst for each store or atomic.
+//   fill     address
+//            A line enters the L1.
+//
+// The scoreboard frees a register a little before it is written, so an instruction that needs the
+// register may be reported as issued up to two cycles before the write that it waited for.
+#pragma once
+
+#include <cstdint>
+
+namespace heddle {
+
+enum class AccessKind : uint8_t { hit, miss, merge, store, atomic, group, fence };
+inline constexpr int access_kind_bits = 3;
+
+}  // namespace heddle

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "isa/code_object.h"
+
+namespace heddle {
+
+struct CompileOptions {
+  std::vector<std::string> defines;          // NAME or NAME=VALUE, without the -D.
+  std::vector<std::string> include_folders;  // Without the -I.
+};
+
+// Turns a .cl, .hsail or .brig file, or a stored code object, into a code object for `target`.
+CodeObject compile_file(const std::filesystem::path& path, const CompileOptions& options,
+                        const Target& target);
+
+}  // namespace heddle

@@ -1,0 +1,141 @@
+// Runs kernels on a device:
+//
+//   Driver driver = open_driver(DeviceKind::rtl, config);
+//   Program program = driver.load(compile_file("saxpy.cl", {}, driver.target()));
+//   const Buffer x = driver.allocate("x", 4 * n);
+//   driver.write(x, bytes);
+//   driver.launch(program, {.kernel = "saxpy", .grid = {n}, .arguments = {value(2.0F), x}});
+//   bytes = driver.read(x);
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gen/config/config.h"
+#include "host/driver/allocator.h"
+#include "isa/code_object.h"
+#include "isa/counters.h"
+#include "isa/device.h"
+
+namespace heddle {
+
+enum class DeviceKind : uint8_t { rtl, emulator };
+
+struct LaunchStatistics {
+  std::string kernel;
+  std::array<uint32_t, 3> grid{1, 1, 1};
+  std::array<uint32_t, 3> group{1, 1, 1};
+  uint32_t registers = 0;  // Per work-item.
+  uint64_t start_cycle = 0;
+  // The emulator has no timing. It counts issued, lane_instructions, groups, divergent_branches and
+  // global_atomics, and leaves the rest 0.
+  std::array<uint64_t, counter_table.size()> counters{};
+  double simulation_seconds = 0;
+
+  uint64_t operator[](Counter counter) const { return counters[static_cast<size_t>(counter)]; }
+};
+
+struct DriverOptions {
+  bool check = true;           // Lockstep, and the check for accesses outside every buffer.
+  std::filesystem::path wave;  // An FST file, complete once the Driver is destroyed.
+  // Per launch, 0 for none. The emulator applies it to warp instructions.
+  uint64_t max_cycles = 100'000'000;
+  // Seeds for a memory that stalls and reorders, and for the state before reset; 0 for neither.
+  uint64_t memory_stress_seed = 0;
+  uint64_t initial_state_seed = 0;
+  // Called before a slow step, such as building a model, with a sentence about it.
+  std::function<void(const std::string&)> announce;
+  // Called about five times a second during a launch, with its figures so far.
+  std::function<void(const LaunchStatistics&)> progress;
+  // Once this is true, a launch stops with Status::failure.
+  const std::atomic<bool>* interrupt = nullptr;
+};
+
+// The bytes of a scalar, vector or struct. A 3-vector's padding may be left out.
+using ValueArgument = std::vector<uint8_t>;
+struct LocalArgument {
+  uint32_t bytes = 0;
+};
+// A Buffer passes its address, so Buffer{} is a null pointer.
+using Argument = std::variant<ValueArgument, Buffer, LocalArgument>;
+
+template <typename T>
+ValueArgument value(const T& object) {
+  ValueArgument bytes(sizeof object);
+  std::memcpy(bytes.data(), &object, sizeof object);
+  return bytes;
+}
+
+struct Launch {
+  std::string kernel;               // May be empty if the program has only one.
+  std::vector<uint32_t> grid;       // Work-items, in 1 to 3 dimensions.
+  std::vector<uint32_t> group;      // Empty for the required size, or the largest that fits.
+  std::vector<uint32_t> offset;     // The global offset; empty for none.
+  std::vector<Argument> arguments;  // One for each parameter that is not hidden, in order.
+};
+
+// A code object finalized for the driver's device.
+class Program {
+ public:
+  [[nodiscard]] const CodeObject& object() const { return object_; }
+  // An unknown name, or an empty one where there are several kernels, is bad input.
+  [[nodiscard]] const Kernel& kernel(const std::string& name) const;
+
+ private:
+  friend class Driver;
+  CodeObject object_;
+  std::map<int, CodeObject> by_register_budget_;
+};
+
+class Driver {
+ public:
+  Driver(std::unique_ptr<Device> device, DriverOptions options);
+
+  [[nodiscard]] const Target& target() const { return target_; }
+  void set_scheduling(const std::string& policy, int warp_limit);
+
+  // The buffer holds zeros. Messages call it `name`. Too large a one is bad input.
+  Buffer allocate(const std::string& name, uint64_t bytes);
+  void release(const Buffer& buffer);
+  void write(const Buffer& buffer, std::span<const uint8_t> bytes, uint32_t offset = 0);
+  void read(const Buffer& buffer, std::span<uint8_t> bytes, uint32_t offset = 0);
+  std::vector<uint8_t> read(const Buffer& buffer);
+
+  // Finalizes the object again if it was made for another Target.
+  [[nodiscard]] Program load(CodeObject object) const;
+
+  // Runs a kernel to its end. A launch that cannot run is Status::bad_input, a fault or hang is
+  // kernel_failed, and a mismatch is hardware_wrong. After any of them the next launch is clean.
+  LaunchStatistics launch(Program& program, const Launch& launch);
+
+  // Every launch that reached the device, also those that failed or were interrupted.
+  [[nodiscard]] const std::vector<LaunchStatistics>& launches() const { return launches_; }
+
+ private:
+  const CodeObject& fit_registers(Program& program, const Kernel& kernel, int items) const;
+  void submit(const LaunchHints& hints);
+  void supervise(const LaunchHints& hints, LaunchStatistics& statistics);
+  void recover();
+
+  std::unique_ptr<Device> device_;
+  DriverOptions options_;
+  Target target_;
+  Allocator allocator_;
+  uint32_t ring_ = 0;
+  std::vector<LaunchStatistics> launches_;
+};
+
+// Builds the model of an rtl device unless it is cached, and sets the configuration's policy.
+Driver open_driver(DeviceKind kind, const Config& config, DriverOptions options = {});
+
+}  // namespace heddle

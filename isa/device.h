@@ -1,0 +1,68 @@
+// What the driver needs of a core, be it emulated, simulated or on a board.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/code_object.h"
+#include "isa/registers.h"
+
+namespace heddle {
+
+// A range of device memory that a kernel may access.
+struct Buffer {
+  std::string name;
+  uint32_t address = 0;
+  uint32_t size = 0;
+};
+
+// What checkers want to know about the next packet, and the hardware does not.
+struct LaunchHints {
+  const CodeObject* object = nullptr;  // Both stay valid until the packet has ended.
+  const Kernel* kernel = nullptr;
+  DispatchPacket packet;
+  uint32_t private_base = 0;
+  std::vector<Buffer> buffers;  // In order of address.
+};
+
+// Why Device::run returned.
+enum class Activity : uint8_t {
+  running,
+  interrupt,     // The irq pin is high.
+  stalled,       // Nothing issues and no memory access is in flight.
+  endless_loop,  // A checker has proved that the kernel only repeats itself.
+};
+
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  virtual uint32_t read_register(Register offset) = 0;
+  virtual void write_register(Register offset, uint32_t value) = 0;
+
+  // The address that the memory base register must hold.
+  [[nodiscard]] virtual uint64_t memory_base() const = 0;
+  [[nodiscard]] virtual uint32_t memory_bytes() const = 0;
+  // Only while no packet runs.
+  virtual void read_memory(uint32_t address, std::span<uint8_t> bytes) = 0;
+  virtual void write_memory(uint32_t address, std::span<const uint8_t> bytes) = 0;
+  virtual void clear_memory(uint32_t address, uint32_t size) = 0;
+
+  // Lets at most `cycles` pass; a device without timing counts warp instructions instead. Throws
+  // what a checker finds, after which the checkers rest until the next begin_launch.
+  virtual Activity run(uint64_t cycles) = 0;
+
+  // Called before the doorbell rings.
+  virtual void begin_launch(const LaunchHints& hints) = 0;
+  // Called when the packet has ended by itself or by a fault. Throws what a checker finds.
+  virtual void finish_launch() = 0;
+  // Called when the driver gives the packet up, before it looks at the warps and aborts.
+  virtual void abandon_launch() = 0;
+};
+
+}  // namespace heddle

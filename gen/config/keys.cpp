@@ -1,0 +1,135 @@
+#include "gen/config/keys.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "gen/config/load.h"
+#include "isa/registers.h"
+
+namespace heddle {
+namespace {
+
+constexpr Range between(int least, int most) { return {.least = least, .most = most}; }
+
+constexpr Range powers_of_two(int least, int most) {
+  return {.least = least, .most = most, .power_of_two = true};
+}
+
+constexpr Range multiples(int step, int most) {
+  return {.least = step, .most = most, .multiple = step};
+}
+
+constexpr Range among(std::span<const std::string_view> names) { return {.names = names}; }
+
+constexpr Range flag;
+constexpr auto index_names = std::to_array<std::string_view>({"linear", "hashed"});
+
+#define KEY(path, range, meaning) \
+  {#path, [](Config& config) -> ConfigMember { return &config.path; }, range, meaning}
+
+constexpr auto keys = std::to_array<Key>({
+    KEY(gpu.cores, between(1, 1), "Cores in the GPU"),
+    KEY(core.lanes, powers_of_two(1, 64), "Work-items in a warp"),
+    KEY(core.warps, between(1, 64), "Warps resident in a core"),
+    KEY(core.schedulers, powers_of_two(1, 4),
+        "Warp schedulers, each with its own registers and SP; need not divide core.warps"),
+    KEY(core.groups, between(1, 32),
+        "Work-groups resident in a core; the hardware uses at most core.warps"),
+    KEY(core.ibuffer, powers_of_two(1, 4), "Instructions buffered per warp"),
+    KEY(core.scoreboard, between(2, 16), "Instructions that a warp may have unfinished"),
+    KEY(core.sfu_lanes, powers_of_two(1, 16),
+        "Lanes of each scheduler's special function unit; at most core.lanes are built"),
+    KEY(core.floating_point, flag, "Build the floating-point instructions"),
+    KEY(core.native_functions, flag,
+        "Build the fast approximations (nrcp, nexp2 and so on), if floating point is built"),
+    KEY(core.atomics, flag, "Build the atomic instructions"),
+    KEY(registers.count, between(64, 524288),
+        "32-bit registers per core; at least 16 × lanes × schedulers, and at most 128 per "
+        "work-item are built"),
+    KEY(registers.banks, powers_of_two(1, 8), "Banks of each scheduler's register file"),
+    KEY(registers.read_ports, between(1, 3), "Read ports of each bank"),
+    KEY(scheduler.policies, among(policy_names), "Scheduling policies built into the hardware"),
+    KEY(scheduler.policy, among(policy_names),
+        "The policy in use, chosen through a register; naming one that is not listed adds it"),
+    KEY(scheduler.warp_limit, between(1, 64),
+        "Warps per scheduler that swl lets issue, chosen through a register"),
+    KEY(icache.size, powers_of_two(512, 65536),
+        "Bytes of each scheduler's direct-mapped instruction cache"),
+    KEY(icache.line, powers_of_two(64, 256), "Bytes in a line of the instruction cache"),
+    KEY(lsu.queue, powers_of_two(2, 16), "Memory instructions queued per scheduler"),
+    KEY(l1.size, between(16, 262144),
+        "Bytes of the L1 data cache; ways × line times a power of two"),
+    KEY(l1.ways, between(1, 8), "Lines in a set"),
+    KEY(l1.line, powers_of_two(16, 256), "Bytes in a line"),
+    KEY(l1.mshrs, between(1, 64), "Lines that may be on their way from memory (MSHRs)"),
+    KEY(l1.merges, powers_of_two(1, 16), "Loads that may wait on one MSHR"),
+    KEY(l1.index, among(index_names),
+        "How an address picks its set; hashing spreads power-of-two strides"),
+    KEY(group_memory.size, multiples(256, 65536), "Bytes of group (__local) memory per core"),
+    KEY(group_memory.banks, powers_of_two(1, 64), "Banks of group memory, each a word wide"),
+    KEY(axi.data_width, powers_of_two(32, 512), "Bits of the AXI4 data bus; at most l1.line × 8"),
+    KEY(axi.writes, between(1, 64), "Writes that may await a response"),
+    KEY(memory.latency, between(1, 10000), "Cycles that the testbench's memory takes to answer"),
+    KEY(memory.bytes_per_cycle, between(1, 1024),
+        "Its bandwidth: one budget for reads, writes and all cores"),
+    KEY(memory.size_mib, between(1, 4000), "Its size in MiB"),
+});
+
+#undef KEY
+
+}  // namespace
+
+std::span<const Key> config_keys() { return keys; }
+
+int Range::nearest(int64_t value) const {
+  const int inside = static_cast<int>(std::clamp<int64_t>(value, least, most));
+  const int below = power_of_two ? static_cast<int>(std::bit_floor(static_cast<unsigned>(inside)))
+                                 : inside / multiple * multiple;
+  const int above = below + (power_of_two ? below : multiple);
+  return inside - below < above - inside ? below : above;
+}
+
+KeyValue Key::value(Config config) const {
+  return std::visit([](const auto* held) { return KeyValue(*held); }, member(config));
+}
+
+std::string Key::allowed() const {
+  const KeyValue sample = value({});
+  if (std::holds_alternative<bool>(sample)) return "true or false";
+  if (!range.names.empty()) {
+    return fmt::format("{} of \"{}\"", std::holds_alternative<Names>(sample) ? "a list" : "one",
+                       fmt::join(range.names, "\", \""));
+  }
+  if (range.least == range.most) return fmt::format("exactly {}", range.least);
+  const std::string kind = range.power_of_two   ? "a power of two"
+                           : range.multiple > 1 ? fmt::format("a multiple of {}", range.multiple)
+                                                : "an integer";
+  return fmt::format("{} from {} to {}", kind, range.least, range.most);
+}
+
+std::string to_toml(const KeyValue& value) {
+  if (const int* number = std::get_if<int>(&value)) return std::to_string(*number);
+  if (const bool* set = std::get_if<bool>(&value)) return *set ? "true" : "false";
+  if (const auto* name = std::get_if<std::string>(&value)) return fmt::format("\"{}\"", *name);
+  return fmt::format("[\"{}\"]", fmt::join(std::get<Names>(value), "\", \""));
+}
+
+std::string to_toml(const Config& config) {
+  std::string text = fmt::format(
+      "version = {}\n\n# A key that is left out takes this preset's value.\npreset = \"{}\"\n",
+      config_version, config.preset);
+  std::string_view section;
+  for (const Key& key : keys) {
+    if (key.section() != section) text += fmt::format("\n[{}]\n", key.section());
+    section = key.section();
+    text +=
+        fmt::format("# {}.\n{:<25} # {}\n", key.meaning,
+                    fmt::format("{} = {}", key.leaf(), to_toml(key.value(config))), key.allowed());
+  }
+  return text;
+}
+
+}  // namespace heddle

@@ -1,0 +1,27 @@
+// From what the user writes to a Config that is known to work, and back.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gen/config/config.h"
+
+namespace heddle {
+
+inline constexpr int config_version = 1;
+inline constexpr size_t max_config_bytes = 32768;
+inline constexpr auto preset_names = std::to_array<std::string_view>({"tiny", "small", "fermi"});
+
+Config preset(std::string_view name);
+
+// `source` is a preset's name or a TOML file, and each override is KEY=VALUE. Rules that span
+// several keys are checked last, so the order of the overrides does not matter.
+Config load_config(const std::string& source, const std::vector<std::string>& overrides = {});
+
+// Commented TOML that loads back to the same Config.
+std::string to_toml(const Config& config);
+
+}  // namespace heddle

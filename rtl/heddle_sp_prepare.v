@@ -90,13 +90,14 @@ module heddle_sp_prepare #(
     end
 
     if (floating) begin : exponents
-      reg [31:0] f, g;  // The instruction is a * f + g.
+      reg [31:0] f;  // The instruction is a * f + g.
+      reg [31:23] g;
       reg product_sign, g_sign, product_zero, product_special, g_special, opposed, nan;
       reg [8:0] product_scale, g_scale;
       reg [9:0] gap;
       f = times_b ? b : ONE;
       product_sign = a[31] ^ f[31];
-      g = plus_b ? b : plus_c ? c : {product_sign, 31'd0};
+      g = plus_b ? b[31:23] : plus_c ? c[31:23] : {product_sign, 8'd0};
       g_sign = g[31] ^ control[SUBTRACT];
       opposed = product_sign != g_sign;
 

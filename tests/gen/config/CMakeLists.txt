@@ -1,0 +1,1 @@
+heddle_test(config_test USES heddle_config)

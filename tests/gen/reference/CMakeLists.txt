@@ -1,0 +1,1 @@
+heddle_test(reference_test USES heddle_reference)

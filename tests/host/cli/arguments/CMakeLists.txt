@@ -1,0 +1,1 @@
+heddle_test(arguments_test USES heddle_arguments)

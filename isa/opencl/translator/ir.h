@@ -1,0 +1,49 @@
+// Conveniences over LLVM's C interface, whose headers compile far faster than the C++ ones.
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::translator {
+
+using Value = LLVMValueRef;
+using Type = LLVMTypeRef;
+
+// The address spaces of the target nvptx--.
+enum class Space : uint8_t { private_ = 0, global = 1, local = 3, constant = 4, kernarg = 101 };
+
+// A call to a function whose name starts like this is one instruction; see firmware/builtins.
+inline constexpr std::string_view hsail_prefix = "hsail ";
+
+struct Location {
+  std::string_view file;
+  unsigned line = 0;  // 0 where unknown.
+  unsigned column = 0;
+};
+
+std::string_view name_of(Value value);
+Value operand(Value user, int index);
+Space space_of(Value pointer);
+Type element_type(Type aggregate, unsigned index);
+std::vector<Value> functions_of(LLVMModuleRef module);
+std::vector<Value> instructions_of(Value function);
+std::vector<Value> users_of(Value value);
+// The function that an instruction calls; null if it is no direct call.
+Value callee_of(Value instruction);
+// The operands of a function's metadata of this kind; none if it has none.
+std::vector<Value> metadata_of(Value function, std::string_view kind);
+std::string_view string_of(Value metadata);
+unsigned attribute_kind(std::string_view name);
+bool is_kernel(Value function);
+
+// Of an instruction or a function. An instruction with no line of its own takes its function's.
+Location location_of(Value value);
+[[noreturn]] void refuse(Value where, std::string_view problem);
+[[noreturn]] void unsupported(Value where, std::string_view feature);
+
+}  // namespace heddle::translator

@@ -1,0 +1,60 @@
+// heddle-translator SOURCE.bc LIBRARY.bc...: links clang's output with the libraries, of which the
+// first to define a function wins, optimises it, and prints it as HSAIL. Only `heddle` runs this.
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+
+#include <cstdio>
+#include <span>
+
+#include "isa/opencl/translator/kernel.h"
+#include "isa/opencl/translator/optimize.h"
+#include "isa/support/error.h"
+
+namespace heddle::translator {
+namespace {
+
+// A library's functions are read only when the linker asks for them.
+LLVMModuleRef read_module(const char* path, bool is_library) {
+  LLVMMemoryBufferRef bytes = nullptr;
+  LLVMModuleRef module = nullptr;
+  char* reason = nullptr;
+  if (LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &reason) ||
+      (is_library ? LLVMGetBitcodeModule : LLVMParseBitcode)(bytes, &module, &reason)) {
+    fail(Status::failure, "cannot read {}: {}", path, reason);
+  }
+  return module;
+}
+
+void link_library(LLVMModuleRef module, const char* path) {
+  LLVMModuleRef library = read_module(path, true);
+  for (Value function : functions_of(library)) {
+    // The linker leaves out such functions unless they are called.
+    if (LLVMIsDeclaration(function) || LLVMGetLinkage(function) != LLVMExternalLinkage ||
+        name_of(function).starts_with(lowering_prefix)) {
+      continue;
+    }
+    LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+  }
+  if (LLVMLinkModules2(module, library)) fail(Status::failure, "cannot link {}", path);
+}
+
+std::string translate(std::span<char*> paths) {
+  if (paths.empty()) fail(Status::failure, "usage: heddle-translator SOURCE.bc LIBRARY.bc...");
+  LLVMModuleRef module = read_module(paths[0], false);
+  for (const char* library : paths.subspan(1)) link_library(module, library);
+  optimize(module);
+  return translate_kernels(module);
+}
+
+}  // namespace
+}  // namespace heddle::translator
+
+int main(int argc, char** argv) {
+  try {
+    fmt::print("{}", heddle::translator::translate({argv + 1, argv + argc}));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

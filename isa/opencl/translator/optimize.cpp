@@ -1,0 +1,243 @@
+#include "isa/opencl/translator/optimize.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "isa/opencl/translator/signature.h"
+#include "isa/support/error.h"
+
+namespace heddle::translator {
+namespace {
+
+constexpr size_t max_inlined_instructions = 1'000'000;
+constexpr int max_call_depth = 256;
+constexpr auto whole_function = static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex);
+
+// NVPTX's cost model suits the core: it knows that branches diverge, so it does not thread jumps
+// or unswitch loops, and that an address is a register plus a constant.
+LLVMTargetMachineRef make_cost_model(LLVMModuleRef module) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  // A loop's closed form can need integers of more than 64 bits.
+  const std::array options{"heddle-translator", "-replexitval=never", "-scalarize-load-store",
+                           "-unroll-max-count=4"};
+  LLVMParseCommandLineOptions(options.size(), options.data(), "");
+  return LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx"), LLVMGetTarget(module), "", "",
+                                 LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);
+}
+
+void run_passes(LLVMModuleRef module, LLVMTargetMachineRef cost_model, const std::string& passes) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
+  LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
+  LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
+  LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), cost_model, options);
+  LLVMDisposePassBuilderOptions(options);
+  if (error) fail(Status::failure, "LLVM refused its passes: {}", LLVMGetErrorMessage(error));
+}
+
+void add_attribute(Value function, std::string_view name, uint64_t value = 0) {
+  LLVMAddAttributeAtIndex(
+      function, whole_function,
+      LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), value));
+}
+
+void remove_attribute(Value function, std::string_view name) {
+  LLVMRemoveEnumAttributeAtIndex(function, whole_function, attribute_kind(name));
+  for (Value call : users_of(function)) {
+    if (callee_of(call) != function) continue;
+    LLVMRemoveCallSiteEnumAttribute(call, whole_function, attribute_kind(name));
+  }
+}
+
+// A mangled name starts with _Z and the length of the plain one.
+std::string plain_name(Value function) {
+  const std::string name(name_of(function));
+  const size_t start = name.find_first_not_of("0123456789", 2);
+  if (!name.starts_with("_Z") || start == 2 || start == std::string::npos) return name;
+  return name.substr(start, std::strtoul(&name[2], nullptr, 10));
+}
+
+void check_defined(Value call, Value callee) {
+  if (!LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee) != 0) return;
+  const std::string name = plain_name(callee);
+  if (name.starts_with(hsail_prefix)) return;
+  if (name == "printf" || name == "vprintf") unsupported(call, "printf");
+  if (name_of(callee).find("ocl_image") != std::string::npos) unsupported(call, "images");
+  if (name == "__translate_sampler_initializer") unsupported(call, "images and their samplers");
+  refuse(call, fmt::format("the function '{}' is declared but never defined", name));
+}
+
+// Follows every call from a kernel, to refuse what cannot be inlined before time is spent on it.
+class CallChecker {
+ public:
+  size_t inlined_size(Value function, int depth = 0) {
+    if (const auto known = sizes_.find(function); known != sizes_.end()) return known->second;
+    sizes_[function] = being_visited;
+    size_t size = 0;
+    for (Value instruction : instructions_of(function)) {
+      size += LLVMIsACallInst(instruction) ? call_size(instruction, depth) : 1;
+      if (size <= max_inlined_instructions) continue;
+      refuse(function, fmt::format("'{}' passes the limit of {} operations once its calls are "
+                                   "inlined",
+                                   plain_name(function), max_inlined_instructions));
+    }
+    return sizes_[function] = size;
+  }
+
+ private:
+  static constexpr size_t being_visited = SIZE_MAX;
+
+  size_t call_size(Value call, int depth) {
+    Value callee = callee_of(call);
+    if (!callee) unsupported(call, "inline assembly or indirect calls");
+    check_defined(call, callee);
+    if (depth == max_call_depth) {
+      refuse(call, fmt::format("calls nest deeper than the limit of {}", max_call_depth));
+    }
+    const size_t size = inlined_size(callee, depth + 1);
+    if (size == being_visited) {
+      unsupported(call, fmt::format("recursion: '{}' calls itself", plain_name(callee)));
+    }
+    return size + 1;
+  }
+
+  std::unordered_map<Value, size_t> sizes_;
+};
+
+bool is_hsail(Value function) { return name_of(function).starts_with(hsail_prefix); }
+
+bool returns_value(Value function) {
+  return LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) != LLVMVoidTypeKind;
+}
+
+void mark_for_inlining(Value function) {
+  for (const char* name : {"noinline", "optnone"}) remove_attribute(function, name);
+  add_attribute(function, "alwaysinline");
+  // The builtins that lower_operations calls must outlive the first inlining.
+  if (!is_kernel(function) && !name_of(function).starts_with(lowering_prefix)) {
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+  }
+  // LLVM would put a switch's table of results in the private address space.
+  LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true");
+}
+
+// clang assumes that any function may hold a barrier, which would pin these calls in place.
+void mark_as_pure(Value function) {
+  remove_attribute(function, "convergent");
+  for (const char* name : {"speculatable", "willreturn", "nosync", "nounwind", "memory"}) {
+    add_attribute(function, name);
+  }
+}
+
+// LLVM takes `restrict` to mean that not even a barrier lets other work-items' stores be seen.
+void forget_restrict(Value function) {
+  for (unsigned i = 1; i <= LLVMCountParams(function); ++i) {
+    LLVMRemoveEnumAttributeAtIndex(function, i, attribute_kind("noalias"));
+  }
+}
+
+void prepare_functions(LLVMModuleRef module) {
+  const std::vector<Value> functions = functions_of(module);
+  const bool synchronizes =
+      std::ranges::any_of(functions, [](Value f) { return is_hsail(f) && !returns_value(f); });
+  CallChecker checker;
+  for (Value function : functions) {
+    if (is_kernel(function)) {
+      signature_of(function);  // An image is best reported as a parameter.
+      checker.inlined_size(function);
+    }
+    if (is_hsail(function) && returns_value(function)) mark_as_pure(function);
+    if (LLVMIsDeclaration(function)) continue;
+    mark_for_inlining(function);
+    if (synchronizes) forget_restrict(function);
+  }
+}
+
+bool is_half(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMHalfTypeKind; }
+
+// The builtin that does an operation for which HSAIL's subset has no instruction, or null.
+const char* builtin_for(Value instruction) {
+  if (LLVMIsAFPExtInst(instruction) && is_half(operand(instruction, 0)) &&
+      LLVMTypeOf(instruction) == LLVMFloatType()) {
+    return "__heddle_half_to_float";
+  }
+  if (LLVMIsAFPTruncInst(instruction) && is_half(instruction) &&
+      LLVMTypeOf(operand(instruction, 0)) == LLVMFloatType()) {
+    return "__heddle_float_to_half";
+  }
+  Value callee = callee_of(instruction);
+  return callee && name_of(callee) == "llvm.round.f32" ? "__heddle_round" : nullptr;
+}
+
+void lower_operations(Value kernel, LLVMBuilderRef builder) {
+  for (Value instruction : instructions_of(kernel)) {
+    const char* name = builtin_for(instruction);
+    if (!name) continue;
+    Value builtin = LLVMGetNamedFunction(LLVMGetGlobalParent(kernel), name);
+    LLVMPositionBuilderBefore(builder, instruction);
+    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
+    Value argument = LLVMBuildBitCast(builder, operand(instruction, 0),
+                                      LLVMTypeOf(LLVMGetParam(builtin, 0)), "");
+    Value call =
+        LLVMBuildCall2(builder, LLVMGlobalGetValueType(builtin), builtin, &argument, 1, "");
+    LLVMReplaceAllUsesWith(instruction,
+                           LLVMBuildBitCast(builder, call, LLVMTypeOf(instruction), ""));
+    LLVMInstructionEraseFromParent(instruction);
+  }
+}
+
+// A struct parameter is a private copy of kernarg memory. Spelling that out lets LLVM drop the
+// copy where the kernel only reads it.
+void copy_struct_parameters(Value kernel, LLVMBuilderRef builder) {
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)));
+  LLVMSetCurrentDebugLocation2(builder, nullptr);
+  for (const Kernarg& kernarg : signature_of(kernel)) {
+    if (kernarg.kind != "bytes") continue;
+    Value original = LLVMAddGlobalInAddressSpace(LLVMGetGlobalParent(kernel), kernarg.type,
+                                                 (kernarg.symbol + ".").c_str(),
+                                                 static_cast<unsigned>(Space::kernarg));
+    LLVMSetGlobalConstant(original, 1);
+    LLVMSetAlignment(original, kernarg.alignment);
+    Value copy = LLVMBuildAlloca(builder, kernarg.type, "");
+    LLVMSetAlignment(copy, kernarg.alignment);
+    LLVMReplaceAllUsesWith(kernarg.parameter, copy);
+    LLVMBuildMemCpy(builder, copy, kernarg.alignment, original, kernarg.alignment,
+                    LLVMConstInt(LLVMInt32Type(), kernarg.bytes, 0));
+  }
+}
+
+}  // namespace
+
+void optimize(LLVMModuleRef module) {
+  LLVMTargetMachineRef cost_model = make_cost_model(module);
+  prepare_functions(module);
+  run_passes(module, cost_model, "function(sroa),always-inline,globaldce,function(scalarizer)");
+
+  LLVMBuilderRef builder = LLVMCreateBuilder();
+  for (Value function : functions_of(module)) {
+    if (is_kernel(function)) {
+      lower_operations(function, builder);
+      copy_struct_parameters(function, builder);
+    } else if (!LLVMIsDeclaration(function)) {
+      LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+  }
+  LLVMDisposeBuilder(builder);
+
+  // The last passes shape addresses as a base plus a constant, which instcombine would undo.
+  run_passes(module, cost_model,
+             "always-inline,default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
+             "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),loop(loop-reduce),"
+             "early-cse,simplifycfg,lower-switch,adce),globaldce");
+  LLVMDisposeTargetMachine(cost_model);
+}
+
+}  // namespace heddle::translator

@@ -22,9 +22,9 @@ struct Buffer {
 struct LaunchHints {
   const CodeObject* object = nullptr;  // Both stay valid until the packet has ended.
   const Kernel* kernel = nullptr;
-  DispatchPacket packet;
+  DispatchPacket packet{};
   uint32_t private_base = 0;
-  std::vector<Buffer> buffers;  // In order of address.
+  std::vector<Buffer> buffers{};  // In order of address.
 };
 
 // Why Device::run returned.

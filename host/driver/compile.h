@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,9 @@
 namespace heddle {
 
 struct CompileOptions {
-  std::vector<std::string> defines;          // NAME or NAME=VALUE, without the -D.
-  std::vector<std::string> include_folders;  // Without the -I.
+  std::vector<std::string> defines{};              // NAME or NAME=VALUE, without the -D.
+  std::vector<std::string> include_folders{};      // Without the -I.
+  std::function<void(const std::string&)> warn{};  // Receives the compiler's warnings, if any.
 };
 
 // Turns a .cl, .hsail or .brig file, or a stored code object, into a code object for `target`.

@@ -32,7 +32,7 @@ namespace heddle {
 enum class DeviceKind : uint8_t { rtl, emulator };
 
 struct LaunchStatistics {
-  std::string kernel;
+  std::string kernel{};
   std::array<uint32_t, 3> grid{1, 1, 1};
   std::array<uint32_t, 3> group{1, 1, 1};
   uint32_t registers = 0;  // Per work-item.
@@ -46,17 +46,18 @@ struct LaunchStatistics {
 };
 
 struct DriverOptions {
-  bool check = true;           // Lockstep, and the check for accesses outside every buffer.
-  std::filesystem::path wave;  // An FST file, complete once the Driver is destroyed.
+  bool check = true;             // Lockstep, and the check for accesses outside every buffer.
+  std::filesystem::path wave{};  // An FST file, complete once the Driver is destroyed.
   // Per launch, 0 for none. The emulator applies it to warp instructions.
   uint64_t max_cycles = 100'000'000;
   // Seeds for a memory that stalls and reorders, and for the state before reset; 0 for neither.
   uint64_t memory_stress_seed = 0;
   uint64_t initial_state_seed = 0;
   // Called before a slow step, such as building a model, with a sentence about it.
-  std::function<void(const std::string&)> announce;
-  // Called about five times a second during a launch, with its figures so far.
-  std::function<void(const LaunchStatistics&)> progress;
+  std::function<void(const std::string&)> announce{};
+  // Called about five times a second during a launch, with its cycles, issued and
+  // lane_instructions so far.
+  std::function<void(const LaunchStatistics&)> progress{};
   // Once this is true, a launch stops with Status::failure.
   const std::atomic<bool>* interrupt = nullptr;
 };
@@ -77,11 +78,11 @@ ValueArgument value(const T& object) {
 }
 
 struct Launch {
-  std::string kernel;               // May be empty if the program has only one.
-  std::vector<uint32_t> grid;       // Work-items, in 1 to 3 dimensions.
-  std::vector<uint32_t> group;      // Empty for the required size, or the largest that fits.
-  std::vector<uint32_t> offset;     // The global offset; empty for none.
-  std::vector<Argument> arguments;  // One for each parameter that is not hidden, in order.
+  std::string kernel{};               // May be empty if the program has only one.
+  std::vector<uint32_t> grid{};       // Work-items, in 1 to 3 dimensions.
+  std::vector<uint32_t> group{};      // Empty for the required size, or the largest that fits.
+  std::vector<uint32_t> offset{};     // The global offset; empty for none.
+  std::vector<Argument> arguments{};  // One for each parameter that is not hidden, in order.
 };
 
 // A code object finalized for the driver's device.
@@ -94,7 +95,7 @@ class Program {
  private:
   friend class Driver;
   CodeObject object_;
-  std::map<int, CodeObject> by_register_budget_;
+  std::map<std::pair<std::string, int>, CodeObject> smaller_;  // By kernel and register budget.
 };
 
 class Driver {
@@ -123,9 +124,7 @@ class Driver {
 
  private:
   const CodeObject& fit_registers(Program& program, const Kernel& kernel, int items) const;
-  void submit(const LaunchHints& hints);
-  void supervise(const LaunchHints& hints, LaunchStatistics& statistics);
-  void recover();
+  void run_packet(const LaunchHints& hints);
 
   std::unique_ptr<Device> device_;
   DriverOptions options_;

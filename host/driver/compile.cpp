@@ -1,0 +1,58 @@
+#include "host/driver/compile.h"
+
+#include "isa/finalizer/finalizer.h"
+#include "isa/opencl/opencl.h"
+#include "isa/support/error.h"
+#include "isa/support/files.h"
+#include "isa/support/process.h"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t max_input_bytes = size_t{64} << 20;
+
+std::string hsail_of_opencl(const fs::path& path, const CompileOptions& options) {
+  std::vector<std::string> words;
+  words.reserve(options.defines.size() + options.include_folders.size());
+  for (const std::string& define : options.defines) words.push_back("-D" + define);
+  for (const std::string& folder : options.include_folders) words.push_back("-I" + folder);
+  OpenclResult result = compile_opencl(path, words);
+  if (options.warn && !result.warnings.empty()) options.warn(result.warnings);
+  return std::move(result.hsail);
+}
+
+std::string hsail_of_brig(const std::string& brig, const std::string& name) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "in.brig", brig);
+  const ProcessResult result =
+      run_process({"HSAILasm", "-disassemble", "in.brig", "-o", "out.hsail"}, folder.path());
+  if (result.status != 0) {
+    fail(Status::bad_input, "{} is not valid BRIG; HSAILasm says: {}{}", name, result.out,
+         result.err);
+  }
+  return read_file(folder.path() / "out.hsail", max_input_bytes);
+}
+
+}  // namespace
+
+CodeObject compile_file(const fs::path& path, const CompileOptions& options, const Target& target) {
+  const std::string name = path.string();
+  const std::string bytes = read_file(path, max_input_bytes);
+  const bool stored = is_code_object(bytes);
+  if (!stored && path.extension() == ".cl") {
+    return finalize(hsail_of_opencl(path, options), name, target);
+  }
+  if (!stored && path.extension() != ".hsail" && path.extension() != ".brig") {
+    fail(Status::bad_input, "{} is not a code object, and does not end in .cl, .hsail or .brig",
+         name);
+  }
+  if (!options.defines.empty() || !options.include_folders.empty()) {
+    fail(Status::bad_input, "-D and -I apply only to OpenCL C, which {} is not", name);
+  }
+  if (stored) return load_code_object(bytes, name, target);
+  return finalize(path.extension() == ".brig" ? hsail_of_brig(bytes, name) : bytes, name, target);
+}
+
+}  // namespace heddle

@@ -1,0 +1,213 @@
+#include "host/driver/driver.h"
+
+#include <algorithm>
+
+#include "host/driver/launch_plan.h"
+#include "host/driver/supervisor.h"
+#include "isa/finalizer/finalizer.h"
+#include "isa/support/error.h"
+
+namespace heddle {
+namespace {
+
+constexpr uint32_t ring_packets = 4;
+
+Target read_target(Device& device) {
+  if (device.read_register(Register::magic) != heddle_magic) {
+    fail(Status::failure, "the device is not a Heddle core: its magic register reads {:#x}",
+         device.read_register(Register::magic));
+  }
+  if (const uint32_t version = device.read_register(Register::version);
+      version != register_map_version) {
+    fail(Status::failure, "the core has version {} of the register map, and this driver version {}",
+         version, register_map_version);
+  }
+  const auto number = [&](Register offset) {
+    return static_cast<int>(device.read_register(offset));
+  };
+  const auto has = [features = number(Register::features)](Feature feature) {
+    return ((features >> static_cast<int>(feature)) & 1) != 0;
+  };
+  return {.lanes = number(Register::lanes),
+          .warps = number(Register::warps),
+          .schedulers = number(Register::schedulers),
+          .groups = number(Register::groups),
+          .register_rows = number(Register::register_rows),
+          .register_banks = number(Register::register_banks),
+          .register_read_ports = number(Register::register_read_ports),
+          .group_memory_bytes = number(Register::group_memory_bytes),
+          .floating = has(Feature::floating),
+          .native = has(Feature::native),
+          .atomics = has(Feature::atomics)};
+}
+
+const Kernel& find_kernel(const CodeObject& object, const std::string& name) {
+  if (object.kernels.empty()) fail(Status::bad_input, "{} has no kernel", object.hsail_name);
+  if (name.empty() && object.kernels.size() == 1) return object.kernels[0];
+  std::string names;
+  for (const Kernel& kernel : object.kernels) {
+    if (kernel.name == name) return kernel;
+    names += (names.empty() ? "" : ", ") + kernel.name;
+  }
+  if (name.empty()) {
+    fail(Status::bad_input, "{} has several kernels; choose one with --kernel: {}",
+         object.hsail_name, names);
+  }
+  fail(Status::bad_input, "{} has no kernel '{}'; it has: {}", object.hsail_name, name, names);
+}
+
+void check_range(const Buffer& buffer, uint32_t offset, size_t bytes) {
+  if (offset + uint64_t{bytes} <= buffer.size) return;
+  fail(Status::bad_input, "{} bytes at offset {} do not fit buffer '{}', which has {}", bytes,
+       offset, buffer.name, buffer.size);
+}
+
+// Device memory that lasts for one launch.
+class Scratch {
+ public:
+  explicit Scratch(Allocator& allocator) : allocator_(allocator) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    for (const uint32_t address : addresses_) allocator_.release(address);
+  }
+
+  uint32_t take(const std::string& name, uint64_t bytes) {
+    return addresses_.emplace_back(
+        allocator_.allocate(name, bytes, Allocator::Use::driver).address);
+  }
+
+ private:
+  Allocator& allocator_;
+  std::vector<uint32_t> addresses_;
+};
+
+}  // namespace
+
+const Kernel& Program::kernel(const std::string& name) const { return find_kernel(object_, name); }
+
+Driver::Driver(std::unique_ptr<Device> device, DriverOptions options)
+    : device_(std::move(device)),
+      options_(std::move(options)),
+      target_(read_target(*device_)),
+      allocator_(device_->memory_bytes()),
+      ring_(allocator_
+                .allocate("the packet ring", ring_packets * sizeof(DispatchPacket),
+                          Allocator::Use::driver)
+                .address) {
+  const uint64_t base = device_->memory_base();
+  device_->write_register(Register::memory_base_low, static_cast<uint32_t>(base));
+  device_->write_register(Register::memory_base_high, static_cast<uint32_t>(base >> 32));
+  device_->write_register(Register::queue_base, ring_);
+  device_->write_register(Register::queue_size, ring_packets);
+  device_->write_register(Register::interrupt_enable, 1);
+}
+
+void Driver::set_scheduling(const std::string& policy, int warp_limit) {
+  const auto number =
+      static_cast<uint32_t>(std::ranges::find(policy_names, policy) - policy_names.begin());
+  if (((device_->read_register(Register::policies) >> number) & 1) == 0) {
+    fail(Status::bad_input, "the core was built without the scheduling policy '{}'", policy);
+  }
+  device_->write_register(Register::policy, number);
+  device_->write_register(Register::warp_limit, static_cast<uint32_t>(warp_limit));
+}
+
+Buffer Driver::allocate(const std::string& name, uint64_t bytes) {
+  Buffer buffer = allocator_.allocate(name, bytes, Allocator::Use::kernel);
+  device_->clear_memory(buffer.address, buffer.size);
+  return buffer;
+}
+
+void Driver::release(const Buffer& buffer) { allocator_.release(buffer.address); }
+
+void Driver::write(const Buffer& buffer, std::span<const uint8_t> bytes, uint32_t offset) {
+  check_range(buffer, offset, bytes.size());
+  device_->write_memory(buffer.address + offset, bytes);
+}
+
+void Driver::read(const Buffer& buffer, std::span<uint8_t> bytes, uint32_t offset) {
+  check_range(buffer, offset, bytes.size());
+  device_->read_memory(buffer.address + offset, bytes);
+}
+
+std::vector<uint8_t> Driver::read(const Buffer& buffer) {
+  std::vector<uint8_t> bytes(buffer.size);
+  read(buffer, bytes);
+  return bytes;
+}
+
+Program Driver::load(CodeObject object) const {
+  Program program;
+  program.object_ = object.target == target_ ? std::move(object)
+                                             : finalize(object.hsail, object.hsail_name, target_);
+  return program;
+}
+
+const CodeObject& Driver::fit_registers(Program& program, const Kernel& kernel, int items) const {
+  const int budget = target_.register_budget(items);
+  if (int64_t{kernel.descriptor.registers} <= budget) return program.object_;
+  const std::pair key(kernel.name, budget);
+  if (!program.smaller_.contains(key)) {
+    program.smaller_[key] = finalize(program.object_.hsail, program.object_.hsail_name, target_,
+                                     {.register_budget = budget, .kernel = kernel.name});
+  }
+  return program.smaller_[key];
+}
+
+LaunchStatistics Driver::launch(Program& program, const Launch& launch) {
+  const Kernel& requested = program.kernel(launch.kernel);
+  LaunchHints hints{.packet = plan_grid(target_, requested, launch)};
+  DispatchPacket& packet = hints.packet;
+  const auto& size = packet.workgroup_size;
+  hints.object = &fit_registers(program, requested, size[0] * size[1] * size[2]);
+  hints.kernel = &find_kernel(*hints.object, requested.name);
+  const Kernel& kernel = *hints.kernel;
+  const KernelArguments arguments = plan_arguments(target_, kernel, launch);
+  if (kernel.descriptor.private_bytes > max_private_bytes) {
+    fail(Status::bad_input,
+         "kernel {} needs {} bytes of private memory per work-item; the limit is {}", kernel.name,
+         kernel.descriptor.private_bytes, max_private_bytes);
+  }
+
+  Scratch scratch(allocator_);
+  const std::vector<uint8_t> image = kernel.image();
+  const uint32_t code = scratch.take("the kernel's code", image.size());
+  const uint32_t kernarg = scratch.take("the kernel's arguments", arguments.kernarg.size());
+  device_->write_memory(code, image);
+  device_->write_memory(kernarg, arguments.kernarg);
+  packet.kernel_object = code;
+  packet.kernarg_address = kernarg;
+  packet.group_segment_size = arguments.group_bytes;
+  packet.private_segment_size = round_up(kernel.descriptor.private_bytes, 4U);
+  hints.private_base =
+      scratch.take("private memory", uint64_t{packet.private_segment_size} *
+                                         static_cast<uint64_t>(target_.lanes * target_.warps));
+
+  hints.buffers = allocator_.kernel_buffers();
+  hints.buffers.push_back({"the kernel's arguments", kernarg, kernel.descriptor.kernarg_bytes});
+  if (!kernel.data.empty()) {
+    hints.buffers.push_back({"the kernel's constants", code + kernel.data_offset(),
+                             static_cast<uint32_t>(kernel.data.size())});
+  }
+  std::ranges::sort(hints.buffers, {}, &Buffer::address);
+  run_packet(hints);
+  return launches_.back();
+}
+
+void Driver::run_packet(const LaunchHints& hints) {
+  const auto& size = hints.packet.workgroup_size;
+  launches_.push_back({.kernel = hints.kernel->name,
+                       .grid = hints.packet.grid_size,
+                       .group = {size[0], size[1], size[2]},
+                       .registers = hints.kernel->descriptor.registers});
+  const uint32_t index = device_->read_register(Register::read_index);
+  device_->write_memory(ring_ + index % ring_packets * uint32_t{sizeof(DispatchPacket)},
+                        value(hints.packet));
+  device_->write_register(Register::private_base, hints.private_base);
+  device_->begin_launch(hints);
+  device_->write_register(Register::doorbell, (index + 1) & 0xFFFF);
+  supervise(*device_, options_, hints, launches_.back());
+}
+
+}  // namespace heddle

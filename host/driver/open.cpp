@@ -1,0 +1,27 @@
+#include "host/driver/driver.h"
+#include "isa/emulator/emulator_device.h"
+#include "isa/support/error.h"
+
+namespace heddle {
+namespace {
+
+std::unique_ptr<Device> open_device(DeviceKind kind, const Config& config,
+                                    const DriverOptions& options) {
+  if (kind == DeviceKind::rtl) fail(Status::failure, "this build has no Verilog device");
+  if (!options.wave.empty()) {
+    fail(Status::bad_input, "the emulator has no signals to write to {}; use the rtl device",
+         options.wave.string());
+  }
+  return make_emulator_device(config.target(), config.memory.size_mib, options.check);
+}
+
+}  // namespace
+
+Driver open_driver(DeviceKind kind, const Config& config, DriverOptions options) {
+  std::unique_ptr<Device> device = open_device(kind, config, options);
+  Driver driver(std::move(device), std::move(options));
+  driver.set_scheduling(config.scheduler.policy, config.scheduler.warp_limit);
+  return driver;
+}
+
+}  // namespace heddle

@@ -1,0 +1,1 @@
+heddle_library(heddle_emulator USES heddle_isa)

@@ -1,0 +1,150 @@
+#include "isa/emulator/emulator_device.h"
+
+#include <map>
+
+#include "isa/emulator/emulated_core.h"
+
+namespace heddle {
+namespace {
+
+constexpr uint32_t index_mask = 0xFFFF;
+
+class EmulatorDevice final : public Device {
+ public:
+  EmulatorDevice(const Target& target, int memory_mebibytes, bool check)
+      : target_(target), memory_(memory_mebibytes), check_(check) {
+    const auto set = [&](Register offset, int value) {
+      registers_[offset] = static_cast<uint32_t>(value);
+    };
+    registers_[Register::magic] = heddle_magic;
+    registers_[Register::version] = register_map_version;
+    set(Register::cores, 1);
+    set(Register::lanes, target.lanes);
+    set(Register::warps, target.warps);
+    set(Register::schedulers, target.schedulers);
+    set(Register::groups, target.groups);
+    set(Register::register_rows, target.register_rows);
+    set(Register::register_banks, target.register_banks);
+    set(Register::register_read_ports, target.register_read_ports);
+    set(Register::group_memory_bytes, target.group_memory_bytes);
+    for (const Feature feature : {Feature::floating, Feature::native, Feature::atomics}) {
+      if (target.has(feature)) registers_[Register::features] |= 1U << static_cast<int>(feature);
+    }
+    set(Register::policies, (1 << policy_names.size()) - 1);
+    set(Register::queue_size, 1);
+  }
+
+  uint32_t read_register(Register offset) override {
+    if (offset == Register::status) {
+      return (queued() ? status_busy : 0) | (faulted() ? status_fault : 0);
+    }
+    if (offset >= Register::debug_state && offset <= Register::debug_mask_high) {
+      return read_debug(offset);
+    }
+    const uint32_t past = static_cast<uint32_t>(offset) - counter_offset(Counter{});
+    if (core_ && past < 8 * counter_table.size()) {
+      return static_cast<uint32_t>(core_->counter(static_cast<Counter>(past / 8)) >>
+                                   (past % 8 * 8));
+    }
+    return registers_[offset];
+  }
+
+  void write_register(Register offset, uint32_t value) override {
+    const auto* row = std::ranges::find(register_table, offset, &RegisterRow::offset);
+    if (row == register_table.end() || row->access == Access::read) return;
+    if (offset == Register::control) {
+      if ((value & control_abort) == 0) return;
+      running_ = false;
+      registers_[Register::read_index] = registers_[Register::doorbell];
+    } else if (offset == Register::interrupt_status) {
+      registers_[offset] &= ~value;
+    } else if (offset == Register::fault_cause) {
+      registers_[offset] = 0;
+    } else {
+      registers_[offset] = offset == Register::doorbell ? value & index_mask : value;
+    }
+  }
+
+  [[nodiscard]] uint64_t memory_base() const override { return 0; }
+  [[nodiscard]] uint32_t memory_bytes() const override { return memory_.size(); }
+  void read_memory(uint32_t address, std::span<uint8_t> bytes) override {
+    memory_.read(address, bytes);
+  }
+  void write_memory(uint32_t address, std::span<const uint8_t> bytes) override {
+    memory_.write(address, bytes);
+  }
+  void clear_memory(uint32_t address, uint32_t size) override { memory_.clear(address, size); }
+
+  Activity run(uint64_t cycles) override {
+    if (!running_ && queued() && !faulted()) start_packet();
+    if (running_) {
+      core_->run(cycles);
+      if (core_->ended()) end_packet();
+    }
+    if ((registers_[Register::interrupt_status] & registers_[Register::interrupt_enable]) != 0) {
+      return Activity::interrupt;
+    }
+    if (running_) return core_->endless() ? Activity::endless_loop : Activity::running;
+    return queued() && !faulted() ? Activity::running : Activity::stalled;
+  }
+
+  void begin_launch(const LaunchHints& hints) override {
+    if (check_) hints_ = hints;
+  }
+  void finish_launch() override {}
+  void abandon_launch() override {}
+
+ private:
+  bool queued() { return registers_[Register::doorbell] != registers_[Register::read_index]; }
+  bool faulted() { return registers_[Register::fault_cause] != 0; }
+
+  void start_packet() {
+    const uint32_t place =
+        registers_[Register::read_index] & (registers_[Register::queue_size] - 1);
+    const auto packet = memory_.object_at<DispatchPacket>(registers_[Register::queue_base] +
+                                                          place * sizeof(DispatchPacket));
+    core_ = std::make_unique<EmulatedCore>(
+        target_, memory_, packet, registers_[Register::private_base], hints_ ? &*hints_ : nullptr);
+    running_ = true;
+  }
+
+  void end_packet() {
+    const FaultRecord& fault = core_->fault();
+    registers_[Register::fault_cause] = static_cast<uint32_t>(fault.cause);
+    registers_[Register::fault_pc] = fault.pc;
+    registers_[Register::fault_address] = fault.address;
+    registers_[Register::fault_source] = fault.lane | fault.warp << 8;
+    registers_[Register::read_index] = (registers_[Register::read_index] + 1) & index_mask;
+    registers_[Register::interrupt_status] = 1;
+    running_ = false;
+  }
+
+  uint32_t read_debug(Register offset) {
+    const Warp* warp = running_ ? core_->warp(registers_[Register::debug_warp]) : nullptr;
+    if (warp == nullptr) return 0;
+    const SimtStack& simt = warp->simt();
+    if (offset == Register::debug_pc) return simt.pc();
+    if (offset == Register::debug_mask_low) return static_cast<uint32_t>(simt.mask());
+    if (offset == Register::debug_mask_high) return static_cast<uint32_t>(simt.mask() >> 32);
+    const WarpState state =
+        simt.state() == SimtStack::State::running ? WarpState::ready : WarpState::barrier;
+    return static_cast<uint32_t>(state) | static_cast<uint32_t>(simt.depth()) << 8;
+  }
+
+  Target target_;
+  DeviceMemory memory_;
+  bool check_;
+  std::map<Register, uint32_t> registers_;
+  std::optional<LaunchHints> hints_;
+  std::unique_ptr<EmulatedCore> core_;  // Of the latest packet, whose counters stay readable.
+  bool running_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_emulator_device(const Target& target, int memory_mebibytes,
+                                             bool check) {
+  return std::make_unique<EmulatorDevice>(target, memory_mebibytes, check);
+}
+
+}  // namespace heddle

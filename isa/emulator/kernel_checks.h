@@ -1,0 +1,15 @@
+// Mistakes in a kernel that the hardware cannot see. Each is Status::kernel_failed.
+#pragma once
+
+#include "isa/device.h"
+#include "isa/emulator/warp.h"
+
+namespace heddle {
+
+// A global access must lie within one buffer.
+void check_buffers(const LaunchHints& hints, const Warp& warp, const MemoryAccess& access);
+
+// An address, a branch condition and an atomic's operands must have been written.
+void check_defined(const LaunchHints& hints, const Warp& warp, const Decoded& instruction);
+
+}  // namespace heddle

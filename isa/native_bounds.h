@@ -51,7 +51,7 @@ constexpr NativeBound native_bound(Opcode opcode) {
     case Opcode::nrsqrt_f32:
       return {.relative = 1.2 * unit};
     case Opcode::nsqrt_f32:
-      return {.relative = 0.4 * unit};
+      return {.relative = 0.3 * unit};
     case Opcode::nexp2_f32:
       return {.relative = 1.0 * unit};
     case Opcode::nlog2_f32:

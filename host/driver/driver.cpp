@@ -41,21 +41,6 @@ Target read_target(Device& device) {
           .atomics = has(Feature::atomics)};
 }
 
-const Kernel& find_kernel(const CodeObject& object, const std::string& name) {
-  if (object.kernels.empty()) fail(Status::bad_input, "{} has no kernel", object.hsail_name);
-  if (name.empty() && object.kernels.size() == 1) return object.kernels[0];
-  std::string names;
-  for (const Kernel& kernel : object.kernels) {
-    if (kernel.name == name) return kernel;
-    names += (names.empty() ? "" : ", ") + kernel.name;
-  }
-  if (name.empty()) {
-    fail(Status::bad_input, "{} has several kernels; choose one with --kernel: {}",
-         object.hsail_name, names);
-  }
-  fail(Status::bad_input, "{} has no kernel '{}'; it has: {}", object.hsail_name, name, names);
-}
-
 void check_range(const Buffer& buffer, uint32_t offset, size_t bytes) {
   if (offset + uint64_t{bytes} <= buffer.size) return;
   fail(Status::bad_input, "{} bytes at offset {} do not fit buffer '{}', which has {}", bytes,
@@ -164,11 +149,6 @@ LaunchStatistics Driver::launch(Program& program, const Launch& launch) {
   hints.kernel = &find_kernel(*hints.object, requested.name);
   const Kernel& kernel = *hints.kernel;
   const KernelArguments arguments = plan_arguments(target_, kernel, launch);
-  if (kernel.descriptor.private_bytes > max_private_bytes) {
-    fail(Status::bad_input,
-         "kernel {} needs {} bytes of private memory per work-item; the limit is {}", kernel.name,
-         kernel.descriptor.private_bytes, max_private_bytes);
-  }
 
   Scratch scratch(allocator_);
   const std::vector<uint8_t> image = kernel.image();

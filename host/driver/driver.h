@@ -85,11 +85,16 @@ struct Launch {
   std::vector<Argument> arguments{};  // One for each parameter that is not hidden, in order.
 };
 
+// An unknown name, or an empty one where there are several kernels, is bad input.
+const Kernel& find_kernel(const CodeObject& object, const std::string& name);
+
+// Makes the checks of Driver::launch that need no device. Buffers may be Buffer{}.
+void check_launch(const Kernel& kernel, const Launch& launch, const Target& target);
+
 // A code object finalized for the driver's device.
 class Program {
  public:
   [[nodiscard]] const CodeObject& object() const { return object_; }
-  // An unknown name, or an empty one where there are several kernels, is bad input.
   [[nodiscard]] const Kernel& kernel(const std::string& name) const;
 
  private:

@@ -161,6 +161,26 @@ class ArgumentWriter {
 
 }  // namespace
 
+const Kernel& find_kernel(const CodeObject& object, const std::string& name) {
+  if (object.kernels.empty()) fail(Status::bad_input, "{} has no kernel", object.hsail_name);
+  if (name.empty() && object.kernels.size() == 1) return object.kernels[0];
+  std::string names;
+  for (const Kernel& kernel : object.kernels) {
+    if (kernel.name == name) return kernel;
+    names += (names.empty() ? "" : ", ") + kernel.name;
+  }
+  if (name.empty()) {
+    fail(Status::bad_input, "{} has several kernels; choose one with --kernel: {}",
+         object.hsail_name, names);
+  }
+  fail(Status::bad_input, "{} has no kernel '{}'; it has: {}", object.hsail_name, name, names);
+}
+
+void check_launch(const Kernel& kernel, const Launch& launch, const Target& target) {
+  plan_grid(target, kernel, launch);
+  plan_arguments(target, kernel, launch);
+}
+
 DispatchPacket plan_grid(const Target& target, const Kernel& kernel, const Launch& launch) {
   const Sizes grid = padded(launch.grid, "grid");
   const Sizes group = choose_group(target, kernel, launch, grid);
@@ -180,6 +200,11 @@ DispatchPacket plan_grid(const Target& target, const Kernel& kernel, const Launc
 }
 
 KernelArguments plan_arguments(const Target& target, const Kernel& kernel, const Launch& launch) {
+  if (kernel.descriptor.private_bytes > max_private_bytes) {
+    fail(Status::bad_input,
+         "kernel {} needs {} bytes of private memory per work-item; the limit is {}", kernel.name,
+         kernel.descriptor.private_bytes, max_private_bytes);
+  }
   ArgumentWriter writer(kernel);
   size_t given = 0;
   for (const Parameter& parameter : kernel.parameters) {

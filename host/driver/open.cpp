@@ -1,13 +1,21 @@
 #include "host/driver/driver.h"
 #include "isa/emulator/emulator_device.h"
 #include "isa/support/error.h"
+#include "tb/device/simulated_device.h"
+#include "tb/model/verilated_model.h"
 
 namespace heddle {
 namespace {
 
 std::unique_ptr<Device> open_device(DeviceKind kind, const Config& config,
                                     const DriverOptions& options) {
-  if (kind == DeviceKind::rtl) fail(Status::failure, "this build has no Verilog device");
+  if (kind == DeviceKind::rtl) {
+    const ModelOptions model{options.wave, options.initial_state_seed, options.announce,
+                             options.interrupt};
+    return make_simulated_device(
+        load_model(generate_verilog(config), "heddle_gpu", model), config,
+        {.check = options.check, .memory_stress_seed = options.memory_stress_seed});
+  }
   if (!options.wave.empty()) {
     fail(Status::bad_input, "the emulator has no signals to write to {}; use the rtl device",
          options.wave.string());

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <stdexcept>
 #include <type_traits>
+
+#include "isa/native_bounds.h"
 
 namespace heddle {
 namespace {
@@ -80,17 +81,6 @@ u32 reversed(u32 a) {
   return result;
 }
 
-// Folding into a quarter turn first makes the zeros exact.
-double sine_of_turns(double turns) {
-  const double half = std::remainder(turns, 1.0);
-  const double quarter = std::abs(half) > 0.25 ? std::copysign(0.5, half) - half : half;
-  return std::sin(2 * std::numbers::pi * quarter);
-}
-
-double cosine_of_turns(double turns) {
-  return sine_of_turns(0.25 - std::abs(std::remainder(turns, 1.0)));
-}
-
 LaneMask ballot(const Operands& operands) {
   LaneMask votes = 0;
   for_each_lane(operands.mask, [&](size_t lane) {
@@ -110,6 +100,10 @@ void permute(const Operands& operands, LaneValues& results) {
 
 void compute(Opcode opcode, bool ftz, const Operands& operands, LaneValues& results) {
   const Lanewise lanes(ftz, operands, results);
+  if (row_of(opcode).feature == Feature::native) {
+    lanes.apply<float>([opcode](float a) { return native_true_value(opcode, a); });
+    return;
+  }
   // clang-format off
 #define CASE1(name, T, value) case Opcode::name: return lanes.apply<T>([](T a) { return value; })
 #define CASE2(name, T, value) case Opcode::name: return lanes.apply<T>([](T a, T b) { return value; })
@@ -178,13 +172,6 @@ void compute(Opcode opcode, bool ftz, const Operands& operands, LaneValues& resu
     CASE1(trunc_f32, float, std::trunc(a));
     CASE1(ceil_f32, float, std::ceil(a));
     CASE1(floor_f32, float, std::floor(a));
-    CASE1(nrcp_f32, float, 1 / a);
-    CASE1(nrsqrt_f32, float, 1 / std::sqrt(double{a}));
-    CASE1(nsqrt_f32, float, std::sqrt(a));
-    CASE1(nexp2_f32, float, std::exp2(double{a}));
-    CASE1(nlog2_f32, float, std::log2(double{a}));
-    CASE1(nsinturn_f32, float, sine_of_turns(a));
-    CASE1(ncosturn_f32, float, cosine_of_turns(a));
     case Opcode::clock_u32: return lanes.broadcast(operands.clock);
     case Opcode::clockhi_u32: return lanes.broadcast(operands.clock >> 32);
     case Opcode::activelanepermute_b32: return permute(operands, results);

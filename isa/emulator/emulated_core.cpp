@@ -105,8 +105,7 @@ void EmulatedCore::execute(uint32_t slot, Warp& warp) {
 void EmulatedCore::execute_control(uint32_t slot, Warp& warp, const Decoded& instruction) {
   if (instruction.row->form == Form::branch) {
     if (hints_ != nullptr) check_defined(*hints_, warp, instruction);
-    const LaneMask taken = warp.taken(instruction);
-    if (taken != 0 && taken != warp.simt().mask()) count(Counter::divergent_branches);
+    if (warp.diverges(instruction)) count(Counter::divergent_branches);
   }
   if (instruction.opcode == Opcode::barrier) slots_[slot].watch.note_barrier();
   if (instruction.opcode == Opcode::ret) ++epoch_;

@@ -38,6 +38,13 @@ void Warp::write(size_t reg, LaneMask mask, const uint32_t* values) {
   defined_[reg] |= mask;
 }
 
+LaneMask Warp::undefined_results(const Decoded& instruction) const {
+  const LaneMask lanes =
+      undefined(instruction, 0) | undefined(instruction, 1) | undefined(instruction, 2);
+  const bool crosses_lanes = lanes != 0 && instruction.row->mnemonic.starts_with("activelane");
+  return crosses_lanes ? simt_.mask() : lanes;
+}
+
 void Warp::compute(const Decoded& instruction, uint64_t clock, LaneValues& results) const {
   LaneValues immediate;
   Operands operands{.lanes = lanes_, .mask = simt_.mask(), .clock = clock};
@@ -73,6 +80,11 @@ LaneMask Warp::taken(const Decoded& branch) const {
     if ((condition[lane] != 0) == (branch.opcode == Opcode::cbr)) lanes |= lane_bit(lane);
   });
   return lanes;
+}
+
+bool Warp::diverges(const Decoded& branch) const {
+  const LaneMask lanes = taken(branch);
+  return lanes != 0 && lanes != simt_.mask();
 }
 
 bool Warp::control(const Decoded& instruction) {

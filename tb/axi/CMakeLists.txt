@@ -1,0 +1,1 @@
+heddle_library(heddle_axi USES heddle_model heddle_emulator)

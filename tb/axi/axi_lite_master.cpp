@@ -1,0 +1,69 @@
+#include "tb/axi/axi_lite_master.h"
+
+#include "isa/support/error.h"
+
+namespace heddle {
+
+AxiLiteMaster::Channel::Channel(const Ports& ports, const std::string& name,
+                                const std::string& field)
+    : valid(port_named(ports, "s_axil_" + name + "valid")),
+      ready(port_named(ports, "s_axil_" + name + "ready")),
+      payload(port_named(ports, "s_axil_" + name + field)) {}
+
+AxiLiteMaster::AxiLiteMaster(const Ports& ports, std::function<void()> tick)
+    : tick_(std::move(tick)),
+      aw_(ports, "aw", "addr"),
+      w_(ports, "w", "data"),
+      b_(ports, "b", "resp"),
+      ar_(ports, "ar", "addr"),
+      r_(ports, "r", "resp"),
+      rdata_(port_named(ports, "s_axil_rdata")) {
+  for (const Channel* request : {&aw_, &w_, &ar_}) request->valid.set(false);
+  b_.ready.set(true);
+  r_.ready.set(true);
+  port_named(ports, "s_axil_awprot").set(0);
+  port_named(ports, "s_axil_arprot").set(0);
+  port_named(ports, "s_axil_wstrb").set(0xF);
+}
+
+uint32_t AxiLiteMaster::read(uint32_t address) {
+  ar_.payload.set(address);
+  ar_.valid.set(true);
+  await(r_, address);
+  const auto value = static_cast<uint32_t>(rdata_.get());
+  tick_();
+  return value;
+}
+
+void AxiLiteMaster::write(uint32_t address, uint32_t value) {
+  aw_.payload.set(address);
+  aw_.valid.set(true);
+  w_.payload.set(value);
+  w_.valid.set(true);
+  await(b_, address);
+  tick_();
+}
+
+// Runs until the response is offered, withdrawing each request once it is taken.
+void AxiLiteMaster::await(const Channel& response, uint32_t address) {
+  constexpr int patience = 1000;
+  for (int cycle = 0; !response.valid.get(); ++cycle) {
+    if (cycle == patience)
+      fail(Status::hardware_wrong, "register {:#05x} does not answer", address);
+    const bool aw = aw_.valid.get() && !aw_.ready.get();
+    const bool w = w_.valid.get() && !w_.ready.get();
+    const bool ar = ar_.valid.get() && !ar_.ready.get();
+    tick_();
+    aw_.valid.set(aw);
+    w_.valid.set(w);
+    ar_.valid.set(ar);
+  }
+  if (aw_.valid.get() || w_.valid.get() || ar_.valid.get()) {
+    fail(Status::hardware_wrong, "register {:#05x} answered before taking the request", address);
+  }
+  if (response.payload.get() != 0) {
+    fail(Status::hardware_wrong, "register {:#05x} answered with an error", address);
+  }
+}
+
+}  // namespace heddle

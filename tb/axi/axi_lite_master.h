@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "tb/model/model.h"
+
+namespace heddle {
+
+// Reads and writes the core's registers, one at a time. A slave that does not answer, or answers
+// with an error, is Status::hardware_wrong.
+class AxiLiteMaster {
+ public:
+  // `tick` ends a cycle of the whole testbench.
+  AxiLiteMaster(const Ports& ports, std::function<void()> tick);
+
+  uint32_t read(uint32_t address);
+  void write(uint32_t address, uint32_t value);
+
+ private:
+  struct Channel {
+    Channel(const Ports& ports, const std::string& name, const std::string& field);
+    Pin valid;
+    Pin ready;
+    Port payload;
+  };
+
+  void await(const Channel& response, uint32_t address);
+
+  std::function<void()> tick_;
+  Channel aw_;
+  Channel w_;
+  Channel b_;
+  Channel ar_;
+  Channel r_;
+  Port rdata_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,1 @@
+heddle_library(heddle_lockstep USES heddle_axi heddle_emulator)

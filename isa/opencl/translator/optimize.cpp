@@ -25,9 +25,13 @@ LLVMTargetMachineRef make_cost_model(LLVMModuleRef module) {
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
-  // A loop's closed form can need integers of more than 64 bits.
-  const std::array options{"heddle-translator", "-replexitval=never", "-scalarize-load-store",
-                           "-unroll-max-count=4"};
+  const std::array options{
+      "heddle-translator",
+      "-scalarize-load-store",
+      "-replexitval=never",   // A loop's closed form can need integers of more than 64 bits.
+      "-unroll-max-count=4",  // Enough to overlap loads without running out of registers.
+      "-pragma-unroll-threshold=100000",
+  };
   LLVMParseCommandLineOptions(options.size(), options.data(), "");
   return LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx"), LLVMGetTarget(module), "", "",
                                  LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);

@@ -1,0 +1,1 @@
+heddle_test(opencl_test USES heddle_opencl)

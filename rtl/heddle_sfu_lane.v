@@ -11,7 +11,7 @@
 //   integer div, rem     26        18
 //   float div            23        15
 //   sqrt                 22        14
-//   native functions     13         1
+//   native functions     14         1
 //   all others            9         1
 //
 // Timing does not depend on data. Hazard: `control` and `ftz` must hold from an instruction's first
@@ -61,20 +61,20 @@ module heddle_sfu_lane #(
   reg [4:0] pause;
   reg [5:2] first_at;    // Operand a is in this stage.
   reg [5:1] divisor_at;  // Operand b is.
-  reg [10:6] later_at;   // The operand is in this stage, on a path without the divider.
+  reg [11:6] later_at;   // The operand is in this stage, on a path without the divider.
   reg [2:0] rounding;
   wire divided;
-  wire gather = iterate ? divided : native ? later_at[10] : later_at[6];
+  wire gather = iterate ? divided : native ? later_at[11] : later_at[6];
 
   always @(posedge clk) begin
     if (take) held_b <= b;
     if (rst) begin
-      {first_at, divisor_at, later_at, rounding, out_valid, pause} <= 23'd0;
+      {first_at, divisor_at, later_at, rounding, out_valid, pause} <= 24'd0;
       in_ready <= 1'b1;
     end else begin
       out_valid <= rounding[2];
       rounding <= {rounding[1:0], gather};
-      later_at <= {later_at[9:7], later_at[6] && native, first_at[5] && !iterate};
+      later_at <= {later_at[10:7], later_at[6] && native, first_at[5] && !iterate};
       first_at <= {first_at[4:2], take};
       divisor_at <= {divisor_at[4:1], take && divide};
       if (take && iterate) begin
@@ -114,13 +114,13 @@ module heddle_sfu_lane #(
       .done(divided), .quotient(quotient), .remainder(remainder));
 
   heddle_sfu_interpolator interpolator (
-      .clk(clk), .enable(native ? {later_at[9:6], first_at[5]} : 5'd0),
+      .clk(clk), .enable(native ? {later_at[10:6], first_at[5]} : 6'd0),
       .curve(curve | {2'd0, odd}), .t(fixed[24:1]), .value(interpolated));
 
   // ---- Stage 5: the rest of the result, which is its digits times 2^scale.
   // A description is {scale, zero, flags}, with the flags of heddle_round.
   reg [31:0] whole_6;
-  reg [14:0] description_6, description_7, description_8, description_9, description_10;
+  reg [14:0] description_6, description_7, description_8, description_9, description_10, description_11;
 
   always @(posedge clk) if (first_at[5] || divisor_at[5]) begin : describe
     reg [9:0] scale;
@@ -160,6 +160,7 @@ module heddle_sfu_lane #(
   end
 
   always @(posedge clk) if (native) begin
+    description_11 <= description_10;
     description_10 <= description_9;
     description_9 <= description_8;
     description_8 <= description_7;
@@ -169,14 +170,14 @@ module heddle_sfu_lane #(
   // ---- Gather digits and description. Integers have their units at bit 3, the others at bit 28.
   reg [59:0] sum;
   reg [8:0] headroom;
-  reg [3:0] flags;
+  reg [4:0] flags;
 
   always @(posedge clk) if (gather) begin : gathering
     reg [9:0] scale, room;
     reg is_zero, is_nan, is_infinite, exact_sign, negative, negate;
     reg [31:0] whole;
     {scale, is_zero, is_nan, is_infinite, exact_sign, negative} =
-        native ? description_10 : description_6;
+        native ? description_11 : description_6;
 
     if (native) begin
       if (logarithm) sum <= {{22{scale[9]}}, scale, interpolated[27:0]};
@@ -197,10 +198,10 @@ module heddle_sfu_lane #(
     // Without headroom, any digits are too small to round to more than 0.
     room = scale + (native || iterate ? 10'd156 : 10'd181);
     headroom <= is_zero || room[9] ? 9'd0 : room[8:0];
-    flags <= {is_nan, is_infinite, exact_sign, negative};
+    flags <= {ftz, is_nan, is_infinite, exact_sign, negative};
   end
 
   heddle_round round (
-      .clk(clk), .enable(rounding), .floating({3{float_result}}), .ftz(ftz),
-      .sum(sum), .headroom(headroom), .flags(flags), .result(result));
+      .clk(clk), .valid(rounding[0]), .floating(float_result), .sum(sum), .headroom(headroom),
+      .flags(flags), .result(result));
 endmodule

@@ -15,6 +15,7 @@ module heddle_sfu_table (
     output reg  [22:0] slope,
     output reg  [16:0] bend
 );
+  /*verilator no_inline_module*/  // So that all lanes share the code that fills the table.
   reg [69:0] rows[0:511];
 
   always @(posedge clk) if (enable) {start, slope, bend} <= rows[{curve, segment}];

@@ -144,7 +144,7 @@ Timing documented_timing(Opcode opcode) {
   if (opcode >= div_u32 && opcode <= rem_s32) return {26, 18};
   if (opcode == div_f32) return {23, 15};
   if (opcode == sqrt_f32) return {22, 14};
-  return {row_of(opcode).feature == Feature::native ? 13 : 9, 1};
+  return {row_of(opcode).feature == Feature::native ? 14 : 9, 1};
 }
 
 TEST(Sfu, TimingIsAsDocumentedWhateverTheData) {

@@ -1,6 +1,7 @@
 // A compiled program: what `heddle compile` stores and the driver loads.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,6 +13,8 @@
 namespace heddle {
 
 enum class ScalarType : uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32 };
+inline constexpr auto scalar_type_names =
+    std::to_array<std::string_view>({"u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32"});
 
 enum class ParameterKind : uint8_t {
   value,             // `count` numbers of `type`: a scalar or a vector.
@@ -21,6 +24,8 @@ enum class ParameterKind : uint8_t {
   value_or_address,  // Plain HSAIL's u32 and u64, which do not say what they hold.
   hidden,            // Filled by the driver, by name: __global_offset_0, _1 and _2; otherwise zero.
 };
+inline constexpr auto parameter_kind_names = std::to_array<std::string_view>(
+    {"value", "bytes", "buffer", "local", "value_or_address", "hidden"});
 
 struct Parameter {
   std::string name;
@@ -30,6 +35,9 @@ struct Parameter {
   uint32_t offset = 0;  // Within the kernarg segment.
   uint32_t size = 0;
 };
+
+// Whether the parameter's size can hold what its kind and type say it holds.
+bool is_consistent(const Parameter& parameter);
 
 struct SourceLine {
   uint32_t file = 0;        // An index into CodeObject::files.
@@ -64,7 +72,8 @@ struct CodeObject {
 
 bool is_code_object(std::string_view bytes);
 std::string serialize(const CodeObject& object);
-// `name` is the file, for messages. A damaged object, or one of a later version, is bad input.
+// `name` is the file, for messages. A damaged object, or one of a later version, is bad input. One
+// in another instruction encoding comes back with its HSAIL but no kernels; see load_code_object.
 CodeObject parse_code_object(std::string_view bytes, const std::string& name);
 
 }  // namespace heddle

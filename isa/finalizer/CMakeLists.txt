@@ -1,0 +1,1 @@
+heddle_library(heddle_finalizer USES heddle_isa heddle_hsail)

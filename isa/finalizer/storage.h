@@ -1,0 +1,57 @@
+// Gives each variable that a kernel uses its place. Calls cannot recurse, so every place is fixed.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "isa/code_object.h"
+#include "isa/finalizer/builder.h"
+#include "isa/hsail/module.h"
+
+namespace heddle::finalizer {
+
+// What all of a module's instructions together say about its variables.
+struct MemoryUse {
+  explicit MemoryUse(const hsail::Module& module);
+
+  // Whether a variable's address is taken or computed, which keeps it out of registers.
+  std::vector<bool> addressed;
+  std::vector<bool> mentioned;
+  // Whether a flat address can point into these segments.
+  bool flat_group = false;
+  bool flat_private = false;
+};
+
+class Storage {
+ public:
+  struct Place {
+    uint32_t offset = 0;  // Within its segment, or for global and readonly, the kernel's data.
+    Words registers;      // If not empty, the variable lives in these instead.
+  };
+
+  // Fills in the kernel's data and its segments' sizes as variables are first used.
+  Storage(const hsail::Module& module, const MemoryUse& use, Builder& builder, Kernel& kernel)
+      : module_(module), use_(use), builder_(builder), kernel_(kernel) {}
+
+  const Place& place_of(uint32_t variable);
+  // A body's group and private variables lie in the order of their declarations, used or not.
+  void declare(uint32_t variable);
+  // A called function works directly on its caller's argument.
+  void bind(uint32_t formal, uint32_t actual);
+  [[nodiscard]] const std::vector<uint32_t>& writable_globals() const { return writable_globals_; }
+
+ private:
+  [[nodiscard]] bool fits_registers(uint32_t index) const;
+  Place allocate(uint32_t index);
+  uint32_t reserve(uint32_t& used, uint32_t limit, const hsail::Variable& variable) const;
+
+  const hsail::Module& module_;
+  const MemoryUse& use_;
+  Builder& builder_;
+  Kernel& kernel_;
+  std::unordered_map<uint32_t, Place> places_;
+  std::vector<uint32_t> writable_globals_;
+};
+
+}  // namespace heddle::finalizer

@@ -1,0 +1,1 @@
+heddle_library(heddle_hsail USES heddle_support)

@@ -1,0 +1,46 @@
+// The program's commands. Results go to stdout and everything else to stderr; a failure is an
+// Error.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gen/config/config.h"
+#include "host/driver/compile.h"
+
+namespace heddle {
+
+struct Source {
+  std::string file;
+  CompileOptions options;
+};
+
+struct CompileRequest {
+  Source source;
+  std::string emit;    // Empty to follow `output`.
+  std::string output;  // Empty for stdout.
+};
+
+// The options as the user typed them; one that was left out is empty.
+struct RunRequest {
+  Source source;
+  std::string kernel;
+  std::string grid;
+  std::string group;
+  std::vector<std::string> arguments;
+  std::vector<std::string> prints;
+  std::vector<std::string> saves;
+  std::string device = "rtl";
+  bool no_check = false;
+  std::string statistics;
+  std::string wave;
+  std::string max_cycles;
+};
+
+void generate_command(const Config& config, const std::string& folder);
+void compile_command(const Config& config, const CompileRequest& request);
+void run_command(const Config& config, const RunRequest& request);
+void doctor_command();
+
+}  // namespace heddle

@@ -1,0 +1,41 @@
+#include <unistd.h>
+
+#include "host/cli/commands.h"
+#include "host/cli/outputs.h"
+#include "isa/disassembler.h"
+#include "isa/support/error.h"
+#include "isa/support/files.h"
+
+namespace heddle {
+namespace {
+
+std::string choose_format(const CompileRequest& request) {
+  if (!request.emit.empty()) return request.emit;
+  if (request.output.empty() || request.output.ends_with(".asm")) return "asm";
+  return request.output.ends_with(".hsail") ? "hsail" : "object";
+}
+
+}  // namespace
+
+void compile_command(const Config& config, const CompileRequest& request) {
+  const std::string format = choose_format(request);
+  if (format == "object" && request.output.empty() && isatty(STDOUT_FILENO) != 0) {
+    fail(Status::bad_input, "a code object is not for a terminal; name a file with -o");
+  }
+  OutputPlan outputs;
+  outputs.protect(request.source.file, "the source");
+  outputs.add(request.output, "-o");
+
+  const CodeObject object =
+      compile_file(request.source.file, request.source.options, config.target());
+  const std::string text = format == "hsail" ? object.hsail
+                           : format == "asm" ? disassemble(object)
+                                             : serialize(object);
+  if (request.output.empty()) {
+    fmt::print("{}", text);
+  } else {
+    write_file(request.output, text);
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "host/cli/commands.h"
+#include "isa/opencl/opencl.h"
+#include "isa/support/error.h"
+#include "isa/support/files.h"
+#include "isa/support/process.h"
+#include "tb/model/cache.h"
+
+namespace heddle {
+namespace {
+
+struct Finding {
+  std::string name;
+  bool good = false;
+  std::string detail;
+  bool needed = true;
+};
+
+// The first line that `command` prints describes the tool.
+Finding check_tool(const std::string& name, const std::vector<std::string>& command,
+                   std::string_view purpose, std::string_view package) {
+  const std::string advice = fmt::format("; needed {}: apt-get install {}", purpose, package);
+  try {
+    const ProcessResult result = run_process(command);
+    if (result.status != 0) return {name, false, "does not work" + advice};
+    return {name, true, result.out.substr(0, result.out.find('\n'))};
+  } catch (const Error&) {
+    return {name, false, "not found" + advice};
+  }
+}
+
+Finding check_verilator() {
+  Finding finding =
+      check_tool("verilator", {"verilator", "--version"}, "for --device rtl", "verilator");
+  // The minor number always has three digits, so versions sort as text.
+  if (finding.good && finding.detail < "Verilator 5.006") {
+    finding.good = false;
+    finding.detail += "; install 5.006 or later";
+  }
+  return finding;
+}
+
+Finding check_zlib() {
+  Finding finding = check_tool("zlib", {"g++", "-M", "-xc++", "-include", "zlib.h", "/dev/null"},
+                               "for --wave", "zlib1g-dev");
+  if (finding.good) finding.detail = "g++ finds its header";
+  return finding;
+}
+
+Finding check_cache() {
+  Finding finding{"model cache", false, ""};
+  try {
+    const std::filesystem::path folder = cache_folder();
+    std::filesystem::create_directories(folder);
+    const TemporaryFolder probe(folder);
+    finding.good = true;
+    finding.detail = fmt::format("{}, {} MiB free", folder.string(),
+                                 std::filesystem::space(folder).available >> 20);
+  } catch (const std::exception& error) {
+    finding.detail = fmt::format("{}; set HEDDLE_CACHE to a folder you can write", error.what());
+  }
+  return finding;
+}
+
+Finding optional(Finding finding) {
+  finding.needed = false;
+  return finding;
+}
+
+}  // namespace
+
+void doctor_command() {
+  std::vector<Finding> findings;
+  for (const OpenclTool& tool : check_opencl_tools()) {
+    findings.push_back({tool.name, tool.found, tool.detail});
+  }
+  findings.insert(
+      findings.end(),
+      {check_verilator(), check_tool("g++", {"g++", "--version"}, "to build models", "g++"),
+       check_cache(), optional(check_zlib()),
+       optional(
+           check_tool("HSAILasm", {"HSAILasm", "-version"}, "for .brig files", "hsail-tools"))});
+
+  std::vector<std::string> problems;
+  for (const Finding& finding : findings) {
+    const std::string_view verdict = finding.good ? "ok" : finding.needed ? "PROBLEM" : "optional";
+    fmt::print("{:<9} {:<18} {}\n", verdict, finding.name, finding.detail);
+    if (finding.needed && !finding.good) problems.push_back(finding.name);
+  }
+  std::fflush(stdout);
+  if (!problems.empty()) fail(Status::failure, "not ready: see {}", fmt::join(problems, ", "));
+}
+
+}  // namespace heddle

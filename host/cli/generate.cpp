@@ -1,0 +1,46 @@
+#include "gen/gpu/generate.h"
+
+#include <cstdio>
+
+#include "gen/config/load.h"
+#include "gen/reference/reference.h"
+#include "host/cli/commands.h"
+#include "host/cli/generated_folder.h"
+#include "isa/support/error.h"
+
+namespace heddle {
+namespace {
+
+// Whether the file is a configuration that means the same as `toml`.
+bool says_the_same(const std::filesystem::path& path, const std::string& toml) {
+  try {
+    return to_toml(load_config(path)) == toml;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void generate_command(const Config& config, const std::string& folder) {
+  std::map<std::string, std::string> files;
+  for (VerilogFile& file : generate_verilog(config)) {
+    files["heddle.f"] += file.name + "\n";
+    files[file.name] = std::move(file.text);
+  }
+  const size_t modules = files.size() - 1;
+  files["heddle_regs.h"] = c_header();
+
+  // People edit DIR/heddle.toml and generate from it. Their version then stays, comments and all.
+  const std::filesystem::path toml_path = std::filesystem::path(folder) / "heddle.toml";
+  const std::string toml = to_toml(config);
+  if (!says_the_same(toml_path, toml) || is_generated(toml_path)) {
+    files["heddle.toml"] = toml;
+  }
+  write_generated_folder(folder, files);
+  fmt::print(stderr,
+             "Wrote {} Verilog modules to {}; heddle.f lists them, and the top is heddle_gpu.\n",
+             modules, folder);
+}
+
+}  // namespace heddle

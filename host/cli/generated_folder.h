@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace heddle {
+
+// Makes `files` (texts by name) the generated content of a folder that may also hold the user's.
+//
+// A hidden manifest records the name and checksum of each file written. A file that still matches
+// it is Heddle's to replace or, once stale, to remove. Any other stays as it is, and if one is in
+// the way, that is bad input and nothing changes.
+void write_generated_folder(const std::filesystem::path& folder,
+                            const std::map<std::string, std::string>& files);
+
+// Whether the file is as write_generated_folder left it.
+bool is_generated(const std::filesystem::path& path);
+
+}  // namespace heddle

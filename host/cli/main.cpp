@@ -1,0 +1,151 @@
+// The command line: its grammar, and how errors become messages and exit statuses.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "gen/config/load.h"
+#include "host/cli/arguments/arguments.h"
+#include "host/cli/commands.h"
+#include "isa/support/error.h"
+
+namespace heddle {
+namespace {
+
+// An unset shell variable must not pass for an option that was left out.
+CLI::Option* add_text(CLI::App& command, const std::string& name, std::string& text,
+                      const std::string& placeholder, const std::string& help) {
+  return command.add_option(name, text, help)
+      ->type_name(placeholder)
+      ->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });
+}
+
+// An option that may be repeated, and takes one word each time.
+void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& list,
+              const std::string& placeholder, const std::string& help) {
+  command.add_option(name, list, help)->type_name(placeholder)->allow_extra_args(false);
+}
+
+void add_source(CLI::App& command, Source& source) {
+  source.options.warn = [](const std::string& warnings) { fmt::print(stderr, "{}", warnings); };
+  add_text(command, "FILE", source.file, "", "A .cl, .hsail or .brig file, or a code object")
+      ->required();
+  add_list(command, "-D", source.options.defines, "NAME[=VALUE]", "Define an OpenCL C macro");
+  add_list(command, "-I", source.options.include_folders, "DIR", "Look for OpenCL C headers here");
+}
+
+void add_compile_options(CLI::App& command, CompileRequest& request) {
+  add_source(command, request.source);
+  add_text(command, "--emit", request.emit, "FORMAT",
+           "Default: asm for stdout or OUT.asm, hsail for OUT.hsail, else object")
+      ->check(CLI::IsMember({"hsail", "asm", "object"}));
+  add_text(command, "-o", request.output, "OUT", "Write here, not to stdout");
+}
+
+void add_run_options(CLI::App& command, RunRequest& request) {
+  add_source(command, request.source);
+  add_text(command, "--kernel", request.kernel, "NAME", "Needed if FILE has several");
+  add_text(command, "--grid", request.grid, "X[,Y[,Z]]", "Work-items in all")->required();
+  add_text(command, "--group", request.group, "X[,Y[,Z]]",
+           "Work-items in a group; default: the most that fit, up to 256");
+  add_list(command, "--arg", request.arguments, "NAME=VALUE", "One for each parameter; see below");
+  add_list(command, "--print", request.prints, "NAME", "Print a buffer, one element a line");
+  add_list(command, "--save", request.saves, "NAME=FILE", "Write a buffer, as .npy or raw bytes");
+  add_text(command, "--device", request.device, "DEVICE", "Default: rtl, the generated Verilog")
+      ->check(CLI::IsMember({"rtl", "emulator"}));
+  command.add_flag("--no-check", request.no_check, "Skip lockstep and the check of buffer bounds");
+  add_text(command, "--stats", request.statistics, "FILE.json", "Write the counters");
+  add_text(command, "--wave", request.wave, "FILE.fst", "Write every signal, for GTKWave");
+  add_text(command, "--max-cycles", request.max_cycles, "N",
+           "Give up after N cycles; default: 100000000; 0 for never");
+  command.footer(
+      "VALUE is, for a\n"
+      "  scalar or vector   2.5   -7   0xFF   1,2,3,4\n"
+      "  buffer             FILE.npy   a file of raw bytes   zeros:TYPE:N   iota:TYPE:N   "
+      "random:TYPE:N\n"
+      "  struct             a file of its bytes\n"
+      "  __local pointer    local:BYTES\n"
+      "TYPE is u8, u16, u32, u64, i8, i16, i32, i64 or f32.");
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "heddle " HEDDLE_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->column_width(34);
+    add("config", "Print the resolved configuration as commented TOML",
+        [](const Config& config) { fmt::print("{}", to_toml(config)); });
+    CLI::App& generate = add("generate", "Write the core's Verilog, file list and C header",
+                             [this](const Config& config) { generate_command(config, folder_); });
+    add_text(generate, "-o", folder_, "DIR", "The folder to write them in")->required();
+    add_compile_options(add("compile", "Compile a kernel for the core",
+                            [this](const Config& config) { compile_command(config, compile_); }),
+                        compile_);
+    add_run_options(add("run", "Run a kernel on the core, checking every instruction",
+                        [this](const Config& config) { run_command(config, run_); }),
+                    run_);
+    add("doctor", "Check the tools and the model cache", [](const Config&) { doctor_command(); });
+  }
+
+  void execute(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help_or_version) {
+      app_.exit(help_or_version);
+      return;
+    } catch (const CLI::ParseError& error) {
+      const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      fail(Status::bad_input, "{}\n`heddle {}--help` shows the usage.", error.what(),
+           chosen.empty() ? "" : chosen.front()->get_name() + " ");
+    }
+    if (!action_) fail(Status::bad_input, "name a command\n\n{}", app_.help());
+    action_(load_config(config_source_, overrides_));
+  }
+
+ private:
+  using Action = std::function<void(const Config&)>;
+
+  CLI::App& add(const std::string& name, const std::string& help, const Action& action) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    add_text(command, "-c", config_source_, "PRESET|FILE.toml",
+             "tiny, small (the default), fermi or a file");
+    add_list(command, "--set", overrides_, "KEY=VALUE",
+             "Override a key that `heddle config` lists");
+    command.callback([this, action] { action_ = action; });
+    return command;
+  }
+
+  CLI::App app_{"Generates a SIMT GPU in Verilog, and compiles and runs kernels on it.", "heddle"};
+  Action action_;
+  std::string config_source_ = "small";
+  std::vector<std::string> overrides_;
+  std::string folder_;
+  CompileRequest compile_;
+  RunRequest run_;
+};
+
+}  // namespace
+}  // namespace heddle
+
+int main(int argc, char** argv) {
+  using heddle::Status;
+  try {
+    heddle::CommandLine().execute(argc, argv);
+    if (std::fflush(stdout) != 0) {
+      heddle::fail(Status::failure, "cannot write to stdout: {}", std::strerror(errno));
+    }
+    return static_cast<int>(Status::success);
+  } catch (const heddle::Error& error) {
+    fmt::print(stderr, "heddle: {}\n", error.what());
+    if (error.status() == Status::hardware_wrong) {
+      fmt::print(stderr, "To repeat this: {}\n", heddle::shell_command({argv, argv + argc}));
+    }
+    return static_cast<int>(error.status());
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "heddle: {}\n", error.what());
+    return static_cast<int>(Status::failure);
+  }
+}

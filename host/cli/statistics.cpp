@@ -1,0 +1,112 @@
+#include "host/cli/statistics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "gen/config/keys.h"
+
+namespace heddle {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json config_json(const Config& config) {
+  Json json{{"preset", config.preset}};
+  for (const Key& key : config_keys()) {
+    std::visit([&](const auto& value) { json[key.section()][key.leaf()] = value; },
+               key.value(config));
+  }
+  return json;
+}
+
+Json launch_json(const LaunchStatistics& launch, DeviceKind device) {
+  Json json{{"kernel", launch.kernel},
+            {"queue", 0},
+            {"grid", launch.grid},
+            {"group", launch.group},
+            {"registers", launch.registers},
+            {"start_cycle", launch.start_cycle},
+            {"warp_instructions", launch[Counter::issued]}};
+  Json slots;
+  for (const CounterRow& row : counter_table) {
+    if (row.kind == CounterKind::event) {
+      json[row.name] = launch[row.counter];
+    } else {
+      // The emulator has no cycles, and so no slots.
+      slots[row.name] = device == DeviceKind::emulator ? 0 : launch[row.counter];
+    }
+  }
+  slots["other_kernel"] = 0;  // Launches do not overlap.
+  json["issue_slots"] = slots;
+  return json;
+}
+
+double percent(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+// The causes that took any slots, largest first.
+std::string summarize_slots(const LaunchStatistics& launch) {
+  std::vector<CounterRow> causes;
+  uint64_t slots = 0;
+  for (const CounterRow& row : counter_table) {
+    if (row.kind != CounterKind::issue_slot || launch[row.counter] == 0) continue;
+    causes.push_back(row);
+    slots += launch[row.counter];
+  }
+  std::ranges::stable_sort(causes, std::greater(),
+                           [&](const CounterRow& row) { return launch[row.counter]; });
+  std::string text;
+  for (const CounterRow& row : causes) {
+    text += fmt::format("{}{} {:.1f}%", text.empty() ? "" : ", ", row.name,
+                        percent(launch[row.counter], slots));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string statistics_json(const Config& config, DeviceKind device, Status status,
+                            const std::vector<LaunchStatistics>& launches) {
+  uint64_t cycles = 0;
+  double seconds = 0;
+  Json list = Json::array();
+  for (const LaunchStatistics& launch : launches) {
+    cycles += launch[Counter::cycles];
+    seconds += launch.simulation_seconds;
+    list.push_back(launch_json(launch, device));
+  }
+  const Json json{{"version", statistics_version},
+                  {"config", config_json(config)},
+                  {"device", device == DeviceKind::rtl ? "rtl" : "emulator"},
+                  {"exit_status", static_cast<int>(status)},
+                  {"cycles", cycles},
+                  {"simulation_seconds", seconds},
+                  {"launches", list}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lanes) {
+  using enum Counter;
+  const bool timed = device == DeviceKind::rtl;
+  std::string text = fmt::format(
+      "{}: {}, simulated in {:.2f} s\n"
+      "  launch        grid {}, group {}, {} registers per work-item\n"
+      "  instructions  {} warp, {} lane ({:.1f}% of lanes active), {} divergent branches\n",
+      launch.kernel, timed ? fmt::format("{} cycles", launch[cycles]) : "no timing on the emulator",
+      launch.simulation_seconds, fmt::join(launch.grid, ","), fmt::join(launch.group, ","),
+      launch.registers, launch[issued], launch[lane_instructions],
+      percent(launch[lane_instructions], launch[issued] * static_cast<uint64_t>(lanes)),
+      launch[divergent_branches]);
+  if (!timed) return text;
+  return text + fmt::format(
+                    "  issue slots   {}\n"
+                    "  L1            {} hits, {} misses, {} merges, {} writes\n"
+                    "  memory        {} bytes read, {} written\n",
+                    summarize_slots(launch), launch[l1_hits], launch[l1_misses], launch[l1_merges],
+                    launch[l1_writes], launch[bytes_read], launch[bytes_written]);
+}
+
+}  // namespace heddle

@@ -1,0 +1,125 @@
+#include <map>
+#include <sstream>
+
+#include "tests/host/cli/program.h"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+using Usage = ProgramTest;
+
+TEST_F(Usage, HelpAndVersionSucceed) {
+  EXPECT_THAT(succeed({"--version"}), testing::MatchesRegex("heddle [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  EXPECT_THAT(succeed({"--help"}), HasSubstr("generate"));
+  EXPECT_THAT(succeed({"run", "--help"}), HasSubstr("zeros:TYPE:N"));
+}
+
+TEST_F(Usage, MistakesAreStatus2) {
+  expect_failure({}, 2, "name a command");
+  expect_failure({"simulate"}, 2, "simulate");
+  expect_failure({"generate"}, 2, "heddle generate --help");
+  expect_failure({"generate", "-o", ""}, 2, "empty");
+  expect_failure({"run", "k.cl"}, 2, "--grid");
+  expect_failure({"run", "k.cl", "--grid", "1", "--device", "fpga"}, 2, "emulator");
+  expect_failure({"compile", "missing.cl"}, 2, "missing.cl");
+  expect_failure({"doctor", "--set", "core.lanes=3"}, 2, "the nearest is 4");
+}
+
+TEST_F(Usage, AFullDiskIsAnError) {
+  const ProcessResult result = heddle({"config"}, {"sh", "-c", R"("$@" >/dev/full)", "sh"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("No space left"));
+}
+
+using ConfigCommand = ProgramTest;
+
+TEST_F(ConfigCommand, PrintsAFileThatLoadsBack) {
+  const std::string toml = succeed(
+      {"config", "--set", "core.warps=5", "-c", "tiny", "--set", "scheduler.policies=[gto,swl]"});
+  EXPECT_THAT(toml, testing::AllOf(HasSubstr("\nwarps = 5 "), HasSubstr(R"(["gto", "swl"])")));
+  write("my core.toml", toml);
+  EXPECT_EQ(succeed({"config", "-c", "my core.toml"}), toml);
+}
+
+class Generate : public ProgramTest {
+ protected:
+  void generate(const std::string& name, const Words& options = {}) const {
+    succeed(Words{"generate", "-o", name} + options);
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> content(const std::string& name) const {
+    std::map<std::string, std::string> files;
+    for (const auto& entry : fs::directory_iterator(folder / name)) {
+      files[entry.path().filename()] = read_file(entry.path(), SIZE_MAX);
+    }
+    return files;
+  }
+};
+
+TEST_F(Generate, ListsExactlyItsVerilog) {
+  generate("new/out", {"-c", "tiny"});
+  std::map<std::string, std::string> files = content("new/out");
+  EXPECT_THAT(files["heddle_gpu.v"], HasSubstr("module heddle_gpu"));
+  EXPECT_EQ(files["heddle.toml"], succeed({"config", "-c", "tiny"}));
+  std::istringstream list(files["heddle.f"]);
+  for (std::string name; std::getline(list, name);) EXPECT_EQ(files.erase(name), 1U) << name;
+  using testing::Key;
+  EXPECT_THAT(files, testing::ElementsAre(Key(".heddle-manifest"), Key("heddle.f"),
+                                          Key("heddle.toml"), Key("heddle_regs.h")));
+}
+
+TEST_F(Generate, RemovesStaleFilesAndKeepsTheUsers) {
+  const Words lean{
+      "-c", "tiny", "--set", "core.floating_point=false", "--set", "scheduler.policies=lrr"};
+  generate("fresh", lean);
+  generate("out", {"--set", "scheduler.policy=swl"});
+  std::map<std::string, std::string> expected = content("fresh");
+  ASSERT_GT(content("out").size(), expected.size());
+  expected["heddle_mine.v"] = read("out/heddle_gpu.v");
+  write("out/heddle_mine.v", expected["heddle_mine.v"]);
+  generate("out", lean);
+  EXPECT_TRUE(content("out") == expected);
+}
+
+TEST_F(Generate, ChangesNothingIfAUsersFileIsInTheWay) {
+  generate("out", {"-c", "tiny"});
+  write("out/heddle_gpu.v", read("out/heddle_gpu.v") + "// My change.\n");
+  const auto before = content("out");
+  expect_failure({"generate", "-o", "out"}, 2, "out/heddle_gpu.v: edited");
+  EXPECT_TRUE(content("out") == before);
+
+  write("file", "mine");
+  expect_failure({"generate", "-o", "file"}, 2, "cannot use file as a folder");
+  expect_failure({"generate", "-o", "never", "--set", "l1.ways=3"}, 2, "l1.size");
+  EXPECT_FALSE(exists("never"));
+}
+
+TEST_F(Generate, KeepsTheConfigurationThatItWasGiven) {
+  const std::string mine = "preset = 'tiny'  # For the lab.\n";
+  write("heddle.toml", mine);
+  generate(".", {"-c", "heddle.toml"});
+  EXPECT_TRUE(exists("heddle_gpu.v"));
+  expect_failure({"generate", "-o", ".", "-c", "fermi"}, 2, "heddle.toml");
+  EXPECT_EQ(read("heddle.toml"), mine);
+}
+
+using Doctor = ProgramTest;
+
+TEST_F(Doctor, PassesWhereTheTestsRun) {
+  EXPECT_THAT(succeed({"doctor"}), HasSubstr("Verilator 5"));
+}
+
+TEST_F(Doctor, SaysWhatToInstall) {
+  write("file", "");
+  const ProcessResult result =
+      heddle({"doctor"}, {"env", "PATH=/nowhere", "HEDDLE_CACHE=file/cache"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("apt-get install verilator"),
+                                         HasSubstr("set HEDDLE_CACHE")));
+}
+
+}  // namespace
+}  // namespace heddle

@@ -1,5 +1,6 @@
 #include "isa/support/files.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <array>
@@ -47,6 +48,10 @@ void write_file(const fs::path& path, std::string_view bytes) {
     fail(Status::failure, "cannot write {}: {}", path.string(), reason);
   }
   if (!in_place) fs::rename(draft, target);
+}
+
+bool has_extension(const fs::path& path, const char* extension) {
+  return strcasecmp(path.extension().c_str(), extension) == 0;
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {

@@ -13,6 +13,9 @@ std::string read_file(const std::filesystem::path& path, size_t limit);
 // Replaces the file in one step, so that a failure leaves the old content.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+// Whether the name ends in `extension`, such as ".cl", in either case.
+bool has_extension(const std::filesystem::path& path, const char* extension);
+
 // A new, empty folder that is removed with its content.
 class TemporaryFolder {
  public:

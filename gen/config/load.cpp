@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <map>
 #include <numeric>
@@ -16,13 +17,15 @@
 namespace heddle {
 namespace {
 
+// `to` is in lower case, and the case of `from` does not count.
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
     size_t diagonal = row[0]++;
     for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      const size_t replaced =
+          diagonal + (std::tolower(static_cast<unsigned char>(letter)) == to[i - 1] ? 0 : 1);
       diagonal = row[i];
       row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
     }
@@ -174,7 +177,7 @@ class Loader {
   void read(toml::table file) {
     if (const toml::node* version = file.get("version");
         version != nullptr && version->value_exact<int64_t>() != config_version) {
-      fail(Status::bad_input, "{}: version = {}, but this Heddle reads version {}",
+      fail(Status::bad_input, "{}: version = {}, but this Heddle reads only version = {}",
            origin_of(*version), spelling(*version), config_version);
     }
     if (const toml::node* name = file.get("preset")) {

@@ -11,8 +11,8 @@ namespace {
 
 std::string choose_format(const CompileRequest& request) {
   if (!request.emit.empty()) return request.emit;
-  if (request.output.empty() || request.output.ends_with(".asm")) return "asm";
-  return request.output.ends_with(".hsail") ? "hsail" : "object";
+  if (request.output.empty() || has_extension(request.output, ".asm")) return "asm";
+  return has_extension(request.output, ".hsail") ? "hsail" : "object";
 }
 
 }  // namespace

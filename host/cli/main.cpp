@@ -98,7 +98,10 @@ class CommandLine {
       return;
     } catch (const CLI::ParseError& error) {
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
-      fail(Status::bad_input, "{}\n`heddle {}--help` shows the usage.", error.what(),
+      // A misspelt option is the likely cause of whatever else went wrong.
+      const std::vector<std::string> unknown = app_.remaining(true);
+      fail(Status::bad_input, "{}\n`heddle {}--help` shows the usage.",
+           unknown.empty() ? error.what() : "not understood: " + shell_command(unknown),
            chosen.empty() ? "" : chosen.front()->get_name() + " ");
     }
     if (!action_) fail(Status::bad_input, "name a command\n\n{}", app_.help());

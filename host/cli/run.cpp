@@ -36,8 +36,9 @@ void print_elements(const Array& array) {
 }
 
 void save(const Array& array, const std::string& path) {
-  write_file(path, path.ends_with(".npy") ? to_npy(array)
-                                          : std::string(array.bytes.begin(), array.bytes.end()));
+  write_file(path, has_extension(path, ".npy")
+                       ? to_npy(array)
+                       : std::string(array.bytes.begin(), array.bytes.end()));
 }
 
 class Run {

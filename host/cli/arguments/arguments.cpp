@@ -150,6 +150,10 @@ class Binder {
     const std::vector<std::string_view> parts = split(text_, ':');
     const bool generated = parts.size() > 1 && is_pattern(parts[0]);
     BoundArgument argument{parameter_.name, Kind::buffer, generated ? pattern(parts) : file()};
+    if (has_extension(text_, ".csv") || has_extension(text_, ".txt") ||
+        has_extension(text_, ".npz")) {
+      argument.warning = text_ + " is passed as raw bytes; to pass its numbers, save them as .npy";
+    }
     if (parameter_.kind == ParameterKind::buffer) {
       if (generated || is_npy()) {
         match_type(argument);
@@ -174,7 +178,7 @@ class Binder {
     return fill(parts[0], element->type, *count, parameter_.name);
   }
 
-  [[nodiscard]] bool is_npy() const { return text_.ends_with(".npy"); }
+  [[nodiscard]] bool is_npy() const { return has_extension(text_, ".npy"); }
 
   [[nodiscard]] Array file() const {
     std::error_code error;

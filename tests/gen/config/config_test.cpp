@@ -154,8 +154,8 @@ TEST(Refusals, NameTheCauseAndTheFix) {
       {"scheduler.policies = 'gto'", "must be a list"},
       {"scheduler.policies = ['gto', 'gto']", "\"gto\" once"},
       {"scheduler.policies = ['gto', 'rr']", R"(the nearest to "rr" is "lrr")"},
-      {"preset = 'Fermi'", "is \"fermi\""},
-      {"version = 2", ":1: version = 2, but this Heddle reads version 1"},
+      {"preset = 'FERMI'", "is \"fermi\""},
+      {"version = 2", ":1: version = 2, but this Heddle reads only version = 1"},
       {"\n\n[core", "my core.toml:3: "},
       {std::string(max_config_bytes + 1, '#'), "larger than the limit"},
   };

@@ -20,6 +20,7 @@ TEST_F(Usage, HelpAndVersionSucceed) {
 TEST_F(Usage, MistakesAreStatus2) {
   expect_failure({}, 2, "name a command");
   expect_failure({"simulate"}, 2, "simulate");
+  expect_failure({"run", "k.cl", "--gird", "1"}, 2, "not understood: --gird 1");
   expect_failure({"generate"}, 2, "heddle generate --help");
   expect_failure({"generate", "-o", ""}, 2, "empty");
   expect_failure({"run", "k.cl"}, 2, "--grid");

@@ -81,11 +81,11 @@ TEST_F(Run, ReadsAndSavesNpyAndRawFiles) {
   const Array x{ScalarType::f32, {1, 3}, {floats.begin(), floats.end()}};
   write("x.npy", to_npy(x));
   succeed(scale("my kernels.cl", "x.npy") + emulator +
-          Words{"--save", "x=x.npy", "--save", "y=y.npy", "--save", "y=y.bin"});
+          Words{"--save", "x=x.npy", "--save", "y=Y.NPY", "--save", "y=y.bin"});
   const std::string results = "\0\0\0\x40\0\0\x40\x40\0\0\0\0"s;  // 2, 3, 0
   EXPECT_EQ(read("x.npy"), to_npy(x));
   EXPECT_EQ(read("y.bin"), results);
-  EXPECT_EQ(read("y.npy"), to_npy({ScalarType::f32, {3}, {results.begin(), results.end()}}));
+  EXPECT_EQ(read("Y.NPY"), to_npy({ScalarType::f32, {3}, {results.begin(), results.end()}}));
   EXPECT_EQ(succeed(scale("my kernels.cl", "y.bin") + print_y), "2\n2.5\n1\n");
 }
 

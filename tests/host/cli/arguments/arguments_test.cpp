@@ -225,6 +225,7 @@ TEST_F(Arguments, FilesTakeOrMatchTheParametersType) {
   EXPECT_THAT(elements(buffer(i32, words)), ElementsAre("-1"));
   EXPECT_THAT(buffer(i32, words).shape, ElementsAre(1, 1));
   EXPECT_THAT(bind(ParameterKind::buffer, u8, words).warning, HasSubstr("bytes of u32"));
+  EXPECT_THAT(bind(ParameterKind::buffer, f32, file("a.csv", "1,2\n")).warning, HasSubstr("raw"));
   EXPECT_THAT(refusal([&] { buffer(f32, words); }),
               HasSubstr("the elements are u32, but p points to f32; save a.astype(\"float32\")"));
   EXPECT_THAT(refusal([] { buffer(i32, "iota:i64:4"); }), HasSubstr("points to i32"));

@@ -1,10 +1,11 @@
 // Leaves SSA form by Sreedhar's first method. Each parameter gets a carrier, which predecessors
-// assign before they branch and the block reads first; no edge needs a block of its own. Then the
+// assign before they branch and the block reads first. Then the
 // two ends of each copy merge unless they must hold different things at once.
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "isa/finalizer/flow.h"
 #include "isa/finalizer/live_ranges.h"
 #include "isa/finalizer/passes.h"
 
@@ -27,6 +28,25 @@ void copy_preloads(Function& function) {
     entry.ops.insert(entry.ops.begin(),
                      make_copy(copies[preload].value(), Operand::of(preload), position));
   }
+}
+
+// Copies that serve only a loop's exit get a block outside it. Most such blocks end up empty.
+void split_loop_exits(Function& function) {
+  std::vector<Block> landings;
+  for (Block& block : function.blocks) {
+    for (Edge& edge : block.edges) {
+      if (edge.arguments.empty() || function.blocks[edge.target].loop_depth >= block.loop_depth) {
+        continue;
+      }
+      const auto id = static_cast<BlockId>(function.blocks.size() + landings.size());
+      Block& landing = landings.emplace_back();
+      landing.position = block.position;
+      landing.loop_depth = function.blocks[edge.target].loop_depth;
+      landing.edges.push_back(std::exchange(edge, {id}));
+    }
+  }
+  std::ranges::move(landings, back_inserter(function.blocks));
+  analyse_flow(function);
 }
 
 void insert_carriers(Function& function) {
@@ -93,6 +113,7 @@ class Webs {
 }  // namespace
 
 void leave_ssa(Function& function) {
+  split_loop_exits(function);
   copy_preloads(function);
   const Value first_carrier = function.values;
   insert_carriers(function);

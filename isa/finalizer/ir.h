@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -33,7 +34,7 @@ class Operand {
   [[nodiscard]] constexpr Value value() const { return bits_; }
   [[nodiscard]] constexpr uint32_t constant() const { return bits_; }
 
-  bool operator==(const Operand&) const = default;
+  auto operator<=>(const Operand&) const = default;
 
  private:
   enum class Kind : uint8_t { nothing, value, constant };

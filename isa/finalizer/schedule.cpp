@@ -166,7 +166,9 @@ class Scheduler {
     std::vector<int> peak_before;
     peak_before.reserve(waiting.size());
     int peak = pressure_.count();
+    int critical_height = 0;
     for (const size_t index : waiting) {
+      critical_height = std::max(critical_height, nodes_[index].height);
       peak_before.push_back(peak);
       pressure_.issue(nodes_[index].op);
       peak = std::max(peak, pressure_.count());
@@ -182,7 +184,11 @@ class Scheduler {
     for (size_t place = 1; place < waiting.size(); ++place) {
       const Node& node = nodes_[waiting[place]];
       if (node.leaders != 0 || rank(place) >= rank(best)) continue;
-      if (peak_before[place] < limit_ || pressure_.growth(node.op) <= 0) best = place;
+      // A result that is not wanted for a long while would only sit in its register.
+      const bool wanted_soon = node.height + 2 * latency_of(node.op) >= critical_height;
+      if ((wanted_soon && peak_before[place] < limit_) || pressure_.growth(node.op) <= 0) {
+        best = place;
+      }
     }
     return best;
   }

@@ -1,4 +1,5 @@
 // One walk over the blocks, dominators first, that simplifies each op and reuses equal ones.
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -37,7 +38,7 @@ class ValueNumbering {
   bool run() {
     for (BlockId id = 0; id < function_.blocks.size(); ++id) {
       Block& block = function_.blocks[id];
-      for (size_t index = 0; index < block.parameters.size(); ++index) visit_parameter(id, index);
+      visit_parameters(id);
       for (const Op& op : std::exchange(block.ops, {})) visit(op, block);
       for_each_exit_operand(block, [&](Operand& operand) { operand = resolve(operand); });
       if (block.edges.size() == 2 && algebra_.simplify_condition(block.condition)) {
@@ -58,21 +59,31 @@ class ValueNumbering {
     changed_ = true;
   }
 
-  // A parameter that only ever receives one thing, or itself, is that thing.
-  void visit_parameter(BlockId id, size_t index) {
-    const Value parameter = function_.blocks[id].parameters[index];
-    Operand only;
-    bool varies = false;
-    uint32_t ones = 0;
-    for_each_argument(function_, id, index, [&](Operand argument) {
-      if (argument == Operand::of(parameter)) return;
-      argument = resolve(argument);
-      varies = varies || (only.exists() && only != argument);
-      only = argument;
-      ones |= algebra_.ones(argument);
-    });
-    algebra_.record_parameter(parameter, ones);
-    if (!varies) replace(parameter, only);
+  // A parameter that only ever receives one thing, or itself, is that thing. Two that always
+  // receive the same are one.
+  void visit_parameters(BlockId id) {
+    std::map<std::vector<Operand>, Value> by_arguments;
+    const std::vector<Value>& parameters = function_.blocks[id].parameters;
+    for (size_t index = 0; index < parameters.size(); ++index) {
+      const Value parameter = parameters[index];
+      std::vector<Operand> arguments;
+      Operand only;
+      bool varies = false;
+      uint32_t ones = 0;
+      for_each_argument(function_, id, index, [&](Operand argument) {
+        arguments.push_back(resolve(argument));
+        if (argument == Operand::of(parameter)) return;
+        varies = varies || (only.exists() && only != arguments.back());
+        only = arguments.back();
+        ones |= algebra_.ones(only);
+      });
+      algebra_.record_parameter(parameter, ones);
+      if (!varies) {
+        replace(parameter, only);
+      } else if (const auto [twin, is_new] = by_arguments.emplace(arguments, parameter); !is_new) {
+        replace(parameter, Operand::of(twin->second));
+      }
+    }
   }
 
   void visit(Op op, Block& block) {

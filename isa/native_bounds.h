@@ -47,17 +47,17 @@ constexpr NativeBound native_bound(Opcode opcode) {
   constexpr double unit = 0x1p-24;
   switch (opcode) {
     case Opcode::nrcp_f32:
-      return {.relative = 3.2 * unit};
+      return {.relative = 3.05 * unit};
     case Opcode::nrsqrt_f32:
-      return {.relative = 1.2 * unit};
-    case Opcode::nsqrt_f32:
-      return {.relative = 0.3 * unit};
-    case Opcode::nexp2_f32:
       return {.relative = 1.0 * unit};
+    case Opcode::nsqrt_f32:
+      return {.relative = 0.25 * unit};
+    case Opcode::nexp2_f32:
+      return {.relative = 0.95 * unit};
     case Opcode::nlog2_f32:
-      return {.absolute = 1.7 * unit};
+      return {.absolute = 1.55 * unit};
     default:
-      return {.absolute = 3.8 * unit};
+      return {.absolute = 3.65 * unit};
   }
 }
 

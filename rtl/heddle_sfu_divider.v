@@ -2,8 +2,8 @@
 //
 // A division takes its dividend in one cycle and its divisor in the next. `done` pulses 17 cycles
 // after an integer divisor, and 14 after a float divisor or a radicand. Floats come as significands
-// in [1, 2) and give a result with 25 bits after the point. Dividing by 0 gives all ones, and
-// leaves the dividend as the remainder.
+// in [1, 2) and give a result with 25 bits after the point. Dividing an integer by 0 gives all
+// ones, and leaves the dividend as the remainder.
 // Hazard: the next operation may start no sooner than the cycle in which `done` is high.
 module heddle_sfu_divider (
     input  wire        clk,

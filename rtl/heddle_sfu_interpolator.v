@@ -3,10 +3,10 @@
 // Latency: 6 cycles, and a new t may enter in each. Hazards: none.
 module heddle_sfu_interpolator (
     input  wire        clk,
-    input  wire [6:1]  enable,  // By stage.
+    input  wire        advance,  // All stages move on together.
     input  wire [2:0]  curve,
     input  wire [23:0] t,
-    output reg  [29:0] value    // Signed, in units of 2^-28.
+    output reg  [29:0] value     // Signed, in units of 2^-28.
 );
   // Suffix n marks what stage n reads.
   wire [29:0] start_2;
@@ -18,20 +18,20 @@ module heddle_sfu_interpolator (
   reg [16:0] bend_3, sag_4;
 
   heddle_sfu_table coefficients (
-      .clk(clk), .enable(enable[1]), .curve(curve), .segment(t[23:18]),
+      .clk(clk), .enable(advance), .curve(curve), .segment(t[23:18]),
       .start(start_2), .slope(slope_2), .bend(bend_2));
 
-  always @(posedge clk) if (enable[1]) d_2 <= t[17:0];
+  always @(posedge clk) if (advance) d_2 <= t[17:0];
 
   // A block RAM's output comes too late in the cycle to be multiplied.
-  always @(posedge clk) if (enable[2]) begin
+  always @(posedge clk) if (advance) begin
     start_3 <= start_2;
     slope_3 <= slope_2;
     bend_3 <= bend_2;
     d_3 <= d_2;
   end
 
-  always @(posedge clk) if (enable[3]) begin : stage_3
+  always @(posedge clk) if (advance) begin : stage_3
     reg [16:0] sag;
     reg [17:0] unused_fraction;
     {sag, unused_fraction} = d_3 * bend_3;
@@ -41,14 +41,14 @@ module heddle_sfu_interpolator (
     d_4 <= d_3;
   end
 
-  always @(posedge clk) if (enable[4]) begin
+  always @(posedge clk) if (advance) begin
     slope_5 <= slope_4 - {6'd0, sag_4};
     start_5 <= start_4;
     d_5 <= d_4;
   end
 
   // The slope is too wide for one 18 x 18 multiplier.
-  always @(posedge clk) if (enable[5]) begin : stage_5
+  always @(posedge clk) if (advance) begin : stage_5
     reg [17:0] low, unused_fraction;
     {low, unused_fraction} = d_5 * slope_5[17:0];
     low_6 <= low;
@@ -56,5 +56,5 @@ module heddle_sfu_interpolator (
     start_6 <= start_5;
   end
 
-  always @(posedge clk) if (enable[6]) value <= start_6 + {7'd0, high_6 + {5'd0, low_6}};
+  always @(posedge clk) if (advance) value <= start_6 + {7'd0, high_6 + {5'd0, low_6}};
 endmodule

@@ -93,7 +93,7 @@ module heddle_sfu_lane #(
   wire sign, zero, infinite, nan, lower_half;
 
   heddle_sfu_unpack unpack (
-      .clk(clk), .enable({first_at[4:2], take} | divisor_at[4:1]),
+      .clk(clk), .advance(take || first_at != 4'd0 || divisor_at != 5'd0),
       .float_source(float_source), .float_result(float_result), .is_signed(is_signed),
       .normalise(normalise), .exponential(exponential), .circular(circular), .cosine(cosine),
       .round_nearest(round_nearest), .round_up(round_up), .round_down(round_down),
@@ -105,6 +105,7 @@ module heddle_sfu_lane #(
   wire [31:0] quotient, remainder;
   wire [29:0] interpolated;
   wire odd = root && exponent[0];
+  wire interpolating = native && (first_at[5] || later_at != 6'd0);
   wire unused_sticky = fixed[0];
 
   heddle_sfu_divider divider (
@@ -114,11 +115,11 @@ module heddle_sfu_lane #(
       .done(divided), .quotient(quotient), .remainder(remainder));
 
   heddle_sfu_interpolator interpolator (
-      .clk(clk), .enable(native ? {later_at[10:6], first_at[5]} : 6'd0),
-      .curve(curve | {2'd0, odd}), .t(fixed[24:1]), .value(interpolated));
+      .clk(clk), .advance(interpolating), .curve(curve | {2'd0, odd}), .t(fixed[24:1]),
+      .value(interpolated));
 
   // ---- Stage 5: the rest of the result, which is its digits times 2^scale.
-  // A description is {scale, zero, flags}, with the flags of heddle_round.
+  // The bits of a description are named below; heddle_round explains the last four.
   reg [31:0] whole_6;
   reg [14:0] description_6, description_7, description_8, description_9, description_10, description_11;
 
@@ -159,7 +160,7 @@ module heddle_sfu_lane #(
     whole_6 <= fixed[56:25];
   end
 
-  always @(posedge clk) if (native) begin
+  always @(posedge clk) if (interpolating) begin
     description_11 <= description_10;
     description_10 <= description_9;
     description_9 <= description_8;

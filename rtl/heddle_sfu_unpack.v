@@ -3,11 +3,12 @@
 //
 // With `normalise` the magnitude lands in [1, 2). Otherwise the point stays where the operand has
 // it, which is all that conversions and range reduction need, and the exponent is 0 unless the
-// operand reaches 2^32. Bit operations are finished here.
+// operand reaches 2^32. The last stage rounds to an integer and negates: it takes a signed integer's
+// magnitude, and gives a conversion to one its sign. Bit operations are finished here.
 // Latency: 4 cycles, and an operand may enter in each. Hazards: none.
 module heddle_sfu_unpack (
     input  wire        clk,
-    input  wire [4:1]  enable,        // By stage.
+    input  wire        advance,       // All stages move on together.
     input  wire        float_source,  // From here to `ftz`: see heddle_sfu_lane.
     input  wire        float_result,
     input  wire        is_signed,
@@ -27,7 +28,7 @@ module heddle_sfu_unpack (
     output reg  [9:0]  exponent,      // Signed.
     output reg         sign,
     output reg         zero,
-    output reg         infinite,      // Or so large that the result is out of range.
+    output reg         infinite,      // Or NaN, or so large that the result overflows.
     output reg         nan,
     output reg         lower_half     // Of the circle, where the sine is negative.
 );
@@ -64,7 +65,7 @@ module heddle_sfu_unpack (
                     v[15:8] != 8'd0 ? {2'd2, zeros_in_8(v[15:9])} : {2'd3, zeros_in_8(v[7:1])};
   endfunction
 
-  always @(posedge clk) if (enable[1]) begin
+  always @(posedge clk) if (advance) begin
     if (float_source) begin : classify
       reg [7:0] field;
       reg normal, too_large, is_nan;
@@ -86,7 +87,7 @@ module heddle_sfu_unpack (
     end
   end
 
-  always @(posedge clk) if (enable[2]) begin : count
+  always @(posedge clk) if (advance) begin : count
     reg [4:0] zeros;
     reg [9:0] excess;
     zeros = 5'd0;
@@ -111,7 +112,7 @@ module heddle_sfu_unpack (
     kind_3 <= kind_2;
   end
 
-  always @(posedge clk) if (enable[3]) begin : shift
+  always @(posedge clk) if (advance) begin : shift
     reg [62:0] wide;
     wide = {value_3, 31'd0} >> (float_source ? shift_3[4:0] : 5'd0);
     if (float_source && shift_3[5]) shifted_4 <= {32'd0, wide[62:39], wide[38:0] != 39'd0};
@@ -121,7 +122,7 @@ module heddle_sfu_unpack (
   end
 
   // One adder rounds to an integer, negates, or does both.
-  always @(posedge clk) if (enable[4]) begin : round_and_negate
+  always @(posedge clk) if (advance) begin : round_and_negate
     reg negative, away, negate, mirror;
     negative = kind_4[3];
     if (round_nearest) away = shifted_4[24] && (shifted_4[25] || shifted_4[23:0] != 24'd0);

@@ -5,8 +5,8 @@
 //   stages 4-6  heddle_round            normalises and rounds floats; integers only wait
 // Latency: 6 cycles. Hazards: none.
 //
-// The two kinds of directive below let all lanes share one C++ function in simulation, as long as
-// the stages call no Verilog function. docs/arithmetic.md explains.
+// For fast simulation, the directives below let all lanes share one C++ function. The stages
+// therefore call no Verilog function, and zero their temporaries first. See docs/arithmetic.md.
 module heddle_sp_lane #(
     parameter FLOAT = 1
 ) (

@@ -41,10 +41,10 @@ CodeObject compile_file(const fs::path& path, const CompileOptions& options, con
   const std::string name = path.string();
   const std::string bytes = read_file(path, max_input_bytes);
   const bool stored = is_code_object(bytes);
-  if (!stored && path.extension() == ".cl") {
+  if (!stored && has_extension(path, ".cl")) {
     return finalize(hsail_of_opencl(path, options), name, target);
   }
-  if (!stored && path.extension() != ".hsail" && path.extension() != ".brig") {
+  if (!stored && !has_extension(path, ".hsail") && !has_extension(path, ".brig")) {
     fail(Status::bad_input, "{} is not a code object, and does not end in .cl, .hsail or .brig",
          name);
   }
@@ -52,7 +52,7 @@ CodeObject compile_file(const fs::path& path, const CompileOptions& options, con
     fail(Status::bad_input, "-D and -I apply only to OpenCL C, which {} is not", name);
   }
   if (stored) return load_code_object(bytes, name, target);
-  return finalize(path.extension() == ".brig" ? hsail_of_brig(bytes, name) : bytes, name, target);
+  return finalize(has_extension(path, ".brig") ? hsail_of_brig(bytes, name) : bytes, name, target);
 }
 
 }  // namespace heddle

@@ -21,8 +21,11 @@ bool before(const Dim3& left, const Dim3& right) {
 }
 
 // The counters that follow from the trace.
-constexpr std::array traced_counters{Counter::issued, Counter::lane_instructions, Counter::groups,
-                                     Counter::divergent_branches};
+constexpr std::array traced_counters{Counter::issued,         Counter::lane_instructions,
+                                     Counter::groups,         Counter::divergent_branches,
+                                     Counter::l1_hits,        Counter::l1_misses,
+                                     Counter::l1_merges,      Counter::l1_writes,
+                                     Counter::global_atomics, Counter::group_accesses};
 
 }  // namespace
 

@@ -47,6 +47,7 @@ void Lockstep::access(const AccessRecord& record) {
   if (slot.accesses.empty()) mismatch({record, record.pc}, "no instruction owes this access");
   OwedAccess& owed = slot.accesses.front();
   check_access(owed, record);
+  if (record.kind != AccessKind::fence) count(counter_of(record.kind));
 
   const InstructionRow& row = *owed.instruction.row;
   if (row.writes_register()) perform_reads(slot, owed, record);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "isa/counters.h"
 #include "isa/emulator/running_kernel.h"
 #include "isa/trace.h"
 
@@ -29,6 +30,14 @@ struct WriteRecord : Record {
   uint32_t reg = 0;
   const uint32_t* data = nullptr;
 };
+
+// The counter of accesses of any kind but a fence.
+constexpr Counter counter_of(AccessKind kind) {
+  constexpr std::array counters{Counter::l1_hits,        Counter::l1_misses,
+                                Counter::l1_merges,      Counter::l1_writes,
+                                Counter::global_atomics, Counter::group_accesses};
+  return counters.at(static_cast<size_t>(kind));
+}
 
 struct AccessRecord : Record {
   uint32_t pc = 0;

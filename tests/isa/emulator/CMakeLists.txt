@@ -1,0 +1,1 @@
+heddle_test(emulator_test USES heddle_emulator)

@@ -1,0 +1,1 @@
+heddle_test(tb_test USES heddle_testbench)

@@ -24,6 +24,11 @@
     return (vector)(name(a.low, b.low), name(a.high, b.high));   \
   }
 
+#define VECTORIZE_3(vector, name, low, high)                                  \
+  OVERLOAD vector name(vector a, vector b, vector c) {                        \
+    return (vector)(name(a.low, b.low, c.low), name(a.high, b.high, c.high)); \
+  }
+
 // Applies a macro to a scalar type and to each of its vectors.
 #define ALL_LENGTHS(define, type) \
   define(type) define(type##2) define(type##3) define(type##4) define(type##8) define(type##16)

@@ -1,4 +1,4 @@
-// Integer functions that the core does in fewer instructions than libclc's versions take.
+// Integer functions that libclc lacks, gets wrong or does in more instructions than the core needs.
 #include "builtins.h"
 
 #define HIGH_PRODUCT(type, instruction)                                    \
@@ -30,3 +30,20 @@ ALL_LENGTHS(PRODUCTS_24, uint)
 
 ROTATE(int)
 ROTATE(uint)
+
+// libclc's abs is undefined for the least integer, and its sub_sat takes 0 minus that for negative.
+#define SIGNED_EXTREMES(type)                                                            \
+  OVERLOAD u##type abs(type a) { return a < 0 ? -as_u##type(a) : as_u##type(a); }        \
+  OVERLOAD type sub_sat(type a, type b) { return __builtin_elementwise_sub_sat(a, b); }
+
+ALL_LENGTHS(SIGNED_EXTREMES, int)
+ALL_LENGTHS(SIGNED_EXTREMES, long)
+
+// libclc's saturates wrongly when the product is 0 and the addend negative.
+OVERLOAD long mad_sat(long a, long b, long c) {
+  const ulong low = (ulong)a * b + c;
+  const long high = mul_hi(a, b) + (c >> 63) + (low < (ulong)c);
+  if (high == (long)low >> 63) return low;
+  return high < 0 ? LONG_MIN : LONG_MAX;
+}
+EACH(long, mad_sat, VECTORIZE_3)

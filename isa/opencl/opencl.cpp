@@ -16,6 +16,10 @@ using Command = std::vector<std::string>;
 
 constexpr const char* clang = "clang-19";
 constexpr const char* libclc = HEDDLE_LIBCLC;
+constexpr const char* extensions =
+    "-cl-ext=-all,+cl_khr_byte_addressable_store,"
+    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
+    "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics";
 
 struct Limits {
   int cpu_seconds;
@@ -58,7 +62,7 @@ void require_tools() {
   }
 }
 
-// Both stages exit with 1 or 2 once they have said what is wrong with the source.
+// A stage exits with 1 once it has said what is wrong with the source.
 ProcessResult run_stage(const Command& stage, const Limits& limits, const fs::path& source) {
   const size_t bytes = limits.mebibytes << 20;
   Command command{"prlimit", fmt::format("--cpu={}", limits.cpu_seconds),
@@ -95,9 +99,8 @@ void append_option(Command& command, const std::string& option) {
       {"-cl-opt-disable", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
        "-cl-kernel-arg-info", "-cl-strict-aliasing"});
   const std::string flag = option.substr(0, 2);
-  if ((flag == "-D" || flag == "-I") && option.size() > 2) {
-    command.push_back(option);
-  } else if (std::ranges::count(passed, option) != 0) {
+  const bool has_value = (flag == "-D" || flag == "-I") && option.size() > 2;
+  if (has_value || std::ranges::count(passed, option) != 0) {
     command.push_back(option);
   } else if (std::ranges::count(ignored, option) == 0) {
     fail(Status::bad_input,
@@ -109,32 +112,15 @@ void append_option(Command& command, const std::string& option) {
 
 Command clang_command(const fs::path& source, const std::vector<std::string>& options,
                       const fs::path& output) {
-  // The target nvptx-- has 32-bit pointers and a libclc without vendor instructions.
-  Command command{clang,
-                  "-x",
-                  "cl",
-                  "-cl-std=CL1.2",
-                  "-target",
-                  "nvptx--",
-                  "-U__NVPTX__",
-                  "-U__PTX__",
-                  "-D__HEDDLE__",
-                  "-D__OPENCL_VERSION__=120",
-                  "-Xclang",
-                  "-cl-ext=-all,+cl_khr_byte_addressable_store,"
-                  "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-                  "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics",
-                  "-cl-kernel-arg-info",
-                  "-gline-tables-only",
-                  "-fdebug-compilation-dir=.",
-                  "-fno-crash-diagnostics",
-                  "-O2",
-                  "-Xclang",
-                  "-disable-llvm-passes",
-                  "-emit-llvm",
-                  "-c",
-                  "-o",
-                  output.string()};
+  Command command{clang, "-x", "cl", "-cl-std=CL1.2", "-Xclang", extensions};
+  const auto add = [&](const Command& words) { std::ranges::copy(words, back_inserter(command)); };
+  // This target has 32-bit pointers and a libclc without vendor instructions.
+  add({"-target", "nvptx--", "-U__NVPTX__", "-U__PTX__"});
+  add({"-D__HEDDLE__", "-D__OPENCL_VERSION__=120"});
+  add({"-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."});
+  // The translator optimises, once the libraries are linked.
+  add({"-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"});
+  add({"-fno-crash-diagnostics", "-c", "-o", output.string()});
   for (const std::string& option : options) append_option(command, option);
   // clang would take these for an option and for a file of options.
   const bool ambiguous = source.string().starts_with('-') || source.string().starts_with('@');

@@ -84,6 +84,7 @@ class Operation {
 
   std::vector<Scalars> sources(int count) {
     std::vector<Scalars> all;
+    all.reserve(static_cast<size_t>(count));
     for (int i = 0; i < count; ++i) all.push_back(source(i));
     return all;
   }

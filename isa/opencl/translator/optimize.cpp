@@ -63,7 +63,7 @@ void remove_attribute(Value function, std::string_view name) {
 
 // A mangled name starts with _Z and the length of the plain one.
 std::string plain_name(Value function) {
-  const std::string name(name_of(function));
+  std::string name(name_of(function));
   const size_t start = name.find_first_not_of("0123456789", 2);
   if (!name.starts_with("_Z") || start == 2 || start == std::string::npos) return name;
   return name.substr(start, std::strtoul(&name[2], nullptr, 10));

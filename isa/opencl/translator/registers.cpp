@@ -117,7 +117,7 @@ std::optional<std::vector<std::string>> name_registers(const std::vector<Block>&
   const std::vector<Lifetime>& lifetimes = liveness.lifetimes();
   std::vector<size_t> order(bits.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t reg) { return lifetimes[reg].first; });
+  std::ranges::sort(order, {}, [&](size_t reg) { return std::pair(lifetimes[reg].first, reg); });
 
   // The $d registers take up to half of the words, and the $s registers what they leave.
   std::vector<std::string> names(bits.size());

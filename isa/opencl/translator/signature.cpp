@@ -94,6 +94,7 @@ std::vector<Kernarg> signature_of(Value kernel) {
   const std::vector<Value> names = metadata_of(kernel, "kernel_arg_name");
   const std::vector<Value> types = metadata_of(kernel, "kernel_arg_base_type");
   std::vector<Kernarg> signature;
+  signature.reserve(names.size() + 3);
   for (unsigned i = 0; i < names.size(); ++i) {
     signature.push_back(describe(kernel, i, string_of(names[i]), string_of(types[i])));
   }

@@ -14,6 +14,14 @@ constexpr unsigned max_alignment = 256;  // HSAIL's.
 
 bool is_pointer(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind; }
 
+// clang casts the private null pointer to make that of any other space.
+bool is_zero(Value value) {
+  if (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMAddrSpaceCast) {
+    return is_zero(operand(value, 0));
+  }
+  return LLVMIsNull(value) != 0;
+}
+
 // The elements of a vector, an array or a struct; 0 for any other type.
 unsigned element_count(Type type) {
   switch (LLVMGetTypeKind(type)) {
@@ -114,8 +122,8 @@ uint32_t Values::size_of(Type type) const {
 
 Scalars Values::scalars_of(Value value) {
   if (const auto known = scalars_.find(value); known != scalars_.end()) return known->second;
-  if (LLVMIsUndef(value) || LLVMIsNull(value)) {
-    if (LLVMIsAConstantPointerNull(value)) spaces_with_null_.insert(space_of(value));
+  if (LLVMIsUndef(value) || is_zero(value)) {
+    if (is_pointer(value) && is_zero(value)) spaces_with_null_.insert(space_of(value));
     return shapes_of(LLVMTypeOf(value));
   }
   if (is_pointer(value)) return {memory_.pointer_to(address_of(value))};
@@ -236,7 +244,7 @@ Address Values::declare_table(Value table) {
 
 void Values::write_constant(Value constant, size_t offset, std::vector<uint8_t>& bytes) {
   Type type = LLVMTypeOf(constant);
-  if (LLVMIsUndef(constant) || LLVMIsNull(constant)) return;
+  if (LLVMIsUndef(constant) || is_zero(constant)) return;
   if (is_aggregate(type)) {
     for (unsigned i = 0; i < element_count(type); ++i) {
       write_constant(LLVMGetAggregateElement(constant, i),

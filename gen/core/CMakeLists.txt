@@ -1,0 +1,1 @@
+heddle_library(heddle_core USES heddle_scheduler heddle_memory heddle_cells)

@@ -1,0 +1,106 @@
+#include "gen/core/units.h"
+#include "gen/memory/units.h"
+#include "isa/counters.h"
+
+namespace heddle::gen {
+namespace {
+
+// A partition's own warp number within the core's.
+Signal core_warp(const Shape& s, int k, const Signal& warp) {
+  return concat({warp, constant(s.partition_bits, k)});
+}
+
+// Offers `link` to the partition that holds `warp`, and answers with that partition's ready.
+void route(Module& m, const Shape& s, const std::string& name, const Layout& layout,
+           const Bundle& link, const Signal& warp, const std::string& ready) {
+  const Signal owner = warp.slice(0, s.partition_bits);
+  for (int k = 0; k < s.partitions; ++k) {
+    m.wire(partition_prefix(k) + name, layout)
+        .drive(link.with(
+            {{"valid", link["valid"] & (owner == k)}, {"warp", warp.from(s.partition_bits)}}));
+  }
+  m.wire(ready).drive(choose(owner, s.partitions,
+                             [&](int k) { return m.wire(partition_prefix(k) + name + "_ready"); }));
+}
+
+void trace_partition(Module& m, const Shape& s, int k, const Signal& core_id) {
+  const std::string from = partition_prefix(k);
+  const auto record = [&](const std::string& name, const Bundle& fields) {
+    const Bundle traced =
+        fields.with({{"core", core_id}, {"warp", core_warp(s, k, fields["warp"])}});
+    m.output("trace_" + name + std::to_string(k), traced.layout(), traced);
+  };
+  record("issue", m.wire(from + "issue", Layout{{"slot", s.slot_bits},
+                                                {"warp", s.warp_bits},
+                                                {"pc", pc_bits},
+                                                {"mask", s.lanes}})
+                      .with({{"valid", m.wire(from + "collector_takes")}}));
+  for (const auto& [name, link] : {std::pair{"sp", "sp_write"}, {"write", "late_write"}}) {
+    const Bundle write = m.wire(from + link, write_link(s));
+    record(name, write.without("row").without("d").with({{"reg", write["d"]}}));
+  }
+}
+
+// Events that each partition reports are added up.
+void sum_events(Module& m, const Shape& s) {
+  for (const CounterRow& row : counter_table) {
+    const bool counts_lanes = row.counter == Counter::lane_instructions;
+    if (row.kind != CounterKind::issue_slot && !counts_lanes &&
+        row.counter != Counter::divergent_branches)
+      continue;
+    const int most = counts_lanes ? s.lanes : 1;
+    const std::string name = "event_" + std::string(row.name);
+    Signal sum = zeros(count_bits(most * s.partitions));
+    for (int k = 0; k < s.partitions; ++k) {
+      sum = sum + m.wire(partition_prefix(k) + name, count_bits(most)).resize(sum.width());
+    }
+    m.output(name, sum);
+  }
+}
+
+}  // namespace
+
+void core(Module& m, const Shape& s) {
+  m.describe(
+      "Core: the partitions, and the instruction cache, barriers and LSU that they share. Warp w "
+      "belongs to partition w mod partitions. The core is held in reset between kernels, which "
+      "empties its caches and clears away whatever a fault left.");
+  const Signal core_id = m.input("core_id", s.core_bits);
+  const Bundle start = m.input("start", start_link(s));
+  const Bundle preload = m.input("preload", preload_link(s));
+  const Signal debug_warp = m.input("debug_warp", s.core_warp_bits);
+  m.wire("probe_warp", s.warp_bits).drive(debug_warp.from(s.partition_bits));
+
+  for (int k = 0; k < s.partitions; ++k) {
+    add_unit(m, s, "partition", partition,
+             {.prefix = partition_prefix(k),
+              .shared = {"core_id", "clock", "tuning", "icache", "l1", "probe"}});
+  }
+  add_unit(m, s, "instruction_cache", instruction_cache);
+  add_unit(m, s, "barriers", barriers);
+  add_unit(m, s, "lsu", lsu);
+
+  route(m, s, "launch", launch_link(s), start, start["warp"], "start_ready");
+  route(m, s, "preload", preload_link(s), preload, start["warp"], "preload_ready");
+  const Bundle loaded = m.wire("loaded", result_link(s, s.core_warp_bits));
+  route(m, s, "lsu_result", result_link(s, s.warp_bits), loaded, loaded["warp"], "loaded_ready");
+
+  Bundle fault = m.wire("access_fault", fault_link(s, s.core_warp_bits));
+  Bundle report = m.wire(partition_prefix(0) + "warp_report", probe_link(s));
+  for (int k = 0; k < s.partitions; ++k) {
+    const Bundle own = m.wire(partition_prefix(k) + "control_fault", fault_link(s, s.warp_bits));
+    fault = mux(own["valid"], own.with({{"warp", core_warp(s, k, own["warp"])}}), fault);
+    if (k > 0) {
+      report = mux(debug_warp.slice(0, s.partition_bits) == k,
+                   m.wire(partition_prefix(k) + "warp_report", probe_link(s)), report);
+    }
+    trace_partition(m, s, k, core_id);
+  }
+  m.output("core_fault", fault_link(s, s.core_warp_bits), fault);
+  m.output("debug", probe_link(s), report);
+  sum_events(m, s);
+  m.export_nets({"clock", "tuning", "kernel", "probe_valid", "start_ready", "preload_ready",
+                 "groups_occupied", "code", "line", "atomic", "port", "event", "trace"});
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,76 @@
+#include "gen/core/units.h"
+
+namespace heddle::gen {
+
+void decode(Module& m, const Shape& s) {
+  m.describe(
+      "Decoder: splits an instruction word into fields, by tables that are generated from the "
+      "instruction set. A word that is illegal, or needs hardware that is configured out, becomes "
+      "a "
+      "control instruction with opcode 0, which faults when it issues.\n\n"
+      "Latency: none. Hazards: none.");
+  const Bundle fetched = m.input("fetched", fetched_link(s));
+  const Signal word = fetched["word"];
+  const Signal opcode = m.let("opcode", slice(word, field::opcode));
+  const auto column = [&](const std::string& name, int width, const auto& value) {
+    return m.let(name, decode_column(name + "_of", opcode, width, value));
+  };
+  using Row = const InstructionRow&;
+
+  m.comment("A bit for each of the sources a, b and c.");
+  const Signal sources = column("sources", 3, [](Row row) { return low_bits(row.sources()); });
+  const Signal is_built = column("is_built", 1, [&](Row row) { return s.target.has(row.feature); });
+  const Signal is_sfu = column("is_sfu", 1, [](Row row) { return row.unit == Unit::sfu; });
+  const Signal is_lsu = column("is_lsu", 1, [](Row row) { return row.unit == Unit::lsu; });
+  const Signal is_control =
+      column("is_control", 1, [](Row row) { return row.unit == Unit::control; });
+  const Signal writes = column("writes", 1, [](Row row) { return row.writes_register(); });
+  m.comment("A bit for each segment that a memory instruction may not use.");
+  const Signal barred = column("barred_segments", 4, [](Row row) {
+    uint64_t segments = 0;
+    for (uint64_t segment = 0; segment < 4; ++segment) {
+      const uint64_t sample = encode({.opcode = row.opcode}) | field::segment.place(segment);
+      if (heddle::decode(sample).opcode == Opcode::illegal) segments |= 1U << segment;
+    }
+    return segments;
+  });
+  const Signal segment = slice(word, field::segment);
+  const Signal legal = m.let("legal", is_built & ~barred[segment]);
+
+  const Signal replaced =
+      m.let("replaced", only_if(~is_lsu & ~is_control, slice(word, field::immediate_source)));
+  const Signal absolute = m.let("absolute", is_lsu & slice(word, field::absolute));
+  const Signal from_immediate = m.let(
+      "from_immediate",
+      concat({replaced == named<ImmediateSource::c>(), replaced == named<ImmediateSource::b>(),
+              (replaced == named<ImmediateSource::a>()) | absolute}));
+  const Signal a = slice(word, field::a);
+  const Signal b = slice(word, field::b);
+  const Signal c = mux(replaced == named<ImmediateSource::none>(), slice(word, field::c),
+                       mux(replaced == named<ImmediateSource::a>(), a, b));
+  m.output("instruction", decoded_layout(s) + Layout{{"writes", 1}, {"is_sfu", 1}, {"is_lsu", 1}},
+           fetched.with({
+               {"opcode", only_if(legal, opcode)},
+               {"d", slice(word, field::d)},
+               {"a", a},
+               {"b", b},
+               {"c", c},
+               {"from_register", sources & ~from_immediate},
+               {"from_immediate", from_immediate},
+               {"immediate",
+                only_if(opcode != label_of(Opcode::atomic_cas_b32), slice(word, field::immediate))},
+               // For a memory instruction this bit says that the address is absolute.
+               {"ftz", slice(word, field::ftz)},
+               {"segment", segment},
+               {"entry", m.input("free_entry", s.entry_bits)},
+               {"writes", writes},
+               {"is_sfu", legal & is_sfu},
+               {"is_lsu", legal & is_lsu},
+           }));
+  m.output("decoded_is_control", ~legal | is_control);
+  m.comment("A barrier or an end must not overtake the warp's accesses, nor a fault its results.");
+  m.output("instruction_drains",
+           ~legal | (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret)));
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,100 @@
+#include "gen/core/units.h"
+
+namespace heddle::gen {
+
+void instruction_cache(Module& m, const Shape& s) {
+  m.describe(
+      "Instruction cache: direct-mapped, indexed by PC, with a read port for each scheduler. Reset "
+      "empties it, a line a cycle.\n\n"
+      "Latency: a lookup is answered in the next cycle. One miss is served at a time.\n"
+      "Hazards: warps whose lines share a place could evict each other for ever, so no miss is "
+      "taken until the line that came last has been used.");
+  const int line_bytes = s.config.icache.line;
+  const int lines = s.config.icache.size / line_bytes;
+  const int offset_bits = index_bits(line_bytes / 8);
+  const int place_bits = index_bits(lines);
+  const int line_bits = s.slot_bits + pc_bits - offset_bits;
+  // A row of the data array holds a beat or an instruction, whichever is wider.
+  const int row_bits = std::max(64, s.bus_bits);
+  const int beats_per_row = row_bits / s.bus_bits;
+  const int column_bits = index_bits(row_bits / 64);
+  const int rows = s.config.icache.size * 8 / row_bits;
+
+  const Bundle kernel = m.input("kernel", kernel_link(s));
+  const Bundle beat = m.input("code_beat", beat_link(s));
+  const Signal request_ready = m.input("code_request_ready");
+
+  const Table tags(m, "tags", {{"valid", 1}, {"tag", line_bits - place_bits}}, lines);
+  const Ram data = m.ram("data", {.width = row_bits, .depth = rows, .collisions_matter = false});
+  const Signal usable = m.output("icache_usable", m.reg("icache_usable", {.reset = 0}));
+  const Signal filling = m.output("icache_filling", m.reg("icache_filling", {.reset = 0}));
+  const Signal fresh = m.reg("fresh", {.reset = 0});
+  const Signal requesting = m.reg("requesting", {.reset = 0});
+  m.comment(
+      "The line that is being filled. Its place counts the lines while the cache is emptied.");
+  const Signal line = m.reg("line", {.width = line_bits, .reset = 0});
+  const Signal place = m.let("place", line.slice(0, place_bits));
+  const Signal beats = m.reg("beats", {.width = index_bits(line_bytes / s.bus_bytes), .reset = 0});
+
+  Signal missed = zeros(1);
+  Signal missed_line = zeros(line_bits);
+  Signal used = zeros(1);
+  for (int k = s.partitions - 1; k >= 0; --k) {
+    const std::string port = partition_prefix(k);
+    const Signal valid = m.input(port + "lookup_valid");
+    const Signal pc = m.input(port + "lookup_pc", pc_bits);
+    const Signal wanted =
+        concat({m.input(port + "lookup_slot", s.slot_bits), pc.from(offset_bits)});
+    const Bundle entry = tags.read_next(port + "entry", valid, wanted.slice(0, place_bits));
+    const Bundle read = m.stage(port + "read", valid,
+                                {{"row", data[pc.slice(column_bits, index_bits(rows))]},
+                                 {"column", pc.slice(0, column_bits)},
+                                 {"tag", wanted.from(place_bits)}});
+    m.output(port + "lookup_hit", entry["valid"] & (entry["tag"] == read["tag"]));
+    m.output(port + "lookup_word", read["row"].part(read["column"], 64));
+
+    const Signal miss = m.input(port + "fetched_miss");
+    const Signal fetched_line = concat({m.input(port + "fetched_slot", s.slot_bits),
+                                        m.input(port + "fetched_pc", pc_bits).from(offset_bits)});
+    missed_line = k == s.partitions - 1 ? fetched_line : mux(miss, fetched_line, missed_line);
+    missed = missed | miss;
+    used = used | (m.input(port + "fetched_valid") & (fetched_line == line));
+  }
+
+  const Signal starts = m.let("starts_fill", missed & ~filling & ~fresh);
+  const Signal ends = m.let("ends_fill", beat["valid"] & beat["last"]);
+  m.when(~usable, [&] {
+     line.slice(0, place_bits).next(place + 1);
+     usable.next(all(place));
+   }).else_when(starts, [&] {
+    line.next(missed_line);
+    filling.next(1);
+    requesting.next(1);
+  });
+  m.when(requesting & request_ready, [&] { requesting.next(0); });
+  m.when(fresh & used, [&] { fresh.next(0); });
+  m.when(ends, [&] {
+    filling.next(0);
+    fresh.next(1);
+  });
+  m.when(~usable | requesting | ends,
+         [&] { tags.write(place, {{"valid", ends}, {"tag", line.from(place_bits)}}); });
+  m.when(beat["valid"], [&] {
+    const Signal half = beats.slice(0, index_bits(beats_per_row));
+    const Signal row = data[concat({place, beats.from(half.width())})];
+    for (int part = 0; part < beats_per_row; ++part) {
+      m.when(half == part, [&] { row.part(part, s.bus_bits).next(beat["data"]); });
+    }
+    if (beats.width() > 0) beats.next(beats + 1);
+  });
+
+  const Signal slot = line.from(pc_bits - offset_bits);
+  const Signal offset = concat({line.slice(0, pc_bits - offset_bits), zeros(offset_bits + 3)});
+  m.output(
+      "code_request", block_request_link(),
+      {{"valid", requesting},
+       {"address", kernel["code_base"].part(slot, address_bits) + offset.resize(address_bits)}});
+  m.output("event_icache_misses", m.delay("event_icache_misses", starts));
+}
+
+}  // namespace heddle::gen

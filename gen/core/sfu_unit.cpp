@@ -1,0 +1,111 @@
+#include "gen/cells/cells.h"
+#include "gen/core/units.h"
+
+namespace heddle::gen {
+namespace {
+
+bool crosses_lanes(const InstructionRow& row) { return row.mnemonic.starts_with("activelane"); }
+
+}  // namespace
+
+void sfu_unit(Module& m, const Shape& s) {
+  m.describe(
+      "SFU: division, square roots, conversions, bit counts, native functions and the cross-lane "
+      "instructions. It is narrower than a warp, and takes the lanes in beats.\n\n"
+      "Latency: a beat each cycle plus the cell's pipeline, but a division or square root occupies "
+      "the cell for many cycles a beat. Timing depends neither on data nor on the mask.\n"
+      "Hazards: it holds one instruction, from its issue until write-back takes the result.");
+  const int width = std::min(s.config.core.sfu_lanes, s.lanes);
+  const int beats = s.lanes / width;
+  const Bundle execute = m.input("execute", execute_link(s));
+  const Signal taken = m.input("sfu_result_ready");
+
+  const auto column = [&](const std::string& name, int bits, const auto& value) {
+    return decode_column(name, execute["opcode"], bits, value);
+  };
+  const Bundle held = m.stage(
+      "held", execute["sfu"],
+      execute.with({{"control", column("control_of", sfu_control_bits,
+                                       [&](const InstructionRow& row) -> uint64_t {
+                                         const bool built =
+                                             row.unit == Unit::sfu && s.target.has(row.feature);
+                                         return built && !crosses_lanes(row)
+                                                    ? sfu_control(row.opcode)
+                                                    : 0;
+                                       })},
+                    {"crosses", column("crosses_lanes", 1, crosses_lanes)},
+                    {"permutes", execute["opcode"] == label_of(Opcode::activelanepermute_b32)},
+                    {"upper_lanes", execute["opcode"] == label_of(Opcode::activelanemaskhi_b32)}}));
+  const Signal votes =
+      m.stage("held", execute["sfu"], {{"votes", execute["mask"] & gather(s.lanes, [&](int lane) {
+                                                   return any(execute["a"].part(lane, word_bits));
+                                                 })}})["votes"];
+
+  m.comment("Feed: one beat's operands wait in front of the cells.");
+  const Signal feeding = m.reg("feeding", {.reset = 0});
+  const Signal fed = m.reg("beats_fed", {.width = index_bits(beats), .reset = 0});
+  const Signal offered = m.reg("offered", {.reset = 0});
+  const Signal accepted = m.wire("accepted");
+  const Signal feeds = m.let("feeds", feeding & (~offered | accepted));
+  const Bundle beat =
+      m.regs("beat", {{"a", width * word_bits}, {"b", width * word_bits}, {"present", width}});
+  m.when(feeds, [&] {
+    for (int i = 0; i < width; ++i) {
+      const Signal lane = concat({fed, constant(index_bits(width), i)});
+      const Signal b = m.let({"b", i}, held["b"].part(lane, word_bits));
+      const Signal source =
+          m.let({"source", i}, mux(held["permutes"], b.slice(0, s.lane_bits), lane));
+      beat["a"].part(i, word_bits).next(held["a"].part(source, word_bits));
+      beat["b"].part(i, word_bits).next(b);
+      beat["present"][i].next(held["mask"][source]);
+    }
+    fed.next(next_around(fed, beats));
+    feeding.next(fed != beats - 1);
+  });
+  m.when(execute["sfu"], [&] { feeding.next(1); });
+  offered.next(feeds | (offered & ~accepted));
+
+  std::vector<Bundle> cells;
+  cells.reserve(static_cast<size_t>(width));
+  for (int i = 0; i < width; ++i) {
+    cells.push_back(m.cell(
+        {"cell", i},
+        {.module = "heddle_sfu_lane",
+         .parameters = {{"FLOAT", s.target.floating ? 1 : 0}, {"NATIVE", s.target.native ? 1 : 0}},
+         .inputs = {{"in_valid", offered & ~held["crosses"]},
+                    {"control", held["control"]},
+                    {"ftz", held["ftz"]},
+                    {"a", beat["a"].part(i, word_bits)},
+                    {"b", beat["b"].part(i, word_bits)}},
+         .outputs = {{"in_ready", 1}, {"out_valid", 1}, {"result", word_bits}},
+         .has_reset = true}));
+  }
+  m.comment("The cells run in step, so the first speaks for all.");
+  accepted.drive(held["crosses"] | cells[0]["in_ready"]);
+
+  m.comment("Collect the beats. The cross-lane instructions bypass the cells.");
+  const Signal done = m.reg("done", {.reset = 0});
+  const Signal collected = m.reg("beats_collected", {.width = index_bits(beats), .reset = 0});
+  const Signal data = m.reg("data", {s.data_bits});
+  m.when(done & taken, [&] { done.next(0); });
+  m.when(cells[0]["out_valid"] | (offered & held["crosses"]), [&] {
+    const Signal ballot =
+        m.let("ballot", mux(held["upper_lanes"], votes.resize(64).part(1, 32), votes.resize(32)));
+    const Signal results = m.let(
+        "results", gather(width, [&](int i) {
+          const Signal crossed = mux(
+              held["permutes"], only_if(beat["present"][i], beat["a"].part(i, word_bits)), ballot);
+          return mux(held["crosses"], crossed, cells[static_cast<size_t>(i)]["result"]);
+        }));
+    for (int at = 0; at < beats; ++at) {
+      m.when(collected == at, [&] { data.part(at, results.width()).next(results); });
+    }
+    collected.next(next_around(collected, beats));
+    done.next(collected == beats - 1);
+  });
+  m.output("sfu_result", result_link(s, s.warp_bits),
+           held.with({{"valid", done}, {"last", ones(1)}, {"data", data}}));
+  m.output("sfu_freed", m.delay("sfu_freed", done & taken));
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,244 @@
+#include "gen/core/units.h"
+#include "isa/registers.h"
+
+namespace heddle::gen {
+namespace {
+
+enum class Step : uint8_t { start, branch, pop, barrier, end, illegal };
+constexpr int step_bits = 3;
+
+// A divergent branch pushes one frame. Its lanes are split, so a warp needs fewer than `lanes`.
+Layout frame_layout(const Shape& s) {
+  return {{"other_pc", pc_bits},
+          {"other_mask", s.lanes},
+          {"outer_mask", s.lanes},
+          {"outer_reconvergence", pc_bits}};
+}
+
+// `runnable` lanes have neither ended nor been `parked` at the barrier before `resume_pc`.
+Layout warp_layout(const Shape& s) {
+  return {
+      {"depth", s.lane_bits}, {"runnable", s.lanes}, {"parked", s.lanes}, {"resume_pc", pc_bits}};
+}
+
+Bundle control_request(Module& m, const Shape& s, const Bundle& execute) {
+  const Signal opcode = execute["opcode"];
+  const Signal step = lookup("step_of", opcode, constant(step_bits, named<Step::illegal>()),
+                             {{label_of(Opcode::br), named<Step::branch>()},
+                              {label_of(Opcode::cbr), named<Step::branch>()},
+                              {label_of(Opcode::cbrz), named<Step::branch>()},
+                              {label_of(Opcode::barrier), named<Step::barrier>()},
+                              {label_of(Opcode::ret), named<Step::end>()}});
+  const Signal nonzero =
+      m.let("nonzero",
+            gather(s.lanes, [&](int lane) { return any(execute["a"].part(lane, word_bits)); }));
+  const Signal taking = mux(opcode == label_of(Opcode::br), ones(s.lanes),
+                            mux(opcode == label_of(Opcode::cbr), nonzero, ~nonzero));
+  const Signal word = concat({execute["d"], execute["immediate"]});
+  return {{"step", step},
+          {"warp", execute["warp"]},
+          {"slot", execute["slot"]},
+          {"pc", execute["pc"]},
+          {"mask", execute["mask"]},
+          {"taken", execute["mask"] & taking},
+          {"target", slice(word, field::target)},
+          {"meeting", slice(word, field::reconvergence)}};
+}
+
+// What a step makes of a warp: its path, its state and perhaps a frame.
+struct Outcome {
+  Bundle warp;
+  Bundle frame;
+  Signal pushes;
+};
+
+Outcome branch(Module& m, const Bundle& now) {
+  const Signal staying = m.let("staying", now["mask"] & ~now["taken"]);
+  const Signal diverges = m.let("diverges", any(staying) & any(now["taken"]));
+  m.comment("A side that is at the meeting point already has nothing to run.");
+  const Signal one_sided = m.let("one_sided", now["target_meets"] | now["successor_meets"]);
+  const Signal jumps =
+      m.let("jumps", none(staying) | (diverges & ~now["target_meets"] & now["successor_meets"]));
+  const Signal pushes = m.let("pushes", diverges & ~(one_sided & now["same_meeting"]));
+  return {.warp = now.with({{"pc", mux(jumps, now["target"], now["successor"])},
+                            {"mask", mux(jumps, now["taken"], staying)},
+                            {"reconvergence", mux(diverges, now["meeting"], now["reconvergence"])},
+                            {"depth", now["depth"] + pushes.resize(now["depth"].width())},
+                            {"diverges", diverges}}),
+          .frame = {{"other_pc", now["target"]},
+                    {"other_mask", only_if(~one_sided, now["taken"])},
+                    {"outer_mask", now["mask"]},
+                    {"outer_reconvergence", now["reconvergence"]}},
+          .pushes = pushes};
+}
+
+Outcome pop(Module& m, const Bundle& now, const Bundle& top) {
+  const Signal switches = m.let("switches", any(top["other_mask"]));
+  return {.warp = now.with(
+              {{"pc", mux(switches, top["other_pc"], now["reconvergence"])},
+               {"mask", mux(switches, top["other_mask"], top["outer_mask"] & now["runnable"])},
+               {"reconvergence", mux(switches, now["reconvergence"], top["outer_reconvergence"])},
+               {"depth", mux(switches, now["depth"], now["top"])}}),
+          .frame = top.with({{"other_mask", zeros(top["other_mask"].width())}}),
+          .pushes = switches};
+}
+
+// A warp whose lanes are all together, with an empty stack.
+Bundle converged(const Bundle& now, const Signal& pc, const Signal& mask) {
+  return now.with(
+      {{"pc", pc},
+       {"mask", mask},
+       {"reconvergence", constant(pc_bits, Label{"NO_RECONVERGENCE", no_reconvergence})},
+       {"depth", zeros(now["depth"].width())},
+       {"runnable", mask},
+       {"parked", zeros(mask.width())}});
+}
+
+}  // namespace
+
+void simt_stack(Module& m, const Shape& s) {
+  m.describe(
+      "SIMT stack: decides where each warp goes on, and with which lanes. A divergent branch runs "
+      "the lanes that fall through, then those that jump, each up to the branch's reconvergence "
+      "point. Lanes that reach a barrier are parked while the warp's other paths run, and the warp "
+      "arrives once every lane is parked or has ended.\n\n"
+      "Latency: three cycles a step (the request, read and update stages), one step a cycle.\n"
+      "Hazards: none, because fetch stops a warp from its control instruction or reconvergence "
+      "point "
+      "until `resumed`. Control instructions cannot wait, so launches and pops give way to them.");
+  const Bundle execute = m.input("execute", execute_link(s));
+  const Bundle launch = m.input("launch", launch_link(s));
+  const Signal reconverging = m.input("reconverging", s.warps);
+  const Signal released = m.input("barrier_released", s.warps);
+  const Signal probe_warp = m.input("probe_warp", s.warp_bits);
+
+  const Table paths(m, "paths", path_layout(s), s.warps);
+  const Table states(m, "states", warp_layout(s), s.warps);
+  const Table frames(m, "frames", frame_layout(s), s.warps * s.lanes, false);
+  const Signal resident = m.output("resident", m.reg("resident", {.width = s.warps, .reset = 0}));
+  const Signal at_barrier =
+      m.output("at_barrier", m.reg("at_barrier", {.width = s.warps, .reset = 0}));
+  const Signal to_pop = m.reg("to_pop", {.width = s.warps, .reset = 0});
+  m.output("path", path_layout(s), paths.read("fetching", m.input("path_warp", s.warp_bits)));
+
+  m.comment("Request stage.");
+  const Signal launches =
+      m.let("launches", launch["valid"] & m.output("launch_ready", ~execute["control"]));
+  const Signal launched = m.output("launched", only_if(launches, one_hot(launch["warp"], s.warps)));
+  const Signal popped =
+      m.let("popped", only_if(~execute["control"] & ~launch["valid"], lowest(to_pop)));
+  const Signal request_valid =
+      m.delay("request_valid", execute["control"] | launch["valid"] | any(to_pop));
+  const Bundle control = control_request(m, s, execute);
+  const Bundle request = m.regs("request", control.layout());
+  m.when(execute["control"], [&] { request.next(control); })
+      .else_when(launch["valid"],
+                 [&] {
+                   request["step"].next(named<Step::start>());
+                   for (const char* name : {"warp", "slot", "mask"})
+                     request[name].next(launch[name]);
+                 })
+      .else_when(any(to_pop), [&] {
+        request["step"].next(named<Step::pop>());
+        request["warp"].next(index_of(popped));
+      });
+
+  m.comment("Read stage.");
+  const Signal update_valid = m.delay("update_valid", request_valid);
+  const Bundle path = paths.read("old_path", request["warp"]);
+  const Bundle state = states.read("old_state", request["warp"]);
+  const Signal top_depth = m.let("top_depth", s.lanes == 1 ? Signal() : state["depth"] - 1);
+  const Signal successor = m.let("successor", request["pc"] + 1);
+  const Bundle now = m.stage(
+      "now", request_valid,
+      request.with(state).with(
+          {{"slot", mux(request["step"] == named<Step::pop>(), path["slot"], request["slot"])},
+           {"reconvergence", path["reconvergence"]},
+           {"top", top_depth},
+           {"successor", successor},
+           {"target_meets", request["target"] == request["meeting"]},
+           {"successor_meets", successor == request["meeting"]},
+           {"same_meeting", path["reconvergence"] == request["meeting"]}}));
+  const Bundle top = frames.read_next("top", request_valid, concat({request["warp"], top_depth}));
+
+  m.comment("Update stage.");
+  const auto is = [&](const Label& step) { return now["step"] == step; };
+  const Signal is_barrier = m.let("is_barrier", is(named<Step::barrier>()));
+  const Signal is_pop = m.let("is_pop", is(named<Step::pop>()));
+  const Signal is_branch = m.let("is_branch", is(named<Step::branch>()));
+  const Signal leaves = m.let("leaves", is_barrier | is(named<Step::end>()));
+  const Outcome branched = branch(m, now);
+  const Outcome popping = pop(m, now, top);
+  const Signal runnable = m.let("runnable", now["runnable"] & ~now["mask"]);
+  const Signal parked = m.let("parked", now["parked"] | only_if(is_barrier, now["mask"]));
+  const Signal resume_pc = m.let("resume_pc", mux(is_barrier, now["successor"], now["resume_pc"]));
+  const Signal settles = m.let("settles", leaves & none(runnable));
+  const Bundle leaving = now.with({{"resume_pc", resume_pc},
+                                   {"mask", zeros(s.lanes)},
+                                   {"runnable", runnable},
+                                   {"parked", parked}});
+  const Layout kept = path_layout(s) + warp_layout(s);
+  const Bundle next = m.let(
+      "next",
+      mux(is_branch, branched.warp.only(kept),
+          mux(is_pop, popping.warp.only(kept),
+              mux(leaves, mux(settles, converged(leaving, resume_pc, parked), leaving).only(kept),
+                  converged(now, zeros(pc_bits), now["mask"])))));
+
+  m.comment("Only a jump to the last address can reconverge with an empty stack.");
+  const Signal illegal =
+      m.let("illegal", is(named<Step::illegal>()) | (is_pop & (now["depth"] == 0)));
+  const Signal strays =
+      m.let("strays", is_barrier & any(now["parked"]) & (now["resume_pc"] != now["successor"]));
+  const Bundle done =
+      m.regs("done", {{"settles", 1}, {"arrives", 1}, {"pops", 1}, {"warp", s.warp_bits}});
+  const Bundle fault = m.regs("fault", fault_link(s, s.warp_bits))
+                           .without("valid")
+                           .without("core")
+                           .without("address");
+  const Signal done_valid = m.reg("done_valid", {.reset = 0});
+  const Signal fault_valid = m.reg("control_fault_valid", {.reset = 0});
+  const Signal diverged =
+      m.output("event_divergent_branches", m.reg("event_divergent_branches", {.reset = 0}));
+  for (const Signal& pulse : {done_valid, fault_valid, diverged}) pulse.next(0);
+  m.when(update_valid, [&] {
+    paths.write(now["warp"], next);
+    states.write(now["warp"], next);
+    m.when(mux(is_pop, popping.pushes, is_branch & branched.pushes), [&] {
+      frames.write(concat({now["warp"], mux(is_pop, now["top"], now["depth"])}),
+                   mux(is_pop, popping.frame, branched.frame));
+    });
+    // Fetch would find the reconvergence point too, but later.
+    const Signal meets_again =
+        is_pop & ~popping.pushes & (top["outer_reconvergence"] == now["reconvergence"]);
+    done.next({{"settles", settles},
+               {"arrives", any(parked)},
+               {"pops", none(next["mask"]) | meets_again},
+               {"warp", now["warp"]}});
+    done_valid.next(~illegal & ~strays);
+    diverged.next(is_branch & branched.warp["diverges"]);
+    fault_valid.next(illegal | strays);
+    fault.next(now.with({{"cause", mux(strays, named<Fault::divergent_barrier>(),
+                                       constant(fault_bits, named<Fault::illegal_instruction>()))},
+                         {"pc", mux(is_pop, now["reconvergence"], now["pc"])},
+                         {"lane", index_of(m.let("first_lane", lowest(now["mask"])))}}));
+  });
+  m.output("control_fault", fault_link(s, s.warp_bits),
+           fault.with({{"valid", fault_valid},
+                       {"core", m.input("core_id", s.core_bits)},
+                       {"address", zeros(address_bits)}}));
+
+  const Signal finished = m.let("finished", only_if(done_valid, one_hot(done["warp"], s.warps)));
+  const auto finished_if = [&](const Signal& condition) {
+    return finished & repeat(condition, s.warps);
+  };
+  m.output("resumed", finished_if(~done["settles"] & ~done["pops"]) | (at_barrier & released));
+  to_pop.next((to_pop & ~popped) | reconverging | finished_if(~done["settles"] & done["pops"]));
+  at_barrier.next((at_barrier & ~released) | finished_if(done["settles"] & done["arrives"]));
+  resident.next((resident | launched) & ~finished_if(done["settles"] & ~done["arrives"]));
+
+  m.output("probed_path", {{"pc", pc_bits}, {"mask", s.lanes}, {"depth", s.lane_bits}},
+           paths.read("probed", probe_warp).with(states.read("probed_state", probe_warp)));
+}
+
+}  // namespace heddle::gen

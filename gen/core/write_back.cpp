@@ -1,0 +1,69 @@
+#include "gen/core/units.h"
+
+namespace heddle::gen {
+
+void write_back(Module& m, const Shape& s) {
+  m.describe(
+      "Write-back of the results whose time is not known at issue: the LSU's, the SFU's and the "
+      "dispatcher's preloads, in that order of priority. It also keeps each warp's register "
+      "base.\n\n"
+      "Latency: one cycle.\n"
+      "Hazards: a result waits while the SP writes its bank. If that goes on, the scheduler is "
+      "asked to leave the SP a gap.");
+  const Bundle lsu = m.input("lsu_result", result_link(s, s.warp_bits));
+  const Bundle sfu = m.input("sfu_result", result_link(s, s.warp_bits));
+  const Bundle preload = m.input("preload", preload_link(s));
+  const Bundle launch = m.input("launch", launch_link(s));
+  const Signal sp_writes = m.input("sp_next_valid");
+  const Signal sp_bank = m.input("sp_next_bank", s.register_bank_bits);
+
+  m.comment("In rows of a bank.");
+  const Ram bases = m.ram("register_bases", {.width = s.row_bits, .depth = s.warps});
+  m.when(preload["valid"] | launch["valid"],
+         [&] { bases[launch["warp"]].next(launch["register_base"]); });
+  m.output("issue_register_base", bases[m.input("issue_warp", s.warp_bits)]);
+
+  const auto bank_is_free = [&](const Bundle& result) {
+    return ~(sp_writes & (result["d"].slice(0, s.register_bank_bits) == sp_bank));
+  };
+  m.comment("A store's result has no lanes, and needs no bank.");
+  const Signal lsu_ready = m.output("lsu_result_ready", bank_is_free(lsu) | none(lsu["mask"]));
+  const Signal sfu_ready = m.output("sfu_result_ready", ~lsu["valid"] & bank_is_free(sfu));
+  const Signal preload_ready =
+      m.output("preload_ready", ~lsu["valid"] & ~sfu["valid"] & bank_is_free(preload));
+  const Signal takes = m.let("takes", (lsu["valid"] & lsu_ready) | (sfu["valid"] & sfu_ready) |
+                                          (preload["valid"] & preload_ready));
+
+  const Bundle chosen = m.regs("chosen", result_link(s, s.warp_bits)).without("valid");
+  const Signal writes = m.reg("writes", {.reset = 0});
+  const Signal releases = m.reg("releases", {.reset = 0});
+  writes.next(takes & (~lsu["valid"] | any(lsu["mask"])));
+  releases.next(takes & mux(lsu["valid"], lsu["last"], sfu["valid"]));
+  m.when(lsu["valid"], [&] { chosen.next(lsu); })
+      .else_when(sfu["valid"], [&] { chosen.next(sfu); })
+      .else_when(preload["valid"], [&] {
+        // Adding the lane's number can carry out of the low bits once, so two upper parts serve all
+        // lanes.
+        const Signal upper = m.let("upper", preload["value"].from(s.lane_bits));
+        const Signal carried = m.let("upper_carried", upper + 1);
+        const Signal data = gather(s.lanes, [&](int lane) {
+          const Signal low = m.let(
+              {"low", lane}, preload["value"].slice(0, s.lane_bits).resize(s.lane_bits + 1) +
+                                 only_if(preload["by_lane"], constant(s.lane_bits + 1, lane)));
+          return concat({mux(low[s.lane_bits], carried, upper), low.slice(0, s.lane_bits)});
+        });
+        chosen.without("entry").without("last").next(
+            preload.with({{"warp", launch["warp"]}, {"slot", launch["slot"]}, {"data", data}}));
+      });
+  const Signal row =
+      bases[chosen["warp"]] + chosen["d"].from(s.register_bank_bits).resize(s.row_bits);
+  m.output("late_write", write_link(s), chosen.with({{"valid", writes}, {"row", row}}));
+  m.output("late_release", release_link(s), chosen.with({{"valid", releases}}));
+
+  m.comment("The gap takes about ten cycles to get here, so one is asked for every sixteen.");
+  const Signal refusals = m.reg("refusals", {.width = 4, .reset = 0});
+  refusals.next(only_if((lsu["valid"] | sfu["valid"] | preload["valid"]) & ~takes, refusals + 1));
+  m.output("sp_yields", m.delay("sp_yields", refusals == 3));
+}
+
+}  // namespace heddle::gen

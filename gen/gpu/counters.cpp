@@ -1,0 +1,84 @@
+#include "isa/counters.h"
+
+#include "gen/gpu/units.h"
+
+namespace heddle::gen {
+namespace {
+
+// The most that a counter's event reports in a cycle.
+int most_per_cycle(const Shape& s, const CounterRow& row) {
+  if (row.counter == Counter::lane_instructions) return s.lanes * s.partitions;
+  return row.kind == CounterKind::issue_slot || row.counter == Counter::divergent_branches
+             ? s.partitions
+             : 1;
+}
+
+}  // namespace
+
+void counters(Module& m, const Shape& s) {
+  m.describe(
+      "Counters: each has a few flip-flops that count its events, and a total in a RAM. One adder "
+      "visits them by turns and moves the former to the latter, which costs a fraction of a wide "
+      "adder for each.\n\n"
+      "Latency: a total lags by up to one round while a kernel runs.\n"
+      "Hazards: a packet ends only once `counters_settled` says that the last round is done.");
+  const int count = static_cast<int>(counter_table.size());
+  const Signal begins = m.input("packet_begins");
+  const Signal counting = m.input("counting");
+  const Signal wanted = m.input("counter_index", index_bits(count));
+
+  const Signal turn = m.reg("turn", {.width = index_bits(count), .reset = 0});
+  m.comment("In the first round the totals are overwritten instead of added to.");
+  const Signal first_round = m.reg("first_round", {.reset = 1});
+  const Signal turns_left =
+      m.reg("turns_left", {.width = count_bits(count + 1), .reset = count + 1});
+  m.output("counters_settled", turns_left == 0);
+
+  std::vector<Signal> recent;
+  std::vector<Signal> events;
+  for (const CounterRow& row : counter_table) {
+    const std::string name(row.name);
+    const int most = most_per_cycle(s, row);
+    recent.push_back(
+        m.reg("recent_" + name, {.width = count_bits(int64_t{most} * count), .reset = 0}));
+    events.push_back(row.counter == Counter::cycles ? ones(1)
+                                                    : m.input("event_" + name, count_bits(most)));
+  }
+  const auto worth = [&](int i) {
+    const Counter counter = counter_table.at(static_cast<size_t>(i)).counter;
+    const bool counts_beats = counter == Counter::bytes_read || counter == Counter::bytes_written;
+    return concat(
+        {recent[static_cast<size_t>(i)], zeros(counts_beats ? index_bits(s.bus_bytes) : 0)});
+  };
+  int moved_bits = 0;
+  for (int i = 0; i < count; ++i) moved_bits = std::max(moved_bits, worth(i).width());
+
+  const Signal working = m.let("working", counting | (turns_left != 0));
+  const Ram totals = m.ram("totals", {.width = counter_bits, .depth = count});
+  const Bundle moved = m.stage(
+      "moved", working,
+      {{"turn", turn},
+       {"overwrites", first_round},
+       {"total", totals[turn]},
+       {"recent", choose(turn, count, [&](int i) { return worth(i).resize(moved_bits); })}});
+  m.when(working, [&] {
+    for (size_t i = 0; i < recent.size(); ++i) {
+      recent[i].next(only_if(turn != i, recent[i]) +
+                     only_if(counting, events[i]).resize(recent[i].width()));
+    }
+    turn.next(next_around(turn, count));
+    m.when(turn == count - 1, [&] { first_round.next(0); });
+    turns_left.next(mux(counting, count + 1, turns_left - 1));
+  });
+  m.when(begins, [&] {
+    turn.next(0);
+    first_round.next(1);
+  });
+  m.when(m.delay("moving", working), [&] {
+    totals[moved["turn"]].next(only_if(~moved["overwrites"], moved["total"]) +
+                               moved["recent"].resize(counter_bits));
+  });
+  m.output("counter_value", totals[wanted]);
+}
+
+}  // namespace heddle::gen

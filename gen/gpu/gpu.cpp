@@ -1,0 +1,23 @@
+#include "gen/core/units.h"
+#include "gen/gpu/units.h"
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+
+void gpu(Module& m, const Shape& s) {
+  m.describe(
+      "The GPU. The host writes dispatch packets to memory and rings the doorbell through s_axil; "
+      "heddle_regs.h has the registers. Code and data come through m_axi. `rst` is synchronous and "
+      "active high. The trace_ outputs are for checkers and may be left open.");
+  add_unit(m, s, "control_registers", control_registers);
+  add_unit(m, s, "packet_processor", packet_processor);
+  add_unit(m, s, "group_dispatcher", group_dispatcher);
+  add_unit(m, s, "warp_starter", warp_starter);
+  m.wire("core_id", s.core_bits).drive(0);
+  add_unit(m, s, "core", core, {.reset = "core_reset"});
+  add_unit(m, s, "memory_port", memory_port);
+  add_unit(m, s, "counters", counters);
+  m.export_nets({"s_axil", "m_axi", "irq", "trace"});
+}
+
+}  // namespace heddle::gen

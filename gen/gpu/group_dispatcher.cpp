@@ -1,0 +1,117 @@
+#include "gen/gpu/units.h"
+
+namespace heddle::gen {
+namespace {
+
+enum class State : uint8_t { first, cut, place, start, finished };
+constexpr int state_bits = 3;
+
+}  // namespace
+
+void group_dispatcher(Module& m, const Shape& s) {
+  m.describe(
+      "Group dispatcher: walks the grid, x fastest, and finds each work-group a place: a run of "
+      "warps with their registers, and a window of group memory. The kernel's needs decide how "
+      "many "
+      "places there are. It looks at them by turns, one a cycle, so groups may end in any "
+      "order.\n\n"
+      "Latency: two cycles for each group, beside its warps' starts.\n"
+      "Hazards: a place is free only when every warp that it held has ended.");
+  const Bundle dispatch = m.input("dispatch", dispatch_link(s));
+  const Signal runs = m.input("dispatch_runs");
+  const Signal occupied = m.input("groups_occupied", s.target.groups);
+  const Signal started = m.input("group_started");
+
+  const Signal state = m.reg("state", {.width = state_bits, .reset = 0});
+  const auto is = [&](const Label& candidate) { return state == candidate; };
+  const Bundle group = m.regs("group", group_link(s)).without("valid");
+  m.comment("Whether the group is the last of its row, its plane, and the grid's depth.");
+  const Bundle at_end = m.regs("at_end", {{"x", 1}, {"y", 1}, {"z", 1}});
+  m.comment("How far the grid reaches from the group's origin.");
+  const Bundle left = m.regs("left", {{"x", word_bits}, {"y", word_bits}, {"z", word_bits}});
+  const auto size = [&](const std::string& dimension) {
+    return dispatch["size_" + dimension].resize(word_bits);
+  };
+
+  const auto rewind = [&](const std::string& dimension) {
+    group["id_" + dimension].next(0);
+    group["origin_" + dimension].next(0);
+    left[dimension].next(dispatch["grid_" + dimension]);
+  };
+  const auto step = [&](const std::string& dimension) {
+    m.when(at_end[dimension], [&] { rewind(dimension); }).otherwise([&] {
+      group["id_" + dimension].next(group["id_" + dimension] + 1);
+      group["origin_" + dimension].next(group["origin_" + dimension] + size(dimension));
+      left[dimension].next(left[dimension] - size(dimension));
+    });
+  };
+
+  m.comment("Where the current place ends, in warps and in words of group memory.");
+  const Signal end_warp = m.reg("end_warp", {dispatch["group_warps"].width()});
+  const Signal end_word = m.reg("end_word", {dispatch["group_words"].width()});
+  const auto first_place = [&] {
+    for (const char* name : {"place", "first_warp", "memory_base"}) group[name].next(0);
+    end_warp.next(dispatch["group_warps"]);
+    end_word.next(dispatch["group_words"]);
+  };
+  const auto extended = [&](const Name& name, const Signal& a, const Signal& b) {
+    return m.let(name, a.resize(a.width() + 1) + b.resize(a.width() + 1));
+  };
+  const Signal next_end_warp = extended("next_end_warp", end_warp, dispatch["group_warps"]);
+  const Signal next_end_word = extended("next_end_word", end_word, dispatch["group_words"]);
+  const Signal another_fits =
+      m.let("another_fits",
+            (group["place"] != s.target.groups - 1) &
+                (next_end_warp <= dispatch["usable_warps"].resize(next_end_warp.width())) &
+                (next_end_word <= s.config.group_memory.size / 4));
+  const Signal is_taken = m.let("is_taken", occupied[group["place"]]);
+
+  m.when(~runs, [&] { state.next(named<State::first>()); })
+      .else_when(is(named<State::first>()),
+                 [&] {
+                   for (const std::string& dimension : dimensions) rewind(dimension);
+                   first_place();
+                   state.next(named<State::cut>());
+                 })
+      .else_when(is(named<State::cut>()),
+                 [&] {
+                   for (const std::string& dimension : dimensions) {
+                     const Signal whole = dispatch["size_" + dimension];
+                     const Signal rest = left[dimension].slice(0, whole.width());
+                     const Signal ends =
+                         m.let("ends_" + dimension,
+                               none(left[dimension].from(whole.width())) & (rest <= whole));
+                     at_end[dimension].next(ends);
+                     group["size_" + dimension].next(mux(ends, rest, whole));
+                   }
+                   state.next(named<State::place>());
+                 })
+      .else_when(is(named<State::place>()),
+                 [&] {
+                   m.when(~is_taken, [&] { state.next(named<State::start>()); })
+                       .else_when(
+                           another_fits,
+                           [&] {
+                             group["place"].next(next_around(group["place"], s.target.groups));
+                             group["first_warp"].next(end_warp.resize(s.core_warp_bits));
+                             group["memory_base"].next(
+                                 concat({end_word, zeros(2)}).resize(s.group_address_bits));
+                             end_warp.next(next_end_warp.resize(end_warp.width()));
+                             end_word.next(next_end_word.resize(end_word.width()));
+                           })
+                       .otherwise(first_place);
+                 })
+      .else_when(started, [&] {
+        step("x");
+        m.when(at_end["x"], [&] { step("y"); });
+        m.when(at_end["x"] & at_end["y"], [&] { step("z"); });
+        state.next(mux(all(at_end.pack()), named<State::finished>(),
+                       constant(state_bits, named<State::cut>())));
+      });
+
+  m.output("group", group_link(s), group.with({{"valid", is(named<State::start>())}}));
+  m.output("groups_done", is(named<State::finished>()) & none(occupied));
+  m.output("event_groups", m.delay("event_groups", started));
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,124 @@
+#include "gen/hdl/logic.h"
+
+namespace heddle::hdl {
+namespace {
+
+Signal choose_from(const Signal& index, int first, int count,
+                   const std::function<Signal(int)>& options) {
+  if (index.width() == 0) return options(first);
+  const int top = index.width() - 1;
+  Signal lower = choose_from(index.slice(0, top), first, count, options);
+  if (first + (1 << top) >= count) return lower;
+  return mux(index[top], choose_from(index.slice(0, top), first + (1 << top), count, options),
+             lower);
+}
+
+}  // namespace
+
+Signal only_if(const Signal& condition, const Signal& value) { return mux(condition, value, 0); }
+
+Signal one_hot(const Signal& index, int count) { return constant(count, 1) << index; }
+
+Signal index_of(const Signal& one_hot) {
+  return gather(index_bits(one_hot.width()), [&](int bit) {
+    uint64_t members = 0;
+    for (int i = 0; i < one_hot.width(); ++i) members |= static_cast<uint64_t>(i >> bit & 1) << i;
+    return any(one_hot & members);
+  });
+}
+
+Signal lowest(const Signal& set) { return set.width() == 1 ? set : set & ~(set - 1); }
+
+Signal count_ones(const Signal& set) {
+  if (set.width() <= 1) return set;
+  const int half = set.width() / 2;
+  const int width = count_bits(set.width());
+  return count_ones(set.slice(0, half)).resize(width) + count_ones(set.from(half)).resize(width);
+}
+
+Signal any_of(int count, const std::function<Signal(int)>& term) {
+  Signal result = term(0);
+  for (int index = 1; index < count; ++index) result = result | term(index);
+  return result;
+}
+
+Signal choose(const Signal& index, int count, const std::function<Signal(int)>& options) {
+  return choose_from(index, 0, count, options);
+}
+
+Signal next_around(const Signal& index, int count) {
+  if (count == 1) return index;
+  return count == 1 << index.width() ? index + 1 : mux(index == count - 1, 0, index + 1);
+}
+
+Signal count_step(const Signal& count, const Signal& up, const Signal& down) {
+  return count + concat({repeat(down & ~up, count.width() - 1), up ^ down});
+}
+
+Signal scale(const Signal& value, const Signal& factor) {
+  Signal sum = zeros(value.width());
+  for (int bit = 0; bit < std::min(factor.width(), value.width()); ++bit) {
+    sum = sum + only_if(factor[bit], concat({value.slice(0, value.width() - bit), zeros(bit)}));
+  }
+  return sum;
+}
+
+Signal first_after(Module& m, const Name& name, const Signal& requests, const Signal& previous) {
+  if (requests.width() == 1) return m.let(name, requests);
+  const Signal later = m.let(name.dot("later"), requests & ~(previous | (previous - 1)));
+  return m.let(name, mux(any(later), lowest(later), lowest(requests)));
+}
+
+Signal round_robin(Module& m, const Name& name, const Signal& requests, const Signal& advance) {
+  const Signal previous = m.reg(name.dot("previous"), {.width = requests.width(), .reset = 0});
+  Signal grant = first_after(m, name, requests, previous);
+  m.when({advance, name.location}, [&] { previous.next(grant); });
+  return grant;
+}
+
+Table::Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter)
+    : m_(m),
+      layout_(std::move(layout)),
+      ram_(m.ram(name, {width_of(layout_), depth, collisions_matter})) {}
+
+void Table::write(const Signal& address, const Bundle& values, Location location) const {
+  ram_[{address, location}].next({values.only(layout_, location).pack(), location});
+}
+
+Bundle Table::read(const Name& name, const Signal& address) const {
+  const Signal word = m_.let(name, ram_[{address, name.location}]);
+  return m_.let(name, Bundle::unpack(word, layout_));
+}
+
+Bundle Table::read_next(const Name& name, const Signal& enable, const Signal& address) const {
+  const Signal word = m_.reg(name, {width_of(layout_)});
+  m_.when({enable, name.location}, [&] { word.next(ram_[{address, name.location}]); });
+  return m_.let(name, Bundle::unpack(word, layout_));
+}
+
+Fifo::Fifo(Module& m, const Name& name, const Layout& layout, int depth)
+    : m_(m),
+      table_(m, name, layout, depth),
+      pushes_(m.wire(name.dot("push"))),
+      pops_(m.wire(name.dot("pop"))),
+      write_at_(m.reg(name.dot("write_at"), {.width = index_bits(depth), .reset = 0})),
+      holds_any_(m.reg(name.dot("holds_any"), {.reset = 0})),
+      has_room_(m.reg(name.dot("has_room"), {.reset = 1})) {
+  const Signal read_at = m.reg(name.dot("read_at"), {.width = index_bits(depth), .reset = 0});
+  m.when({pushes_ | pops_, name.location}, [&] {
+    m.when(pushes_, [&] { write_at_.next(next_around(write_at_, depth)); });
+    m.when(pops_, [&] { read_at.next(next_around(read_at, depth)); });
+    m.when(pushes_ ^ pops_, [&] {
+      holds_any_.next(pushes_ | (next_around(read_at, depth) != write_at_));
+      has_room_.next(pops_ | (next_around(write_at_, depth) != read_at));
+    });
+  });
+  head_ = table_.read(name.dot("head"), read_at);
+}
+
+void Fifo::push(const Signal& condition, const Bundle& values, Location location) const {
+  pushes_.drive({condition, location});
+  m_.when({pushes_, location}, [&] { table_.write(write_at_, values, location); });
+}
+
+}  // namespace heddle::hdl

@@ -1,0 +1,82 @@
+// Small circuits that many units need. A set of warps or lanes is a vector with a bit for each,
+// which a simulator handles in one machine word.
+#pragma once
+
+#include "gen/hdl/module.h"
+#include "isa/support/bits.h"
+
+namespace heddle::hdl {
+
+// `value` if `condition` holds, else zeros.
+Signal only_if(const Signal& condition, const Signal& value);
+
+// The set that holds just `index`.
+Signal one_hot(const Signal& index, int count);
+// The index of a set's only member.
+Signal index_of(const Signal& one_hot);
+// The set that holds just the lowest member; empty if `set` is.
+Signal lowest(const Signal& set);
+Signal count_ones(const Signal& set);
+
+// term(0) | term(1) | …
+Signal any_of(int count, const std::function<Signal(int)>& term);
+// options(index), as a tree of multiplexers.
+Signal choose(const Signal& index, int count, const std::function<Signal(int)>& options);
+
+// index + 1, or 0 after count - 1.
+Signal next_around(const Signal& index, int count);
+// count + up - down, for single bits up and down.
+Signal count_step(const Signal& count, const Signal& up, const Signal& down);
+// `value` × `factor` by shifts and additions, which leaves an FPGA's multipliers to the lanes.
+Signal scale(const Signal& value, const Signal& factor);
+
+// Picks one of `requests`, one-hot, and starts after it next time if `advance` is high.
+Signal round_robin(Module& m, const Name& name, const Signal& requests, const Signal& advance);
+// The same, given the previous grant.
+Signal first_after(Module& m, const Name& name, const Signal& requests, const Signal& previous);
+
+// A RAM whose words are bundles.
+class Table {
+ public:
+  Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter = true);
+
+  void write(const Signal& address, const Bundle& values,
+             Location location = Location::current()) const;
+  // Within the cycle: distributed RAM on an FPGA.
+  [[nodiscard]] Bundle read(const Name& name, const Signal& address) const;
+  // In the next cycle, and held until the next enabled read: block RAM.
+  [[nodiscard]] Bundle read_next(const Name& name, const Signal& enable,
+                                 const Signal& address) const;
+
+ private:
+  Module& m_;
+  Layout layout_;
+  Ram ram_;
+};
+
+// A queue. Its user never pushes when it is full, and never pops when it is empty.
+class Fifo {
+ public:
+  Fifo(Module& m, const Name& name, const Layout& layout, int depth);
+
+  void push(const Signal& condition, const Bundle& values,
+            Location location = Location::current()) const;
+  void pop(const Signal& condition) const { pops_.drive(condition); }
+
+  // These two are registers.
+  [[nodiscard]] const Signal& holds_any() const { return holds_any_; }
+  [[nodiscard]] const Signal& has_room() const { return has_room_; }
+  [[nodiscard]] const Bundle& head() const { return head_; }
+
+ private:
+  Module& m_;
+  Table table_;
+  Signal pushes_;
+  Signal pops_;
+  Signal write_at_;
+  Signal holds_any_;
+  Signal has_room_;
+  Bundle head_;
+};
+
+}  // namespace heddle::hdl

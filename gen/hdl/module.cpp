@@ -1,0 +1,284 @@
+#include "gen/hdl/module.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gen/hdl/check.h"
+#include "gen/hdl/printer.h"
+#include "gen/hdl/schedule.h"
+#include "isa/support/bits.h"
+
+namespace heddle::hdl {
+namespace {
+
+Signal signal_of(const Net* net) { return net == nullptr ? Signal() : Signal(reference(*net)); }
+
+template <typename Make>
+Bundle bundle_of(const Layout& layout, const Make& make) {
+  Bundle result;
+  for (const Field& field : layout) result.set(field.name, make(field));
+  return result;
+}
+
+// Whether the net is one of these signals, or a member of one of these bundles.
+bool is_among(const std::string& net, const std::set<std::string>& names) {
+  return std::ranges::any_of(
+      names, [&](const auto& name) { return net == name || net.starts_with(name + "_"); });
+}
+
+std::string net_for(const std::string& port, const Wiring& wiring) {
+  if (port == "rst") return wiring.reset;
+  return port == "clk" || is_among(port, wiring.shared) ? port : wiring.prefix + port;
+}
+
+}  // namespace
+
+Signal Ram::operator[](const Operand& address) const {
+  if (net_ == nullptr) return {};
+  const Signal index = address.sized(index_bits(net_->depth));
+  if (net_->depth == 1) return signal_of(net_);
+  return Signal(std::make_shared<Node>(
+      Node{.op = Op::word, .width = net_->width, .arguments = {index.node()}, .net = net_}));
+}
+
+Module::Module(Design& design, std::string name)
+    : design_(design), netlist_{.name = std::move(name), .description = ""} {
+  input("clk");
+  input("rst");
+}
+
+Net* Module::declare(const Name& name, NetKind kind, int width) {
+  if (width == 0) return nullptr;
+  Net*& net = nets_[name];
+  if (net != nullptr) {
+    design_error(name.location, fmt::format("`{}` is declared already, at {}", name.c_str(),
+                                            hdl::describe(net->location)));
+  }
+  net = &netlist_.nets.emplace_back(
+      Net{.module = this, .name = name, .kind = kind, .width = width, .location = name.location});
+  netlist_.items.push_back({.comment = std::exchange(comment_, ""), .net = net});
+  return net;
+}
+
+Signal Module::input(const Name& name, int width) {
+  return signal_of(declare(name, NetKind::input, width));
+}
+
+Bundle Module::input(const Name& name, const Layout& layout) {
+  return bundle_of(layout, [&](const Field& f) { return input(name.dot(f.name), f.width); });
+}
+
+Signal Module::output(const Name& name, const Signal& value) {
+  if (value.width() == 0) return value;
+  const Net* given = value.node()->op == Op::net ? value.node()->net : nullptr;
+  if (given == nullptr || given->name != name) let(name, value);
+  Net* net = nets_.at(name);
+  net->is_output = true;
+  return signal_of(net);
+}
+
+Bundle Module::output(const Name& name, const Layout& layout, const Bundle& values) {
+  const Bundle chosen = values.only(layout, name.location);
+  return bundle_of(layout,
+                   [&](const Field& f) { return output(name.dot(f.name), chosen[f.name]); });
+}
+
+Signal Module::wire(const Name& name, int width) {
+  const auto found = nets_.find(name);
+  if (found == nets_.end()) return signal_of(declare(name, NetKind::wire, width));
+  if (found->second->width != width) {
+    design_error(name.location,
+                 fmt::format("`{}` has {} bits at {}, not {}", name.c_str(), found->second->width,
+                             hdl::describe(found->second->location), width));
+  }
+  return signal_of(found->second);
+}
+
+Bundle Module::wire(const Name& name, const Layout& layout) {
+  return bundle_of(layout, [&](const Field& f) { return wire(name.dot(f.name), f.width); });
+}
+
+Signal Module::let(const Name& name, const Signal& value) {
+  if (value.width() == 0) return value;
+  Net* net = declare(name, NetKind::let, value.width());
+  net->definition = value.node();
+  // Readers of a plain zero or one get the constant, so that it folds.
+  const Node& node = *value.node();
+  return node.op == Op::constant && (node.value == 0 || node.width == 1) ? value : signal_of(net);
+}
+
+Bundle Module::let(const Name& name, const Bundle& values) {
+  return bundle_of(values.layout(),
+                   [&](const Field& f) { return let(name.dot(f.name), values[f.name]); });
+}
+
+Signal Module::reg(const Name& name, const RegShape& shape) {
+  if (shape.reset.value_or(0) > low_bits(shape.width)) {
+    design_error(name.location, "the reset value does not fit");
+  }
+  Net* net = declare(name, NetKind::reg, shape.width);
+  if (net != nullptr) net->reset = shape.reset;
+  return signal_of(net);
+}
+
+Bundle Module::regs(const Name& name, const Layout& layout) {
+  return bundle_of(layout, [&](const Field& f) { return reg(name.dot(f.name), {f.width}); });
+}
+
+Ram Module::ram(const Name& name, const RamShape& shape) {
+  Net* net = declare(name, shape.depth == 1 ? NetKind::reg : NetKind::memory, shape.width);
+  if (net != nullptr) {
+    net->depth = shape.depth;
+    net->collisions_matter = shape.collisions_matter;
+  }
+  return Ram(net);
+}
+
+Bundle Module::stage(const Name& name, const Signal& enable, const Bundle& values) {
+  std::string comment = std::exchange(comment_, "");
+  Bundle registers = regs(name, values.layout());
+  comment_ = std::move(comment);
+  when({enable, name.location}, [&] { registers.next(values, name.location); });
+  return registers;
+}
+
+Signal Module::delay(const Name& name, const Signal& value) {
+  Signal delayed = reg(name, {.width = value.width(), .reset = 0});
+  delayed.next({value, name.location});
+  return delayed;
+}
+
+Statement& Module::append(Statement statement) {
+  statement.comment = std::exchange(comment_, "");
+  Statement& added = block_->emplace_back(std::move(statement));
+  if (block_ == &netlist_.statements)
+    netlist_.items.push_back({.comment = "", .statement = &added});
+  return added;
+}
+
+void Module::assign(const Signal& target, const Operand& value, bool clocked) {
+  const Signal sized = value.sized(target.width());
+  if (target.width() == 0) return;
+  const Net* net = assigned_bits(*target.node()).first;
+  const bool is_state =
+      net != nullptr && (net->kind == NetKind::reg || net->kind == NetKind::memory);
+  if (clocked && !is_state) design_error(value.location, "`next` needs a register or a memory");
+  if (!clocked && (net == nullptr || net->kind != NetKind::wire)) {
+    design_error(value.location, "`drive` needs a wire");
+  }
+  Module& module = *net->module;
+  if (!clocked && module.block_ != &module.netlist_.statements) {
+    design_error(value.location, "a wire cannot be driven under `when`: use `mux`");
+  }
+  module.append({.location = value.location, .target = target.node(), .value = sized.node()});
+}
+
+void Module::fill(std::list<Statement>& block, const Body& body) {
+  std::list<Statement>* outer = std::exchange(block_, &block);
+  body();
+  block_ = outer;
+  if (outer != &netlist_.statements) return;
+  // What the body declared must be printed before the statement that uses it.
+  const Statement* current = &outer->back();
+  std::erase_if(netlist_.items, [&](const Item& item) { return item.statement == current; });
+  netlist_.items.push_back({.comment = "", .statement = current});
+}
+
+Module::Branch Module::when(const Operand& condition, const Body& body) {
+  Statement& statement =
+      append({.location = condition.location, .condition = condition.sized(1).node()});
+  fill(statement.then, body);
+  return {*this, statement};
+}
+
+void Module::when_index(const Signal& index, int count, const std::function<void(int)>& body,
+                        Location location) {
+  if (index.width() == 0) return body(0);
+  const Signal rest = index.slice(0, index.width() - 1);
+  const int half = 1 << rest.width();
+  if (count <= half) return when_index(rest, count, body, location);
+  when({~index[rest.width()], location}, [&] {
+    when_index(rest, half, body, location);
+  }).otherwise([&] {
+    when_index(rest, count - half, [&](int option) { body(half + option); }, location);
+  });
+}
+
+Module::Branch Module::Branch::else_when(const Operand& condition, const Body& body) {
+  otherwise([&] { module_.when(condition, body); });
+  return {module_, statement_.otherwise.back()};
+}
+
+void Module::Branch::otherwise(const Body& body) { module_.fill(statement_.otherwise, body); }
+
+void Module::instance(const Name& name, const std::string& unit,
+                      const std::function<void(Module&)>& build, const Wiring& wiring) {
+  std::string comment = std::exchange(comment_, "");
+  const Netlist& inner = design_.define(unit, build);
+  Instance instance{
+      .name = name, .module = inner.name, .netlist = &inner, .location = name.location};
+  for (const Net* port : inner.ports) {
+    const Signal net = wire({net_for(port->name, wiring), name.location}, port->width);
+    instance.connections.push_back({port->name, net.node(), port->is_output});
+  }
+  netlist_.items.push_back({.comment = std::move(comment),
+                            .instance = &netlist_.instances.emplace_back(std::move(instance))});
+}
+
+Bundle Module::cell(const Name& name, const Cell& cell) {
+  Instance instance{.name = name,
+                    .module = cell.module,
+                    .parameters = cell.parameters,
+                    .location = name.location};
+  instance.connections.push_back({"clk", wire("clk").node()});
+  if (cell.has_reset) instance.connections.push_back({"rst", wire("rst").node()});
+  for (const auto& [port, signal] : cell.inputs.members()) {
+    instance.connections.push_back({port, signal.node()});
+  }
+  Bundle outputs = wire(name, cell.outputs);
+  for (const auto& [port, signal] : outputs.members()) {
+    instance.connections.push_back({port, signal.node(), true});
+  }
+  netlist_.items.push_back(
+      {.comment = "", .instance = &netlist_.instances.emplace_back(std::move(instance))});
+  return outputs;
+}
+
+void Module::export_nets(const std::set<std::string>& names) {
+  std::set<const Net*> driven;
+  for (const Statement& statement : netlist_.statements) {
+    if (statement.target) driven.insert(assigned_bits(*statement.target).first);
+  }
+  for (const Instance& instance : netlist_.instances) {
+    for (const Connection& connection : instance.connections) {
+      if (connection.is_output) driven.insert(connection.signal->net);
+    }
+  }
+  for (Net& net : netlist_.nets) {
+    if (!is_among(net.name, names) || net.kind == NetKind::input) continue;
+    if (net.kind == NetKind::wire && !driven.contains(&net)) {
+      net.kind = NetKind::input;
+    } else {
+      net.is_output = true;
+    }
+  }
+}
+
+const Netlist& Design::define(const std::string& unit, const std::function<void(Module&)>& build) {
+  std::unique_ptr<Module>& module = modules_[unit];
+  if (!module) {
+    module.reset(new Module(*this, prefix_ + unit));
+    build(*module);
+    Netlist& netlist = module->netlist_;
+    check_drivers(netlist);
+    const Schedule schedule = schedule_logic(netlist);
+    netlist.ports = schedule.ports;
+    netlist.feedthroughs = check_loops(netlist);
+    verilog_.emplace_back(netlist.name, print_module(netlist, schedule));
+  }
+  return module->netlist_;
+}
+
+}  // namespace heddle::hdl

@@ -1,0 +1,1 @@
+heddle_library(heddle_links USES heddle_hdl heddle_isa)

@@ -1,0 +1,133 @@
+#include "gen/links/links.h"
+
+#include "gen/links/opcodes.h"
+#include "isa/registers.h"
+
+namespace heddle::gen {
+namespace {
+
+Layout instruction_identity(const Shape& s) {
+  return {{"slot", s.slot_bits},    {"pc", pc_bits},      {"mask", s.lanes},
+          {"opcode", opcode_bits},  {"d", register_bits}, {"entry", s.entry_bits},
+          {"immediate", word_bits}, {"ftz", 1},           {"segment", field::segment.width}};
+}
+
+}  // namespace
+
+std::string partition_prefix(int partition) { return "s" + std::to_string(partition) + "_"; }
+
+void add_unit(Module& m, const Shape& s, const std::string& name,
+              void (*unit)(Module&, const Shape&), const Wiring& wiring, Location location) {
+  m.instance(
+      {"u_" + wiring.prefix + name, location}, name, [&](Module& inner) { unit(inner, s); },
+      wiring);
+}
+
+Layout kernel_link(const Shape& s) {
+  return {{"code_base", s.slots * address_bits},
+          {"kernarg_base", s.slots * address_bits},
+          {"kernarg_size", s.slots * s.segment_size_bits},
+          {"group_size", s.slots * s.segment_size_bits},
+          {"private_size", s.slots * s.segment_size_bits}};
+}
+
+Layout start_link(const Shape& s) {
+  return {{"valid", 1},
+          {"slot", s.slot_bits},
+          {"warp", s.core_warp_bits},
+          {"mask", s.lanes},
+          {"group", s.group_bits},
+          {"ends_group", 1},
+          {"register_base", s.row_bits},
+          {"group_base", s.group_address_bits},
+          {"private_base", address_bits}};
+}
+
+Layout launch_link(const Shape& s) {
+  return {{"valid", 1},
+          {"slot", s.slot_bits},
+          {"warp", s.warp_bits},
+          {"mask", s.lanes},
+          {"register_base", s.row_bits}};
+}
+
+Layout preload_link(const Shape& s) {
+  return {
+      {"valid", 1}, {"d", register_bits}, {"mask", s.lanes}, {"value", word_bits}, {"by_lane", 1}};
+}
+
+Layout fault_link(const Shape& s, int warp_bits) {
+  return {{"valid", 1},          {"cause", fault_bits},    {"core", s.core_bits},
+          {"slot", s.slot_bits}, {"warp", warp_bits},      {"lane", s.lane_bits},
+          {"pc", pc_bits},       {"address", address_bits}};
+}
+
+Layout tuning_link() { return {{"policy", 8}, {"warp_limit", 8}}; }
+
+Layout probe_link(const Shape& s) {
+  return {{"state", warp_state_bits}, {"depth", s.lane_bits}, {"pc", pc_bits}, {"mask", s.lanes}};
+}
+
+Layout path_layout(const Shape& s) {
+  return {{"slot", s.slot_bits}, {"pc", pc_bits}, {"mask", s.lanes}, {"reconvergence", pc_bits}};
+}
+
+Layout fetched_link(const Shape& s) {
+  return {{"valid", 1},    {"slot", s.slot_bits}, {"warp", s.warp_bits},
+          {"pc", pc_bits}, {"mask", s.lanes},     {"word", 64}};
+}
+
+Layout decoded_layout(const Shape& s) {
+  return instruction_identity(s) + Layout{{"a", register_bits},
+                                          {"b", register_bits},
+                                          {"c", register_bits},
+                                          {"from_register", 3},
+                                          {"from_immediate", 3}};
+}
+
+Layout execute_link(const Shape& s) {
+  return instruction_identity(s) + Layout{{"sp", 1},
+                                          {"sfu", 1},
+                                          {"lsu", 1},
+                                          {"control", 1},
+                                          {"warp", s.warp_bits},
+                                          {"row", s.row_bits},
+                                          {"a", s.data_bits},
+                                          {"b", s.data_bits},
+                                          {"c", s.data_bits}};
+}
+
+Layout result_link(const Shape& s, int warp_bits) {
+  return {{"valid", 1},      {"warp", warp_bits}, {"d", register_bits},  {"entry", s.entry_bits},
+          {"mask", s.lanes}, {"last", 1},         {"slot", s.slot_bits}, {"data", s.data_bits}};
+}
+
+Layout write_link(const Shape& s) {
+  return {{"valid", 1},      {"warp", s.warp_bits}, {"d", register_bits}, {"row", s.row_bits},
+          {"mask", s.lanes}, {"slot", s.slot_bits}, {"data", s.data_bits}};
+}
+
+Layout release_link(const Shape& s) {
+  return {{"valid", 1}, {"warp", s.warp_bits}, {"entry", s.entry_bits}};
+}
+
+Layout line_request_link(const Shape& s) {
+  return {{"valid", 1},          {"core", s.core_bits},      {"slot", s.slot_bits},    {"write", 1},
+          {"line", s.line_bits}, {"data", s.line_bytes * 8}, {"strobes", s.line_bytes}};
+}
+
+Layout atomic_link(const Shape& s) {
+  return {{"valid", 1},
+          {"core", s.core_bits},
+          {"slot", s.slot_bits},
+          {"opcode", opcode_bits},
+          {"word", address_bits - 2},
+          {"b", word_bits},
+          {"c", word_bits}};
+}
+
+Layout block_request_link() { return {{"valid", 1}, {"address", address_bits}}; }
+
+Layout beat_link(const Shape& s) { return {{"valid", 1}, {"last", 1}, {"data", s.bus_bits}}; }
+
+}  // namespace heddle::gen

@@ -1,0 +1,59 @@
+// The bundles that run between units. Ports are joined by name, so a link is called the same
+// everywhere. One that can be refused has a `<name>_ready` running the other way.
+#pragma once
+
+#include "gen/links/shape.h"
+
+namespace heddle::gen {
+
+// Outside a partition, the names of its own links start with this.
+std::string partition_prefix(int partition);
+
+// Instantiates module heddle_<name>.
+void add_unit(Module& m, const Shape& s, const std::string& name,
+              void (*unit)(Module&, const Shape&), const Wiring& wiring = {},
+              Location location = Location::current());
+
+// ---- Dispatcher and core
+
+// What the running kernels' packets and descriptors say, side by side for each slot.
+Layout kernel_link(const Shape& s);
+// A warp starts. All but `valid` and `mask` is steady from its first preload on.
+Layout start_link(const Shape& s);
+// The same, as one partition sees it.
+Layout launch_link(const Shape& s);
+// Writes `value` to a register of the warp that is about to start, plus the lane's number if
+// `by_lane`.
+Layout preload_link(const Shape& s);
+Layout fault_link(const Shape& s, int warp_bits);
+// The registers that steer the schedulers.
+Layout tuning_link();
+// A warp's state for the debug registers.
+Layout probe_link(const Shape& s);
+
+// ---- Within a partition
+
+// Where a warp is: the next instruction, the active lanes, and where they meet the others again.
+Layout path_layout(const Shape& s);
+Layout fetched_link(const Shape& s);
+// An instruction as the I-buffer holds it.
+Layout decoded_layout(const Shape& s);
+// An instruction with its operands, on its way into a unit.
+Layout execute_link(const Shape& s);
+// A result, of some lanes or none, that may be the instruction's last.
+Layout result_link(const Shape& s, int warp_bits);
+// A write to the register file.
+Layout write_link(const Shape& s);
+// Frees a scoreboard entry.
+Layout release_link(const Shape& s);
+
+// ---- Core and memory port
+
+// An L1 miss or store.
+Layout line_request_link(const Shape& s);
+Layout atomic_link(const Shape& s);
+// Asks for a block of instructions or for a packet. Steady until the last beat is back.
+Layout block_request_link();
+Layout beat_link(const Shape& s);
+
+}  // namespace heddle::gen

@@ -1,0 +1,73 @@
+// The counts and widths that follow from a configuration.
+#pragma once
+
+#include "gen/config/config.h"
+#include "gen/hdl/logic.h"
+#include "isa/dispatch.h"
+
+namespace heddle::gen {
+
+using namespace hdl;
+
+inline constexpr int word_bits = 32;
+inline constexpr int address_bits = 32;
+inline constexpr int page_bits = 12;  // No AXI burst crosses a page.
+
+struct Shape {
+  const Config& config;
+  Target target = config.target();
+
+  int lanes = config.core.lanes;
+  int lane_bits = index_bits(lanes);
+  int data_bits = lanes * word_bits;  // A register of every lane.
+
+  int core_bits = index_bits(config.gpu.cores);
+  int slots = 1;  // Kernels that run at once.
+  int slot_bits = index_bits(slots);
+
+  // A partition is a scheduler with its warps, registers, SP and SFU. It numbers its own warps from
+  // 0; the rest of the core calls them {that number, the partition's}.
+  int partitions = config.core.schedulers;
+  int partition_bits = index_bits(partitions);
+  int warps = config.warps_per_scheduler();
+  int warp_bits = index_bits(warps);
+  int core_warps = warps * partitions;
+  int core_warp_bits = warp_bits + partition_bits;
+  int group_bits = index_bits(target.groups);
+
+  int buffer_depth = config.core.ibuffer;
+  int entries = config.core.scoreboard;
+  int entry_bits = index_bits(entries);
+
+  int register_banks = config.registers.banks;
+  int register_bank_bits = index_bits(register_banks);
+  int bank_rows = target.register_rows / register_banks;
+  int row_bits = index_bits(bank_rows);
+
+  int bus_bits = config.axi.data_width;
+  int bus_bytes = bus_bits / 8;
+
+  int line_bytes = config.l1.line;
+  int line_words = line_bytes / 4;
+  int line_beats = line_bytes / bus_bytes;
+  int line_offset_bits = index_bits(line_bytes);
+  int line_bits = address_bits - line_offset_bits;  // Of a line's number.
+  int ways = config.l1.ways;
+  int sets = config.l1.size / (ways * line_bytes);
+  int set_bits = index_bits(sets);
+  int way_bits = index_bits(ways);
+
+  int group_banks = config.group_memory.banks;
+  int group_address_bits = index_bits(config.group_memory.size);
+  int group_rows = config.group_memory.size / (4 * group_banks);
+  int group_row_bits = index_bits(group_rows);
+
+  // The L1 and group memory share the crossbars between lanes and banks. A word of an L1 line
+  // counts as a bank.
+  int banks = std::max(line_words, group_banks);
+  int bank_bits = index_bits(banks);
+
+  int segment_size_bits = private_address_bits;
+};
+
+}  // namespace heddle::gen

@@ -1,0 +1,1 @@
+heddle_library(heddle_memory USES heddle_links)

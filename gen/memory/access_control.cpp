@@ -1,0 +1,182 @@
+#include "gen/memory/units.h"
+#include "isa/trace.h"
+
+namespace heddle::gen {
+namespace {
+
+// For each lane, the bank and the byte within its word.
+Signal places_of(const Shape& s, const Bundle& pass, const Signal& bank_mask) {
+  return gather(s.lanes, [&](int lane) {
+    const Signal offset = pass["offsets"].part(lane, lane_offset_bits(s));
+    return concat({offset.from(2).resize(s.bank_bits) & bank_mask, offset.slice(0, 2)});
+  });
+}
+
+// What the pass does in this cycle; at most one holds.
+struct Actions {
+  Signal hits, misses, stores, fences, uses_group, begins_update, ends_update;
+};
+
+void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
+            const Signal& pending) {
+  const Signal core = m.wire("core_id", s.core_bits);
+  const Signal global_update = m.let("global_update", does.begins_update & ~pass["in_group"]);
+  const Signal group_access =
+      m.let("group_access", does.uses_group | (does.begins_update & pass["in_group"]));
+  const std::vector<std::tuple<const char*, Label, Signal>> events{
+      {"l1_hits", named<AccessKind::hit>(), does.hits},
+      {"l1_misses", named<AccessKind::miss>(), does.misses & ~pending},
+      {"l1_merges", named<AccessKind::merge>(), does.misses & pending},
+      {"l1_writes", named<AccessKind::store>(), does.stores},
+      {"global_atomics", named<AccessKind::atomic>(), global_update},
+      {"group_accesses", named<AccessKind::group>(), group_access}};
+  Signal kind = constant(access_kind_bits, named<AccessKind::fence>());
+  for (const auto& [counter, label, happens] : events) {
+    const std::string name = std::string("event_") + counter;
+    m.output(name, m.delay(name, happens));
+    kind = mux(happens, label, kind);
+  }
+  m.output("l1_hit", m.wire("event_l1_hits"));
+  m.output("l1_miss", m.wire("event_l1_misses"));
+
+  const Signal traced = m.let("traced", does.hits | does.misses | does.stores | does.fences |
+                                            does.uses_group | does.begins_update);
+  const Bundle record =
+      m.stage("trace_access", traced,
+              {{"slot", pass["slot"]},
+               {"warp", pass["warp"]},
+               {"pc", pass["pc"]},
+               {"mask", pass["lanes"]},
+               {"kind", kind},
+               {"address",
+                only_if(~pass["is_fence"], concat({pass["line"], zeros(s.line_offset_bits)}))}})
+          .with({{"core", core}, {"valid", m.delay("trace_access_valid", traced)}});
+  m.output("trace_access", record.layout(), record);
+}
+
+}  // namespace
+
+void access_control(Module& m, const Shape& s) {
+  m.describe(
+      "Access control: each cycle, gives the data banks to a replay, a fill or a pass, in that "
+      "order "
+      "of priority. The L1 is non-blocking and write-through; a store updates a line that is "
+      "present and allocates none, and an atomic drops its line.\n\n"
+      "Latency: one cycle. Misses and stores go to the memory port at most every other cycle.\n"
+      "Hazards: a store or atomic waits while its line is being fetched, so a fill is never stale. "
+      "A "
+      "pass waits here, never further on, for room in the MSHRs or the port: fills can always "
+      "drain.");
+  const Bundle pass = m.input("pass", pass_link(s));
+  const Bundle tags =
+      m.input("tags", Layout{{"current", 1}, {"emptying", 1}, {"hit", 1}, {"way", s.way_bits}});
+  const Bundle mshr = m.input("mshr", Layout{{"pending", 1}, {"room", 1}, {"recording", 1}});
+  const Bundle fill =
+      m.input("fill", Layout{{"waits", 1}, {"line", s.line_bits}, {"set", s.set_bits}});
+  const Bundle replay = m.input("replay", delivery_layout(s) + Layout{{"valid", 1}});
+  const Bundle update = m.input("update", Layout{{"may_begin", 1}, {"may_end", 1}});
+  const Signal core = m.input("core_id", s.core_bits);
+  const Signal banks_free = m.input("return_moves");
+  const Signal answer_in_use = m.input("answer_in_use");
+  const Signal port_room = m.input("line_request_ready");
+  const Signal all_answered =
+      m.let("all_answered", m.input("mshrs_idle") & m.input("port_data_idle"));
+
+  const Signal sending = m.reg("line_request_valid", {.reset = 0});
+  const Signal replays = m.output("replay_starts", banks_free & replay["valid"]);
+  const Signal fills = m.output("fill_starts", banks_free & fill["waits"] & ~replay["valid"] &
+                                                   ~mshr["recording"] & ~tags["emptying"]);
+  const Signal turn = m.let(
+      "turn", pass["valid"] & banks_free & ~replay["valid"] & ~fill["waits"] & tags["current"]);
+
+  const Signal is_atomic = s.target.atomics ? pass["is_atomic"] : zeros(1);
+  const Signal is_plain = m.let("is_plain", ~is_atomic & ~pass["is_fence"]);
+  const Signal global = m.let("global", turn & is_plain & ~pass["in_group"]);
+  const Signal may_send = m.let("may_send", port_room & ~sending);
+  const Signal may_update =
+      m.let("may_update", pass["in_group"] | (~mshr["pending"] & ~sending & ~answer_in_use));
+  const Actions does{
+      .hits = m.let("hits", global & ~pass["is_store"] & tags["hit"]),
+      .misses = m.output("pass_misses", global & ~pass["is_store"] & ~tags["hit"] & mshr["room"] &
+                                            ~mshr["recording"] & (mshr["pending"] | may_send)),
+      .stores = m.let("stores", global & pass["is_store"] & ~mshr["pending"] & may_send),
+      .fences = m.let("fences", turn & pass["is_fence"] & all_answered & ~sending),
+      .uses_group = m.let("uses_group", turn & is_plain & pass["in_group"]),
+      .begins_update =
+          m.output("update_begins", turn & is_atomic & update["may_begin"] & may_update),
+      .ends_update = m.output("update_ends", turn & is_atomic & update["may_end"])};
+  const Signal passes = m.output("pass_ready", does.hits | does.misses | does.stores | does.fences |
+                                                   does.uses_group | does.ends_update);
+  m.output("tags_touch", does.hits | (does.stores & tags["hit"]));
+  m.output("tags_drop", does.begins_update & ~pass["in_group"]);
+  m.output("tags_empty", does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq)));
+  m.output("pass_offered", turn);
+  m.output("store_operands_used", passes & pass["last"] & (pass["is_store"] | is_atomic));
+
+  const Signal valid = m.reg("command_valid", {.reset = 0});
+  const Bundle command = m.regs("command", command_link(s)).without("valid");
+  m.when(banks_free, [&] {
+    valid.next(replays | fills | passes | (does.begins_update & pass["in_group"]));
+    const Bundle nothing = blank({{"first", 1},
+                                  {"missed", 1},
+                                  {"writes_l1", 1},
+                                  {"writes_group", 1},
+                                  {"in_group", 1},
+                                  {"is_atomic", 1}});
+    m.when(replay["valid"],
+           [&] {
+             // The set and way are still the fill's.
+             command.only(delivery_layout(s) + nothing.layout()).next(replay.with(nothing));
+             command["reads"].next(1);
+           })
+        .else_when(fill["waits"],
+                   [&] {
+                     command.only(nothing.layout()).next(nothing.with({{"writes_l1", ones(1)}}));
+                     command["reads"].next(0);
+                     command["lanes"].next(0);
+                     command["set"].next(fill["set"]);
+                     command["way"].next(tags["way"]);
+                   })
+        .else_when(pass["valid"], [&] {
+          const Signal writes_back =
+              m.let("writes_back", is_atomic & pass["in_group"] & update["may_end"]);
+          const Signal writes = m.let("writes", pass["is_store"] | writes_back);
+          m.comment("A global atomic's answer takes the place of bank 0's word.");
+          const Signal bank_mask =
+              m.let("bank_mask", mux(pass["in_group"], constant(s.bank_bits, s.group_banks - 1),
+                                     only_if(~is_atomic, constant(s.bank_bits, s.line_words - 1))));
+          command.next(pass.with(
+              {{"places", places_of(s, pass, bank_mask)},
+               {"lanes", only_if(~writes_back, pass["lanes"])},
+               {"first", pass["first"] & ~writes_back},
+               {"missed", is_plain & ~pass["in_group"] & ~pass["is_store"] & ~tags["hit"]},
+               {"reads", ~writes & ~pass["is_fence"]},
+               {"writes_l1", pass["is_store"] & ~pass["in_group"] & tags["hit"]},
+               {"writes_group", writes & pass["in_group"]},
+               {"is_atomic", is_atomic},
+               {"way", tags["way"]}}));
+        });
+  });
+  m.output("command", command_link(s), command.with({{"valid", valid}}));
+
+  sending.next((does.misses & ~mshr["pending"]) | does.stores);
+  m.output("line_request",
+           {{"valid", 1},
+            {"core", s.core_bits},
+            {"slot", s.slot_bits},
+            {"write", 1},
+            {"line", s.line_bits}},
+           m.stage("line_request", turn,
+                   {{"slot", pass["slot"]}, {"write", pass["is_store"]}, {"line", pass["line"]}})
+               .with({{"valid", sending}, {"core", core}}));
+
+  report(m, s, pass, does, mshr["pending"]);
+  m.output("l1_stall", m.output("event_lsu_stall_cycles",
+                                m.delay("event_lsu_stall_cycles", pass["valid"] & ~passes)));
+  const Bundle filled =
+      m.stage("trace_fill", fills, {{"address", concat({fill["line"], zeros(s.line_offset_bits)})}})
+          .with({{"core", core}, {"valid", m.delay("trace_fill_valid", fills)}});
+  m.output("trace_fill", filled.layout(), filled);
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,59 @@
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+namespace {
+
+enum class Phase : uint8_t { begin, request, await, finish };
+
+}  // namespace
+
+void atomic_sequencer(Module& m, const Shape& s) {
+  m.describe(
+      "Atomic sequencer: takes one lane's atomic through its two steps. In group memory the first "
+      "is "
+      "a load, and the second stores what this unit makes of its result. In global memory the "
+      "first "
+      "hands the operation to the memory port's atomic unit, and the second delivers the "
+      "answer.\n\n"
+      "Latency: five cycles a lane in group memory; in global memory, the atomic unit's and two.\n"
+      "Hazards: none, because no other pass comes between the two steps.");
+  const Bundle pass = m.input("pass", pass_link(s));
+  const Bundle own = m.input("update_operand", Layout{{"b", word_bits}, {"c", word_bits}});
+  const Signal begins = m.input("update_begins");
+  const Signal ends = m.input("update_ends");
+  const Bundle loaded = m.input("old_word", Layout{{"valid", 1}, {"value", word_bits}});
+  const Signal request_ready = m.input("atomic_ready");
+  const Bundle answer = m.input("atomic_answer", Layout{{"valid", 1}, {"value", word_bits}});
+
+  const Signal phase = m.reg("phase", {.width = 2, .reset = 0});
+  const auto is = [&](const Label& candidate) { return phase == candidate; };
+  m.comment("What to store in group memory, or what global memory held.");
+  const Signal word = m.output("update_word", m.reg("update_word", {word_bits}));
+
+  m.when(begins,
+         [&] {
+           phase.next(
+               mux(pass["in_group"], named<Phase::await>(), constant(2, named<Phase::request>())));
+         })
+      .else_when(is(named<Phase::request>()) & request_ready,
+                 [&] { phase.next(named<Phase::await>()); })
+      .else_when(
+          is(named<Phase::await>()) & mux(pass["in_group"], loaded["valid"], answer["valid"]),
+          [&] {
+            word.next(mux(pass["in_group"],
+                          atomic_result(m, pass["opcode"], loaded["value"], own["b"], own["c"]),
+                          answer["value"]));
+            phase.next(named<Phase::finish>());
+          })
+      .else_when(ends, [&] { phase.next(named<Phase::begin>()); });
+
+  m.output("update_may_begin", is(named<Phase::begin>()));
+  m.output("update_may_end", is(named<Phase::finish>()));
+  const Signal address = concat({pass["line"], pass["offsets"].slice(2, s.line_offset_bits - 2)});
+  m.output("atomic", atomic_link(s),
+           pass.with(own).with({{"valid", is(named<Phase::request>())},
+                                {"core", m.input("core_id", s.core_bits)},
+                                {"word", address}}));
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,136 @@
+#include "gen/memory/units.h"
+#include "isa/registers.h"
+
+namespace heddle::gen {
+namespace {
+
+enum class Reader : uint8_t { l1, code, packet, atomics };
+constexpr int id_bits = 2;
+
+// The signals of an address channel that never change: bursts of full-width beats to normal,
+// bufferable memory.
+void fixed_attributes(Module& m, const Shape& s, const std::string& channel) {
+  m.output(channel + "size", constant(3, index_bits(s.bus_bytes)));
+  m.output(channel + "burst", constant(2, Label{"BURST_INCR", 1}));
+  m.output(channel + "lock", zeros(1));
+  m.output(channel + "cache", constant(4, 3));
+  m.output(channel + "prot", zeros(3));
+}
+
+// Returns whether a read is sent in this cycle.
+Signal send_addresses(Module& m, const Shape& s, const Bundle& code, const Bundle& packet) {
+  const Bundle order = m.input("order", order_link(s));
+  const Signal base = m.input("memory_base", 64 - page_bits);
+  const Signal covered = m.input("writes_cover_order");
+  const Signal writes_full = m.input("writes_full");
+
+  const Signal reading = m.output("m_axi_arvalid", m.reg("m_axi_arvalid", {.reset = 0}));
+  const Signal writing = m.output("m_axi_awvalid", m.reg("m_axi_awvalid", {.reset = 0}));
+  const Signal free = m.let("free", ~reading & ~writing);
+  m.output("packet_request_ready", free);
+  m.output("code_request_ready", free & ~packet["valid"]);
+  const Signal ordered =
+      m.output("order_ready", free & order["valid"] & ~packet["valid"] & ~code["valid"] &
+                                  mux(order["write"], ~writes_full, ~covered));
+  const Signal writes = m.output("write_sent", ordered & order["write"]);
+  const Signal reads =
+      m.let("reads", (free & (packet["valid"] | code["valid"])) | (ordered & ~order["write"]));
+  reading.next(reads | (reading & ~m.input("m_axi_arready")));
+  writing.next(writes | (writing & ~m.input("m_axi_awready")));
+
+  const auto burst = [&](const Label& reader, const Signal& address, const Operand& length) {
+    return Bundle{
+        {"id", constant(id_bits, reader)}, {"address", address}, {"length", length.sized(8)}};
+  };
+  const Signal first = only_if(order["write"], order["first"]);
+  const Bundle data =
+      burst(named<Reader::l1>(), concat({order["line"], first, zeros(index_bits(s.bus_bytes))}),
+            mux(order["write"], (order["last"] - order["first"]).resize(8), s.line_beats - 1));
+  const Bundle chosen = m.let(
+      "chosen",
+      mux(packet["valid"],
+          burst(named<Reader::packet>(), packet["address"],
+                int{sizeof(DispatchPacket)} / s.bus_bytes - 1),
+          mux(code["valid"],
+              burst(named<Reader::code>(), code["address"], s.config.icache.line / s.bus_bytes - 1),
+              data.with({{"id", mux(order["is_atomic"], named<Reader::atomics>(), data["id"])}}))));
+  const Signal address = concat({base + chosen["address"].from(page_bits).resize(base.width()),
+                                 chosen["address"].slice(0, page_bits)});
+  const Bundle sent = m.stage("burst", free & (packet["valid"] | code["valid"] | order["valid"]),
+                              chosen.with({{"address", address}}));
+  for (const std::string channel : {"m_axi_ar", "m_axi_aw"}) {
+    m.output(channel + "id", channel == "m_axi_ar" ? sent["id"] : zeros(id_bits));
+    m.output(channel + "addr", sent["address"]);
+    m.output(channel + "len", sent["length"]);
+    fixed_attributes(m, s, channel);
+  }
+  return reads;
+}
+
+}  // namespace
+
+void axi_master(Module& m, const Shape& s) {
+  m.describe(
+      "AXI master: sends the addresses, and hands each read beat to whoever asked, by its id.\n\n"
+      "Latency: one cycle each way; an address every other cycle, a beat each cycle.\n"
+      "Hazards: a read of a line waits until that line's writes are answered. After an error "
+      "response, read data is thrown away until the bus is quiet.");
+  const Bundle code = m.input("code_request", block_request_link());
+  const Bundle packet = m.input("packet_request", block_request_link());
+  const Signal line_ready = m.input("line_beat_ready");
+  const Signal discards = m.input("core_reset");
+  const Signal reads = send_addresses(m, s, code, packet);
+
+  const Bundle r = m.input(
+      "m_axi",
+      Layout{{"rid", id_bits}, {"rdata", s.bus_bits}, {"rresp", 2}, {"rlast", 1}, {"rvalid", 1}});
+  const Fifo beats(m, "beats", {{"id", id_bits}, {"data", s.bus_bits}, {"error", 1}, {"last", 1}},
+                   2);
+  m.output("m_axi_rready", beats.has_room());
+  beats.push(
+      r["rvalid"] & beats.has_room(),
+      {{"id", r["rid"]}, {"data", r["rdata"]}, {"error", r["rresp"][1]}, {"last", r["rlast"]}});
+  const Bundle& beat = beats.head();
+  const Signal failed = m.output("bus_failed", m.reg("bus_failed", {.reset = 0}));
+  const Signal good = m.let("good", beats.holds_any() & ~beat["error"] & ~failed);
+  for (const auto& [name, reader] : {std::pair{"line_beat", named<Reader::l1>()},
+                                     {"code_beat", named<Reader::code>()},
+                                     {"packet_beat", named<Reader::packet>()},
+                                     {"own_beat", named<Reader::atomics>()}}) {
+    m.output(name, beat_link(s), beat.with({{"valid", good & (beat["id"] == reader)}}));
+  }
+  const Signal leaves = m.let("leaves", beats.holds_any() & (line_ready | discards | ~good |
+                                                             (beat["id"] != named<Reader::l1>())));
+  beats.pop(leaves);
+  m.output("event_bytes_read", m.delay("event_bytes_read", leaves));
+
+  const Signal unanswered =
+      m.reg("reads_unanswered", {.width = count_bits(s.config.l1.mshrs + 3), .reset = 0});
+  unanswered.next(count_step(unanswered, m.delay("read_sent", reads),
+                             m.delay("read_answered", leaves & beat["last"])));
+
+  const Bundle b = m.input("m_axi", Layout{{"bid", id_bits}, {"bresp", 2}, {"bvalid", 1}});
+  m.output("m_axi_bready", ones(1));
+  m.output("write_answered", m.delay("write_answered", b["bvalid"]));
+  const Signal write_failed = m.delay("write_failed", b["bvalid"] & b["bresp"][1]);
+
+  const Signal data_idle = m.output(
+      "port_data_idle", m.input("requests_sent") & m.input("writes_idle") & ~m.input("own_busy"));
+  const Signal idle = m.output("port_idle", data_idle & (unanswered == 0) & ~m.wire("read_sent"));
+
+  const auto address_of = [&](const Signal& line) {
+    return concat({line, zeros(s.line_offset_bits)});
+  };
+  const Signal own_line = m.input("own_order_word", address_bits - 2).from(s.line_offset_bits - 2);
+  const std::array asked{address_of(m.input("line_awaited", s.line_bits)), code["address"],
+                         packet["address"], address_of(own_line)};
+  const Signal fails =
+      m.let("fails", ~failed & (write_failed | (beats.holds_any() & beat["error"])));
+  failed.next(fails | (failed & ~idle));
+  const Signal culprit =
+      mux(write_failed, address_of(m.input("writes_oldest_line", s.line_bits)),
+          choose(beat["id"], 4, [&](int id) { return asked.at(static_cast<size_t>(id)); }));
+  m.output("bus_error_address", m.stage("bus_error", fails, {{"address", culprit}})["address"]);
+}
+
+}  // namespace heddle::gen

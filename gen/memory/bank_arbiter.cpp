@@ -1,0 +1,65 @@
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+
+void bank_arbiter(Module& m, const Shape& s) {
+  m.describe(
+      "Bank arbiter: splits a request into passes that use each bank once. The lowest lane that is "
+      "left wins its bank, and the lanes that want the same word go with it. Stores to different "
+      "bytes of one word take a pass each.\n\n"
+      "Latency: one cycle, a pass each cycle.\n"
+      "Hazards: none.");
+  const Bundle request = m.input("request", request_link(s));
+  const Signal pass_ready = m.input("pass_ready");
+
+  const Signal valid = m.reg("pass_valid", {.reset = 0});
+  const Signal served = m.reg("served", {.width = s.lanes, .reset = 0});
+  const Signal pending = m.let("pending", request["lanes"] & ~served);
+  const Signal contends =
+      m.let("contends", request["valid"] & (request["in_group"] | request["is_store"]) &
+                            ~request["is_atomic"] & ~request["is_fence"]);
+  const auto meets = [&](const Signal& lanes, const char* relation) {
+    return only_if(contends, gather(s.lanes, [&](int lane) {
+                     return lane == 0 ? zeros(1)
+                                      : any(lanes.slice(0, lane) & request[Name(relation, lane)]);
+                   }));
+  };
+  const Signal winners = m.let("winners", pending & ~meets(pending, "same_bank"));
+  const Signal lanes = m.let("lanes", winners | (pending & meets(winners, "same_word")));
+  const Signal last = m.let("last", lanes == pending);
+  const Signal moves = m.let("moves", ~valid | pass_ready);
+  m.output("request_ready", moves & last);
+  const Signal enters = m.output("pass_enters", moves & request["valid"]);
+  const Signal set = m.output("entering_set", set_of(s, request["line"]));
+
+  const Bundle pass = m.regs("pass", pass_link(s)).without("valid");
+  m.when(moves, [&] { valid.next(request["valid"]); });
+  m.when(enters, [&] {
+    served.next(only_if(~last, served | lanes));
+    pass.without("banks_used")
+        .without("bank_lanes")
+        .next(request.with({{"lanes", lanes},
+                            {"set", set},
+                            {"first", request["first"] & none(served)},
+                            {"last", request["last"] & last}}));
+    m.when(contends | request["is_atomic"], [&] {
+      const Signal drivers = m.let("drivers", mux(request["is_atomic"], 1, winners));
+      std::vector<Signal> by_bank;
+      for (int bank = 0; bank < s.banks; ++bank) {
+        Signal here = drivers;
+        for (int bit = 0; bit < s.bank_bits; ++bit) {
+          const Signal plane = request["bank_bits"].part(bit, s.lanes);
+          here = here & ((bank >> bit & 1) != 0 ? plane : ~plane);
+        }
+        by_bank.push_back(m.let({"driver_of_bank", bank}, here));
+      }
+      pass["banks_used"].next(
+          gather(s.banks, [&](int bank) { return any(by_bank[static_cast<size_t>(bank)]); }));
+      pass["bank_lanes"].next(
+          gather(s.banks, [&](int bank) { return index_of(by_bank[static_cast<size_t>(bank)]); }));
+    });
+  });
+  m.output("pass", pass_link(s), pass.with({{"valid", valid}}));
+}
+
+}  // namespace heddle::gen

@@ -1,0 +1,86 @@
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+
+void coalescer(Module& m, const Shape& s) {
+  m.describe(
+      "Coalescer: splits an access into requests. The lowest lane that is left leads, and takes "
+      "along the lanes in its line. Group memory is one request, and an atomic has one for each "
+      "lane.\n\n"
+      "Latency: one cycle, a request each cycle.\n"
+      "Hazards: none.");
+  const Bundle access = m.input("access", access_link(s));
+  const Signal request_ready = m.input("request_ready");
+  const int offset_bits = lane_offset_bits(s);
+
+  const Signal valid = m.reg("request_valid", {.reset = 0});
+  const Signal served = m.reg("served", {.width = s.lanes, .reset = 0});
+  const Signal pending = m.let("pending", access["mask"] & ~served);
+  const Signal leader = m.let("leader", lowest(pending));
+  const Signal leading = m.let(
+      "leading", access["addresses"].part(m.let("leader_lane", index_of(leader)), address_bits));
+  const auto address = [&](int lane) { return access["addresses"].part(lane, address_bits); };
+  const Signal in_line = gather(s.lanes, [&](int lane) {
+    return address(lane).from(s.line_offset_bits) == leading.from(s.line_offset_bits);
+  });
+  const Signal lanes =
+      m.let("lanes", mux(access["is_atomic"], leader,
+                         mux(~access["valid"] | access["in_group"] | access["is_fence"], pending,
+                             pending & in_line)));
+  const Signal last = m.let("last", lanes == pending);
+  const Signal moves = m.let("moves", ~valid | request_ready);
+  m.output("access_ready", moves & last);
+
+  // An atomic always travels in lane 0 too, which spares the later stages a multiplexer.
+  const auto offset = [&](int lane) {
+    return (lane == 0 ? mux(access["is_atomic"], leading, address(0)) : address(lane))
+        .slice(0, offset_bits);
+  };
+  const Signal bank_mask =
+      m.let("bank_mask",
+            mux(access["in_group"], constant(s.bank_bits, s.group_banks - 1), s.line_words - 1));
+  const auto bank = [&](int lane) { return offset(lane).from(2).resize(s.bank_bits); };
+
+  const Bundle request = m.regs("request", request_link(s)).without("valid");
+  m.when(moves, [&] { valid.next(access["valid"]); });
+  m.when(moves & access["valid"], [&] {
+    served.next(only_if(~last, served | lanes));
+    request.only(memory_operation(s)).next(access);
+    request["lanes"].next(lanes);
+    request["first"].next(none(served));
+    request["last"].next(last);
+    request["line"].next(leading.from(s.line_offset_bits));
+    request["offsets"].next(gather(s.lanes, offset));
+    // Every lane of a global load can read its word of the line, so only these have conflicts.
+    m.when(access["in_group"] | access["is_store"] | access["is_atomic"], [&] {
+      m.comment("One set of lanes for each bit of the bank's number.");
+      const Signal planes =
+          m.let("bank_bits", gather(s.bank_bits, [&](int bit) {
+                  return only_if(bank_mask[bit],
+                                 gather(s.lanes, [&](int lane) { return bank(lane)[bit]; }));
+                }));
+      request["bank_bits"].next(planes);
+      m.comment("Loads of one word share it; stores share only the very same address.");
+      const Signal compared =
+          m.let("compared", concat({ones(offset_bits - 2), repeat(access["is_store"], 2)}));
+      std::vector<Signal> keys;
+      keys.reserve(static_cast<size_t>(s.lanes));
+      for (int lane = 0; lane < s.lanes; ++lane)
+        keys.push_back(m.let({"key", lane}, address(lane).slice(0, offset_bits) & compared));
+      for (int lane = 1; lane < s.lanes; ++lane) {
+        Signal same_bank = ones(lane);
+        for (int bit = 0; bit < s.bank_bits; ++bit) {
+          const Signal plane = planes.part(bit, s.lanes);
+          same_bank = same_bank & mux(plane[lane], plane.slice(0, lane), ~plane.slice(0, lane));
+        }
+        request[Name("same_bank", lane)].next(same_bank);
+        request[Name("same_word", lane)].next(gather(lane, [&](int lower) {
+          return keys[static_cast<size_t>(lower)] == keys[static_cast<size_t>(lane)];
+        }));
+      }
+    });
+  });
+  m.output("request", request_link(s), request.with({{"valid", valid}}));
+}
+
+}  // namespace heddle::gen

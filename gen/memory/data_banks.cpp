@@ -1,0 +1,52 @@
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+
+void data_banks(Module& m, const Shape& s) {
+  m.describe(
+      "Data banks: the L1's lines, and group memory, in which word w lies in bank w mod banks and "
+      "each bank has its own row address.\n\n"
+      "Latency: one cycle.\n"
+      "Hazards: none; a command either reads or writes.");
+  const Bundle command = m.input("command", command_link(s));
+  const Signal moves = m.input("return_moves");
+  const Signal data = m.input("write_data", s.banks * word_bits);
+  const Signal strobes = m.input("write_strobes", s.banks * 4);
+  const Signal rows = m.input("group_rows", s.group_banks * s.group_row_bits);
+  const Signal banks_used = m.input("group_banks_used", s.group_banks);
+
+  const Signal reads = m.let("reads", command["valid"] & moves & command["reads"]);
+  const auto write_bytes = [&](const Signal& word, int first_byte) {
+    for (int byte = 0; byte < word.width() / 8; ++byte) {
+      m.when(strobes[first_byte + byte],
+             [&] { word.part(byte, 8).next(data.part(first_byte + byte, 8)); });
+    }
+  };
+
+  const Ram lines = m.ram(
+      "lines", {.width = s.line_bytes * 8, .depth = s.ways * s.sets, .collisions_matter = false});
+  const Signal line = lines[concat({command["way"], command["set"]})];
+  const Signal line_read = m.output("words_of_line", m.reg("words_of_line", {s.line_bytes * 8}));
+  m.when(reads & ~command["in_group"] & ~command["missed"], [&] { line_read.next(line); });
+  m.when(command["valid"] & command["writes_l1"], [&] { write_bytes(line, 0); });
+
+  std::vector<Signal> words;
+  for (int bank = 0; bank < s.group_banks; ++bank) {
+    const Ram ram = m.ram({"group_bank", bank},
+                          {.width = word_bits, .depth = s.group_rows, .collisions_matter = false});
+    words.push_back(ram[rows.part(bank, s.group_row_bits)]);
+  }
+  const auto word = [&](int bank) { return words[static_cast<size_t>(bank)]; };
+  const Signal group_read =
+      m.output("words_of_group", m.reg("words_of_group", {s.group_banks * word_bits}));
+  m.when(reads & command["in_group"], [&] {
+    for (int bank = 0; bank < s.group_banks; ++bank) {
+      m.when(banks_used[bank], [&] { group_read.part(bank, word_bits).next(word(bank)); });
+    }
+  });
+  m.when(command["valid"] & command["writes_group"], [&] {
+    for (int bank = 0; bank < s.group_banks; ++bank) write_bytes(word(bank), 4 * bank);
+  });
+}
+
+}  // namespace heddle::gen

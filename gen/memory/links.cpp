@@ -1,0 +1,83 @@
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+
+int lane_offset_bits(const Shape& s) { return std::max(s.group_address_bits, s.line_offset_bits); }
+
+Layout memory_operation(const Shape& s) {
+  return {{"slot", s.slot_bits},   {"warp", s.core_warp_bits},
+          {"pc", pc_bits},         {"mask", s.lanes},
+          {"d", register_bits},    {"entry", s.entry_bits},
+          {"opcode", opcode_bits}, {"size", 2},
+          {"is_signed", 1},        {"is_store", 1},
+          {"is_atomic", 1},        {"is_fence", 1},
+          {"in_group", 1}};
+}
+
+Layout access_link(const Shape& s) {
+  return Layout{{"valid", 1}} + memory_operation(s) + Layout{{"addresses", s.lanes * address_bits}};
+}
+
+Layout request_link(const Shape& s) {
+  Layout layout = Layout{{"valid", 1}} + memory_operation(s) +
+                  Layout{{"lanes", s.lanes},
+                         {"first", 1},
+                         {"last", 1},
+                         {"line", s.line_bits},
+                         {"offsets", s.lanes * lane_offset_bits(s)},
+                         {"bank_bits", s.bank_bits * s.lanes}};
+  for (int lane = 1; lane < s.lanes; ++lane) {
+    layout.push_back({Name("same_bank", lane), lane});
+    layout.push_back({Name("same_word", lane), lane});
+  }
+  return layout;
+}
+
+Layout pass_link(const Shape& s) {
+  return Layout{{"valid", 1}} + memory_operation(s) +
+         Layout{{"lanes", s.lanes},
+                {"first", 1},
+                {"last", 1},
+                {"line", s.line_bits},
+                {"set", s.set_bits},
+                {"offsets", s.lanes * lane_offset_bits(s)},
+                {"banks_used", s.banks},
+                {"bank_lanes", s.banks * s.lane_bits}};
+}
+
+Layout delivery_layout(const Shape& s) {
+  return {{"slot", s.slot_bits}, {"warp", s.core_warp_bits},
+          {"d", register_bits},  {"entry", s.entry_bits},
+          {"size", 2},           {"is_signed", 1},
+          {"lanes", s.lanes},    {"places", s.lanes * (s.bank_bits + 2)}};
+}
+
+Layout command_link(const Shape& s) {
+  return Layout{{"valid", 1}} + delivery_layout(s) +
+         Layout{{"mask", s.lanes},   {"first", 1},        {"missed", 1},   {"reads", 1},
+                {"writes_l1", 1},    {"writes_group", 1}, {"in_group", 1}, {"is_atomic", 1},
+                {"set", s.set_bits}, {"way", s.way_bits}};
+}
+
+Layout own_order_link() {
+  return {{"valid", 1}, {"write", 1}, {"word", address_bits - 2}, {"value", word_bits}};
+}
+
+Layout order_link(const Shape& s) {
+  const int beat_bits = index_bits(s.line_beats);
+  return {{"valid", 1},          {"write", 1},         {"is_store", 1},    {"is_atomic", 1},
+          {"line", s.line_bits}, {"first", beat_bits}, {"last", beat_bits}};
+}
+
+Signal set_of(const Shape& s, const Signal& line) {
+  const Signal linear = line.slice(0, s.set_bits);
+  if (s.config.l1.index == "linear") return linear;
+  // The GTX480's hash, moved up where the cache has more sets than that one can.
+  constexpr std::array<int, 5> folded{6, 7, 8, 10, 12};
+  const int shift = std::max(0, s.set_bits - folded[0]);
+  return linear ^ gather(s.set_bits, [&](int bit) {
+           return bit < 5 ? line[folded[static_cast<size_t>(bit)] + shift] : zeros(1);
+         });
+}
+
+}  // namespace heddle::gen

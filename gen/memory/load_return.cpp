@@ -1,0 +1,84 @@
+#include "gen/memory/units.h"
+
+namespace heddle::gen {
+
+void load_return(Module& m, const Shape& s) {
+  m.describe(
+      "Load return: takes each lane's word from its bank, cuts out the byte or halfword, and tells "
+      "write-back when the last lane of an instruction, a store's too, is through.\n\n"
+      "Latency: three cycles (the bank, crossbar and result stages).\n"
+      "Hazards: hits overtake misses, so the lanes that each instruction still lacks are kept in a "
+      "table. When write-back refuses a result, everything from the data banks on stands still.");
+  const Bundle command = m.input("command", command_link(s));
+  const Signal of_line = m.input("words_of_line", s.line_bytes * 8);
+  const Signal of_group = m.input("words_of_group", s.group_banks * word_bits);
+  const Signal answer = m.input("update_word", word_bits);
+  const Signal taken = m.input("loaded_ready");
+
+  const Signal loaded_valid = m.reg("loaded_valid", {.reset = 0});
+  const Signal moves = m.output("return_moves", ~loaded_valid | taken);
+  const Signal banked_valid = m.reg("banked_valid", {.reset = 0});
+  const Signal crossed_valid = m.reg("crossed_valid", {.reset = 0});
+  m.when(moves, [&] {
+    banked_valid.next(command["valid"]);
+    crossed_valid.next(banked_valid);
+  });
+
+  m.comment("Bank stage.");
+  const Bundle banked = m.stage(
+      "banked", moves & command["valid"],
+      command.without("valid").with({{"lanes", only_if(~command["missed"], command["lanes"])}}));
+  m.output("answer_in_use",
+           (command["valid"] & command["is_atomic"]) | (banked_valid & banked["is_atomic"]));
+
+  const int place_bits = s.bank_bits + 2;
+  const Signal by_bank = m.let(
+      "by_bank", gather(s.banks, [&](int bank) {
+        const Signal global = bank == 0 && s.target.atomics
+                                  ? mux(banked["is_atomic"], answer, of_line.part(0, word_bits))
+                              : bank < s.line_words ? of_line.part(bank, word_bits)
+                                                    : of_group.part(bank, word_bits);
+        return bank < s.group_banks
+                   ? mux(banked["in_group"], of_group.part(bank, word_bits), global)
+                   : global;
+      }));
+  m.comment("Crossbar stage.");
+  const Bundle crossed = m.stage("crossed", moves & banked_valid, banked);
+  const Signal words =
+      m.stage("crossed", moves & banked_valid & banked["reads"] & any(banked["lanes"]),
+              {{"words", gather(s.lanes, [&](int lane) {
+                  return by_bank.part(banked["places"].part(lane, place_bits).from(2), word_bits);
+                })}})["words"];
+  m.output("old_word_valid",
+           crossed_valid & crossed["is_atomic"] & crossed["in_group"] & crossed["reads"]);
+  m.output("old_word_value", words.part(0, word_bits));
+
+  const Ram lacking = m.ram("lacking", {.width = s.lanes, .depth = s.core_warps << s.entry_bits});
+  const Signal lacks = lacking[concat({crossed["warp"], crossed["entry"]})];
+  const Bundle loaded = m.regs("loaded", result_link(s, s.core_warp_bits)).without("valid");
+  m.when(moves, [&] { loaded_valid.next(0); });
+  m.comment("Result stage.");
+  m.when(moves & crossed_valid & (crossed["first"] | any(crossed["lanes"])), [&] {
+    const Signal left =
+        m.let("left", mux(crossed["first"], crossed["mask"], lacks) & ~crossed["lanes"]);
+    lacks.next(left);
+    loaded_valid.next(mux(crossed["reads"], any(crossed["lanes"]), none(left)));
+    loaded.without("data").next(crossed.with(
+        {{"mask", only_if(crossed["reads"], crossed["lanes"])}, {"last", none(left)}}));
+    m.when(crossed["size"][1], [&] { loaded["data"].next(words); }).otherwise([&] {
+      loaded["data"].next(gather(s.lanes, [&](int lane) {
+        const Signal word = words.part(lane, word_bits);
+        const Signal at = crossed["places"].part(lane, place_bits);
+        const Signal half = m.let({"half", lane}, mux(at[1], word.part(1, 16), word.part(0, 16)));
+        const Signal upper = half.part(1, 8);
+        const Signal low = m.let({"low", lane}, mux(at[0], upper, half.part(0, 8)));
+        const Signal sign =
+            m.let({"sign", lane}, crossed["is_signed"] & mux(crossed["size"][0], half[15], low[7]));
+        return concat({repeat(sign, 16), mux(crossed["size"][0], upper, repeat(sign, 8)), low});
+      }));
+    });
+  });
+  m.output("loaded", result_link(s, s.core_warp_bits), loaded.with({{"valid", loaded_valid}}));
+}
+
+}  // namespace heddle::gen

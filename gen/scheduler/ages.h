@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gen/links/shape.h"
+
+namespace heddle::gen {
+
+// The order in which a scheduler's warps were launched, as one bit for each pair of them.
+class Ages {
+ public:
+  // `launched` has at most one member.
+  Ages(Module& m, const Signal& launched);
+
+  // The set that holds just the oldest of `warps`.
+  [[nodiscard]] Signal oldest(const Name& name, const Signal& warps) const;
+
+ private:
+  Module& m_;
+  std::vector<Signal> elders_;  // For each warp, those with lower numbers that are older.
+};
+
+}  // namespace heddle::gen

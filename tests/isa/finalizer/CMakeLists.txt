@@ -1,0 +1,1 @@
+heddle_test(finalizer_test USES heddle_driver heddle_config)

@@ -1,0 +1,1 @@
+heddle_test(hsail_test USES heddle_hsail)

@@ -63,7 +63,7 @@ void fetch(Module& m, const Shape& s) {
   const Bundle tag = m.regs("tag", path_layout(s) + Layout{{"warp", s.warp_bits}});
   const Signal decode_valid = m.reg("decode_valid", {.reset = 0});
   const Bundle decoding =
-      m.regs("decode", fetched_link(s) + Layout{{"hit", 1}, {"reconverges", 1}}).without("valid");
+      m.regs("decode", payload(fetched_link(s) + Layout{{"hit", 1}, {"reconverges", 1}}));
   const Signal successor = m.let("successor", decoding["pc"] + 1);
   const auto stored_pc = [&](const Signal& warp, const Signal& path_pc) {
     return mux(redirected[warp], path_pc, next_pcs[warp]);

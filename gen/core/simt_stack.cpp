@@ -192,10 +192,11 @@ void simt_stack(Module& m, const Shape& s) {
       m.let("strays", is_barrier & any(now["parked"]) & (now["resume_pc"] != now["successor"]));
   const Bundle done =
       m.regs("done", {{"settles", 1}, {"arrives", 1}, {"pops", 1}, {"warp", s.warp_bits}});
-  const Bundle fault = m.regs("fault", fault_link(s, s.warp_bits))
-                           .without("valid")
-                           .without("core")
-                           .without("address");
+  const Bundle fault = m.regs("fault", {{"cause", fault_bits},
+                                        {"slot", s.slot_bits},
+                                        {"warp", s.warp_bits},
+                                        {"lane", s.lane_bits},
+                                        {"pc", pc_bits}});
   const Signal done_valid = m.reg("done_valid", {.reset = 0});
   const Signal fault_valid = m.reg("control_fault_valid", {.reset = 0});
   const Signal diverged =

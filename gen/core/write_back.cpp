@@ -34,7 +34,7 @@ void write_back(Module& m, const Shape& s) {
   const Signal takes = m.let("takes", (lsu["valid"] & lsu_ready) | (sfu["valid"] & sfu_ready) |
                                           (preload["valid"] & preload_ready));
 
-  const Bundle chosen = m.regs("chosen", result_link(s, s.warp_bits)).without("valid");
+  const Bundle chosen = m.regs("chosen", payload(result_link(s, s.warp_bits)));
   const Signal writes = m.reg("writes", {.reset = 0});
   const Signal releases = m.reg("releases", {.reset = 0});
   writes.next(takes & (~lsu["valid"] | any(lsu["mask"])));

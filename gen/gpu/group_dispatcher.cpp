@@ -24,7 +24,7 @@ void group_dispatcher(Module& m, const Shape& s) {
 
   const Signal state = m.reg("state", {.width = state_bits, .reset = 0});
   const auto is = [&](const Label& candidate) { return state == candidate; };
-  const Bundle group = m.regs("group", group_link(s)).without("valid");
+  const Bundle group = m.regs("group", payload(group_link(s)));
   m.comment("Whether the group is the last of its row, its plane, and the grid's depth.");
   const Bundle at_end = m.regs("at_end", {{"x", 1}, {"y", 1}, {"z", 1}});
   m.comment("How far the grid reaches from the group's origin.");

@@ -66,7 +66,7 @@ void warp_starter(Module& m, const Shape& s) {
   const Signal to_do = m.reg("preloads_to_do", {preload_count});
   const Signal next_register = m.reg("next_register", {index_bits(preload_count)});
   const Signal preload_valid = m.reg("preload_valid", {.reset = 0});
-  const Bundle preload = m.regs("preload", preload_link(s)).without("valid");
+  const Bundle preload = m.regs("preload", payload(preload_link(s)));
   const Signal start_valid = m.let("offers_start", is(named<State::start>()) & ~preload_valid);
   const Signal starts = m.let("starts", start_valid & start_ready);
   const Signal after_run =
@@ -111,7 +111,7 @@ void warp_starter(Module& m, const Shape& s) {
     const Signal base =
         m.let("base", selected([](const PreloadValue& value) { return value.base; }));
     const Signal local =
-        m.let("local", selected([](const PreloadValue& value) { return value.local; }));
+        m.let("within_group", selected([](const PreloadValue& value) { return value.local; }));
     preload.next(
         {{"d", next_register.resize(register_bits)},
          {"mask", run["mask"]},

@@ -77,7 +77,7 @@ class Printer {
     line("module " + netlist_.name + " (");
     depth_ = 1;
     for (const Net* port : schedule_.ports) {
-      if (port->kind == NetKind::input) comment(comments_[port]);
+      if (!port->definition) comment(comments_[port]);
       line(fmt::format("{} {} {}{}{}", port->is_output ? "output" : "input ",
                        port->kind == NetKind::reg ? "reg " : "wire", range(*port), port->name,
                        port == schedule_.ports.back() ? "" : ","));
@@ -147,6 +147,7 @@ class Printer {
   void print_net(const Net& net) {
     if (!schedule_.is_live(&net) || schedule_.sunk.contains(&net) || net.kind == NetKind::input)
       return;
+    if (net.is_output && !net.definition) return;
     comment(comments_[&net]);
     if (net.kind == NetKind::memory) {
       return line(fmt::format("{}reg {}{} [0:{}];",
@@ -210,6 +211,16 @@ class Printer {
     line("end");
   }
 
+  // A temporary that is always written first holds no state: synthesis need not prove that, and
+  // Verilator keeps it in a machine register.
+  void print_defaults(const std::vector<const Net*>& temporaries) {
+    std::string text;
+    for (const Net* net : temporaries) {
+      if (net->width <= 64) text += (text.empty() ? "" : ", ") + net->name;
+    }
+    if (!text.empty()) line("{" + text + "} = 0;");
+  }
+
   void print_process(const Process& process) {
     gap();
     const std::string name =
@@ -218,8 +229,14 @@ class Printer {
                      describe(process.statements.front().location)),
          "// ");
     ++depth_;
-    for (const Net* net : process.temporaries) line("reg " + range(*net) + net->name + ";");
+    std::map<int, std::string> by_width;
+    for (const Net* net : process.temporaries) {
+      std::string& names = by_width[net->width];
+      names += (names.empty() ? "reg " + range(*net) : ", ") + net->name;
+    }
+    for (const std::string& names : by_width | std::views::values) line(names + ";");
     if (!unread_bits(process.temporaries).empty()) line("reg unused_bits;");
+    print_defaults(process.temporaries);
     --depth_;
     print_block(process.statements);
     // Reset comes last and so wins, without becoming part of the other registers' enables.

@@ -16,6 +16,11 @@ Layout instruction_identity(const Shape& s) {
 
 std::string partition_prefix(int partition) { return "s" + std::to_string(partition) + "_"; }
 
+Layout payload(Layout link) {
+  std::erase_if(link, [](const Field& field) { return field.name == "valid"; });
+  return link;
+}
+
 void add_unit(Module& m, const Shape& s, const std::string& name,
               void (*unit)(Module&, const Shape&), const Wiring& wiring, Location location) {
   m.instance(

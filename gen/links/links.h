@@ -9,6 +9,9 @@ namespace heddle::gen {
 // Outside a partition, the names of its own links start with this.
 std::string partition_prefix(int partition);
 
+// A link without its `valid`, which unlike the rest needs a reset.
+Layout payload(Layout link);
+
 // Instantiates module heddle_<name>.
 void add_unit(Module& m, const Shape& s, const std::string& name,
               void (*unit)(Module&, const Shape&), const Wiring& wiring = {},

@@ -114,7 +114,7 @@ void access_control(Module& m, const Shape& s) {
   m.output("store_operands_used", passes & pass["last"] & (pass["is_store"] | is_atomic));
 
   const Signal valid = m.reg("command_valid", {.reset = 0});
-  const Bundle command = m.regs("command", command_link(s)).without("valid");
+  const Bundle command = m.regs("command", payload(command_link(s)));
   m.when(banks_free, [&] {
     valid.next(replays | fills | passes | (does.begins_update & pass["in_group"]));
     const Bundle nothing = blank({{"first", 1},

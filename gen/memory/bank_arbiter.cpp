@@ -32,7 +32,7 @@ void bank_arbiter(Module& m, const Shape& s) {
   const Signal enters = m.output("pass_enters", moves & request["valid"]);
   const Signal set = m.output("entering_set", set_of(s, request["line"]));
 
-  const Bundle pass = m.regs("pass", pass_link(s)).without("valid");
+  const Bundle pass = m.regs("pass", payload(pass_link(s)));
   m.when(moves, [&] { valid.next(request["valid"]); });
   m.when(enters, [&] {
     served.next(only_if(~last, served | lanes));

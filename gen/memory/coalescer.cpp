@@ -41,7 +41,7 @@ void coalescer(Module& m, const Shape& s) {
             mux(access["in_group"], constant(s.bank_bits, s.group_banks - 1), s.line_words - 1));
   const auto bank = [&](int lane) { return offset(lane).from(2).resize(s.bank_bits); };
 
-  const Bundle request = m.regs("request", request_link(s)).without("valid");
+  const Bundle request = m.regs("request", payload(request_link(s)));
   m.when(moves, [&] { valid.next(access["valid"]); });
   m.when(moves & access["valid"], [&] {
     served.next(only_if(~last, served | lanes));

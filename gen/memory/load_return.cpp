@@ -55,7 +55,7 @@ void load_return(Module& m, const Shape& s) {
 
   const Ram lacking = m.ram("lacking", {.width = s.lanes, .depth = s.core_warps << s.entry_bits});
   const Signal lacks = lacking[concat({crossed["warp"], crossed["entry"]})];
-  const Bundle loaded = m.regs("loaded", result_link(s, s.core_warp_bits)).without("valid");
+  const Bundle loaded = m.regs("loaded", payload(result_link(s, s.core_warp_bits)));
   m.when(moves, [&] { loaded_valid.next(0); });
   m.comment("Result stage.");
   m.when(moves & crossed_valid & (crossed["first"] | any(crossed["lanes"])), [&] {

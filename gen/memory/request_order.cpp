@@ -52,7 +52,7 @@ void request_order(Module& m, const Shape& s) {
   const Signal beat_valid = m.output("m_axi_wvalid", m.reg("m_axi_wvalid", {.reset = 0}));
   const Signal own_taken = m.output("own_order_ready", ~valid & ~beat_valid);
   const Signal own_beat = own["word"].slice(index_bits(s.bus_bytes / 4), beat_bits);
-  const Bundle order = m.regs("order", order_link(s)).without("valid");
+  const Bundle order = m.regs("order", payload(order_link(s)));
   const Signal moves = m.let("moves", ~valid & requests.holds_any());
   requests.pop(moves);
   m.when(order_ready, [&] { valid.next(0); });

@@ -121,7 +121,8 @@ module heddle_sfu_lane #(
   // ---- Stage 5: the rest of the result, which is its digits times 2^scale.
   // The bits of a description are named below; heddle_round explains the last four.
   reg [31:0] whole_6;
-  reg [14:0] description_6, description_7, description_8, description_9, description_10, description_11;
+  reg [14:0] description_6;
+  reg [14:0] description_7, description_8, description_9, description_10, description_11;
 
   always @(posedge clk) if (first_at[5] || divisor_at[5]) begin : describe
     reg [9:0] scale;

@@ -3,8 +3,8 @@
 //
 // With `normalise` the magnitude lands in [1, 2). Otherwise the point stays where the operand has
 // it, which is all that conversions and range reduction need, and the exponent is 0 unless the
-// operand reaches 2^32. The last stage rounds to an integer and negates: it takes a signed integer's
-// magnitude, and gives a conversion to one its sign. Bit operations are finished here.
+// operand reaches 2^32. The last stage rounds to an integer and negates: it takes the magnitude of
+// a signed source, and gives a signed result its sign. Bit operations are finished here.
 // Latency: 4 cycles, and an operand may enter in each. Hazards: none.
 module heddle_sfu_unpack (
     input  wire        clk,

@@ -73,15 +73,16 @@ TEST_F(Generate, ListsExactlyItsVerilog) {
 }
 
 TEST_F(Generate, RemovesStaleFilesAndKeepsTheUsers) {
-  const Words lean{
-      "-c", "tiny", "--set", "core.floating_point=false", "--set", "scheduler.policies=lrr"};
-  generate("fresh", lean);
-  generate("out", {"--set", "scheduler.policy=swl"});
+  generate("fresh", {"-c", "tiny"});
   std::map<std::string, std::string> expected = content("fresh");
-  ASSERT_GT(content("out").size(), expected.size());
-  expected["heddle_mine.v"] = read("out/heddle_gpu.v");
-  write("out/heddle_mine.v", expected["heddle_mine.v"]);
-  generate("out", lean);
+  // A folder from another design and an earlier release. The checksum is FNV-1a's of "a".
+  generate("out", {"-c", "fermi"});
+  write("out/.heddle-manifest", read("out/.heddle-manifest") + "af63dc4c8601ec8c stale.v\n" +
+                                    "af63dc4c8601ec8c edited.v\n");
+  write("out/stale.v", "a");
+  write("out/edited.v", expected["edited.v"] = "b");
+  write("out/copied.v", expected["copied.v"] = "a");
+  generate("out", {"-c", "tiny"});
   EXPECT_TRUE(content("out") == expected);
 }
 

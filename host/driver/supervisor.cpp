@@ -51,17 +51,18 @@ class Supervisor {
     }
   }
 
-  // False if the core stays busy.
-  bool abort() {
+  void abort() {
     constexpr int patience = 4096;
     device_.abandon_launch();
     device_.write_register(Register::control, control_abort);
     for (int slice = 0; slice < patience; ++slice) {
-      if ((device_.read_register(Register::status) & status_busy) == 0) return true;
+      const bool busy = (device_.read_register(Register::status) & status_busy) != 0;
       device_.write_register(Register::interrupt_status, 1);
-      device_.run(slice_cycles / 8);
+      // Even once the core is idle, since that reports any AXI rule that the abort broke.
+      device_.run(busy ? slice_cycles / 8 : 0);
+      if (!busy) return;
     }
-    return false;
+    fail(Status::hardware_wrong, "the core stayed busy");
   }
 
   void collect() {
@@ -113,10 +114,14 @@ void supervise(Device& device, const DriverOptions& options, const LaunchHints& 
     supervisor.wait();
     device.finish_launch();
   } catch (const Error& error) {
-    const bool stopped = supervisor.abort();
+    try {
+      supervisor.abort();
+    } catch (const Error& second) {
+      supervisor.collect();
+      fail(second.status(), "{}\nThen, when told to abort, {}", error.what(), second.what());
+    }
     supervisor.collect();
-    if (stopped) throw;
-    fail(Status::hardware_wrong, "{}\nThe core then ignored the order to abort.", error.what());
+    throw;
   }
   const bool faulted = (device.read_register(Register::status) & status_fault) != 0;
   const std::string fault = faulted ? describe_fault(device, hints) : "";

@@ -24,22 +24,28 @@ class FaultyModel final : public Model {
   FaultyModel(std::unique_ptr<Model> model, Plant plant)
       : model_(std::move(model)),
         plant_(std::move(plant)),
-        byte_(static_cast<uint8_t*>(ports().at(plant_.port).data)),
+        port_(ports().at(plant_.port)),
         when_(ports().at(plant_.when)) {}
 
   [[nodiscard]] const Ports& ports() const override { return model_->ports(); }
   void tick() override {
-    *byte_ ^= flipped_;
+    toggle();
     model_->tick();
     const bool due = when_.get() && ++seen_ >= plant_.first && seen_ <= plant_.last;
     flipped_ = due ? plant_.flip : 0;
-    *byte_ ^= flipped_;
+    toggle();
   }
 
  private:
+  // In every lane of a wide port.
+  void toggle() const {
+    for (int byte = 0; byte == 0 || (port_.width > 64 && 8 * byte < port_.width); byte += 4)
+      static_cast<uint8_t*>(port_.data)[byte] ^= flipped_;
+  }
+
   std::unique_ptr<Model> model_;
   Plant plant_;
-  uint8_t* byte_;
+  Port port_;
   Pin when_;
   int seen_ = 0;
   uint8_t flipped_ = 0;
@@ -79,7 +85,7 @@ TEST_F(Testbench, ResultsSurviveAHostileMemory) {
 }
 
 TEST_F(Testbench, TheStateBeforeResetDoesNotMatter) {
-  open(model());
+  adopt(open_driver(DeviceKind::rtl, config));
   const LaunchStatistics plain = run_mixed();
   for (uint64_t seed = 1; seed <= 5; ++seed) {
     adopt(open_driver(DeviceKind::rtl, config, {.initial_state_seed = seed}));

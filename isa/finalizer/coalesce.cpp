@@ -3,6 +3,7 @@
 // two ends of each copy merge unless they must hold different things at once.
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "isa/finalizer/flow.h"
@@ -86,12 +87,15 @@ class Webs {
   void try_to_merge(Value first, Value second) {
     Value small = root(first);
     Value large = root(second);
-    if (small == large) return;
+    if (small == large || rivals_.contains(std::minmax(small, large))) return;
     if (occupancy(small).spans().size() > occupancy(large).spans().size()) std::swap(small, large);
     for (const auto& entry : occupancies_[small].spans()) {
       const Span& span = entry.second;
       const auto differs = [&](const Span& other) { return other.content != span.content; };
-      if (occupancies_[large].any_overlap(span, differs)) return;
+      if (occupancies_[large].any_overlap(span, differs)) {
+        rivals_.insert(std::minmax(small, large));
+        return;
+      }
     }
     for (const auto& entry : occupancies_[small].spans()) occupancies_[large].add(entry.second);
     occupancies_[small] = {};
@@ -108,6 +112,8 @@ class Webs {
   std::vector<LiveRange> ranges_;
   std::vector<Value> parents_;
   std::vector<Occupancy> occupancies_;
+  // Pairs found to overlap. Many copies may join the same two webs, and each search is long.
+  std::set<std::pair<Value, Value>> rivals_;
 };
 
 }  // namespace

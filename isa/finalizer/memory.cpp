@@ -20,13 +20,6 @@ bool has_aperture(hsail::Segment segment) {
   return segment == hsail::Segment::group || segment == hsail::Segment::private_;
 }
 
-// The largest access that cannot be misaligned. Without align(n), data is naturally aligned.
-uint32_t piece_bytes(const hsail::Instruction& instruction, bool in_registers) {
-  const uint32_t natural = std::min(bytes_of(instruction.type), 4U);
-  if (in_registers || instruction.alignment == 0) return natural;
-  return std::min(natural, instruction.alignment);
-}
-
 Opcode atomic_opcode(const hsail::Instruction& instruction) {
   // In the order of hsail::Atomic.
   const bool has_sign = is_signed(instruction.type);
@@ -120,9 +113,17 @@ Words Memory::access(const hsail::Instruction& instruction, const hsail::Operand
   return use_.flat_group ? try_aperture(Segment::group, group_aperture, not_group) : not_group();
 }
 
+// The largest access that cannot be misaligned.
+uint32_t Memory::piece_bytes(const hsail::Instruction& instruction, const Address& address) const {
+  const uint32_t natural = std::min(bytes_of(instruction.type), 4U);
+  if (address.registers != nullptr) return natural;
+  return std::min(natural,
+                  instruction.alignment != 0 ? instruction.alignment : use_.default_alignment);
+}
+
 Words Memory::load(const hsail::Instruction& instruction, Address address) {
   const uint32_t word_bytes = std::min(bytes_of(instruction.type), 4U);
-  const uint32_t piece = piece_bytes(instruction, address.registers != nullptr);
+  const uint32_t piece = piece_bytes(instruction, address);
   const bool invariant = instruction.constant || instruction.segment == hsail::Segment::kernarg ||
                          instruction.segment == hsail::Segment::readonly;
   Words words(instruction.vector * words_of(instruction.type), 0);
@@ -153,7 +154,7 @@ Operand Memory::load_piece(const Address& address, uint32_t bytes, bool is_signe
 
 Words Memory::store(const hsail::Instruction& instruction, Address address, const Words& data) {
   const uint32_t word_bytes = std::min(bytes_of(instruction.type), 4U);
-  const uint32_t piece = piece_bytes(instruction, address.registers != nullptr);
+  const uint32_t piece = piece_bytes(instruction, address);
   for (const Operand word : data) {
     for (uint32_t byte = 0; byte < word_bytes; byte += piece, address.offset += piece) {
       store_piece(address, piece, byte == 0 ? word : b_.emit(shr_u32, word, 8 * byte));

@@ -29,6 +29,8 @@ class Memory {
                   Operand reg);
   Words access(const hsail::Instruction& instruction, const hsail::Operand& operand, Operand reg,
                const std::function<Words(const Address&)>& perform);
+  [[nodiscard]] uint32_t piece_bytes(const hsail::Instruction& instruction,
+                                     const Address& address) const;
   Words load(const hsail::Instruction& instruction, Address address);
   Operand load_piece(const Address& address, uint32_t bytes, bool is_signed, Access kind);
   Words store(const hsail::Instruction& instruction, Address address, const Words& data);

@@ -39,6 +39,9 @@ MemoryUse::MemoryUse(const hsail::Module& module)
       flat_group = flat_group || instruction.segment == hsail::Segment::group;
       flat_private = flat_private || instruction.segment == hsail::Segment::private_;
     }
+    if (instruction.segment == hsail::Segment::kernarg && instruction.alignment > 1) {
+      default_alignment = 1;
+    }
     for (const hsail::Operand& operand : instruction.operands) {
       if (operand.kind != hsail::Operand::Kind::address || operand.index == hsail::no_variable) {
         continue;

@@ -21,6 +21,9 @@ struct MemoryUse {
   // Whether a flat address can point into these segments.
   bool flat_group = false;
   bool flat_private = false;
+  // What an access without align(n) may assume. HSAIL says 1, and a disassembler leaves align(1)
+  // out, but people leave it out of aligned accesses. Only compilers align their kernarg loads.
+  uint32_t default_alignment = 4;
 };
 
 class Storage {

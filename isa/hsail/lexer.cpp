@@ -154,6 +154,10 @@ void Lexer::scan() {
   token_.text = text_.substr(start, next_ - start);
 }
 
+bool Lexer::at_integer() const {
+  return token_.kind == Token::Kind::number && !is_float(token_.text);
+}
+
 Token Lexer::take() {
   const Token taken = token_;
   scan();
@@ -191,7 +195,7 @@ std::string Lexer::take_string() {
 
 uint64_t Lexer::take_integer() {
   const std::string_view text = token_.text;
-  if (token_.kind != Token::Kind::number || is_float(text)) expected("an integer");
+  if (!at_integer()) expected("an integer");
   uint64_t value = 0;
   const bool fits = has_prefix(text, "xX") ? read_number(text.substr(2), value, 16)
                                            : read_number(text, value, text[0] == '0' ? 8 : 10);

@@ -26,6 +26,7 @@ class Lexer {
   [[nodiscard]] const Token& peek() const { return token_; }
   [[nodiscard]] bool at(std::string_view text) const { return token_.text == text; }
   [[nodiscard]] bool at_name(char sigil) const { return token_.text.starts_with(sigil); }
+  [[nodiscard]] bool at_integer() const;
   Token take();
   bool accept(std::string_view text);
   void expect(std::string_view text);

@@ -113,8 +113,7 @@ Directive::Argument Parser::parse_directive_argument() {
   if (lexer_.peek().kind == Token::Kind::string) {
     argument.is_string = true;
     argument.text = lexer_.take_string();
-  } else if (lexer_.peek().kind == Token::Kind::number &&
-             lexer_.peek().text.find_first_not_of("0123456789") == std::string_view::npos) {
+  } else if (lexer_.at_integer()) {
     argument.text = lexer_.peek().text;
     argument.number = lexer_.take_integer();
   } else {

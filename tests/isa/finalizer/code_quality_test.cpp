@@ -86,7 +86,7 @@ TEST(CodeQuality, LargePointersCostNothing) {
     kernel &k(kernarg_u64 %p) {
       workitemabsid_u32 $s0, 0; add_u32 $s0, $s0, 3; cvt_s64_s32 $d0, $s0; shl_u64 $d0, $d0, 2;
       ld_kernarg_align(8)_width(all)_u64 $d1, [%p]; add_u64 $d1, $d1, $d0;
-      ld_global_align(4)_u32 $s1, [$d1]; st_global_u32 $s1, [$d1 + 4]; ret;
+      ld_global_align(4)_u32 $s1, [$d1]; st_global_align(4)_u32 $s1, [$d1 + 4]; ret;
     };)");
   EXPECT_THAT(code.opcodes, ElementsAre(ld_u32, mad_u32, ld_u32, st_u32, ret)) << code.listing;
   EXPECT_EQ(code.all[3].immediate, 16);

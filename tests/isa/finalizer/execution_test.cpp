@@ -144,6 +144,13 @@ TEST(Execution, AccessesBelowTheirNaturalAlignmentAreSplit) {
                           0x00FFFF84));
 }
 
+TEST(Execution, InACompilersOutputNoAlignmentMeansOne) {
+  EXPECT_THAT(
+      run(kernel_with("ld_kernarg_align(4)_u32 $s1, [%out]; st_global_u32 0x44332211, [$s1 + 1];"),
+          {.grid = {1}, .memory = Words(2)}),
+      ElementsAre(0x33221100, 0x44));
+}
+
 TEST(Execution, AtomicsReturnTheOldValue) {
   const std::string body = R"(
     atomic_cas_global_scar_agent_b32 $s2, [$s1 + 4], 7, 8; st_global_u32 $s2, [$s1];

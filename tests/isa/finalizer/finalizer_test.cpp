@@ -41,7 +41,7 @@ TEST(Finalizer, DescribesParameters) {
       kernarg_u64 %__global_offset_0, kernarg_s8 %small, kernarg_u64 %plain,
       align(16) kernarg_u8 %record[5], kernarg_f32 %pair[2], kernarg_u32 %arg5) {
     pragma "heddle.parameter", "%arg5", "größe", "buffer", "i16", 1;
-    requiredworkgroupsize 4, 2, 1;
+    requiredworkgroupsize 0x4, 2, 1;
   };)",
                                  "k.hsail", {})
                             .kernels[0];

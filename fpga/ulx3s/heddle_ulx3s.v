@@ -1,0 +1,37 @@
+// The top for Radiona's ULX3S. The host speaks through the USB serial port at 1,000,000 baud, and
+// the button F1 resets everything but the RAM's contents.
+module heddle_ulx3s #(
+    parameter CLOCK_MHZ      = 50,    // 25 to 100.
+    parameter AXI_DATA_WIDTH = 32,    // The configuration's axi.data_width.
+    parameter RAM_BYTES      = 32768
+) (
+    input  wire       clk_25mhz,
+    input  wire       button_f1,
+    input  wire       uart_rx,
+    output wire       uart_tx,
+    output wire [3:0] leds,
+    output wire       wifi_gpio0
+);
+  wire clk, locked;
+  reg [7:0] released = 8'd0;  // Synchronises the lock and the button, and stretches the reset.
+  reg rst = 1'b1;
+
+  // The ESP32 beside the FPGA enters its boot loader if this pin is low.
+  assign wifi_gpio0 = 1'b1;
+
+  always @(posedge clk) begin
+    released <= {released[6:0], locked && !button_f1};
+    rst <= !(&released[7:2]);
+  end
+
+  heddle_ulx3s_pll #(.CLOCK_MHZ(CLOCK_MHZ)) u_pll (
+      .clk_25mhz(clk_25mhz), .clk(clk), .locked(locked));
+
+  heddle_system #(
+      .CLOCK_HZ(CLOCK_MHZ * 1000000),
+      .BAUD(1000000),
+      .AXI_DATA_WIDTH(AXI_DATA_WIDTH),
+      .RAM_BYTES(RAM_BYTES)
+  ) u_system (
+      .clk(clk), .rst(rst), .uart_rx(uart_rx), .uart_tx(uart_tx), .leds(leds));
+endmodule

@@ -20,6 +20,7 @@ struct Config {
     int schedulers = 1;
     int groups = 8;
     int ibuffer = 2;
+    bool fair_fetch = true;
     int scoreboard = 8;
     int sfu_lanes = 2;
     bool floating_point = true;
@@ -41,7 +42,7 @@ struct Config {
     int line = 64;
   } icache;
   struct Lsu {
-    int queue = 4;
+    int queue = 8;
   } lsu;
   struct L1 {
     int size = 8192;

@@ -39,6 +39,8 @@ constexpr auto keys = std::to_array<Key>({
     KEY(core.groups, between(1, 32),
         "Work-groups resident in a core; the hardware uses at most core.warps"),
     KEY(core.ibuffer, powers_of_two(1, 4), "Instructions buffered per warp"),
+    KEY(core.fair_fetch, flag,
+        "Fetch spends a turn on a ready warp whose buffer is full, so that no policy starves it"),
     KEY(core.scoreboard, between(2, 16), "Instructions that a warp may have unfinished"),
     KEY(core.sfu_lanes, powers_of_two(1, 16),
         "Lanes of each scheduler's special function unit; at most core.lanes are built"),

@@ -12,7 +12,7 @@ Config tiny() {
   config.core = {.lanes = 4, .warps = 4, .groups = 4, .scoreboard = 8, .sfu_lanes = 1};
   config.registers.count = 2048;
   config.icache = {.size = 2048, .line = 64};
-  config.lsu.queue = 2;
+  config.lsu.queue = 4;
   config.l1 = {.size = 2048, .ways = 2, .line = 16, .mshrs = 4, .merges = 2};
   config.group_memory = {.size = 4096, .banks = 4};
   config.axi = {.data_width = 32, .writes = 4};
@@ -33,7 +33,7 @@ Config fermi() {
                  .sfu_lanes = 4};
   config.registers.count = 32768;
   config.icache = {.size = 8192, .line = 128};
-  config.lsu.queue = 8;
+
   config.l1 = {.size = 16384, .ways = 4, .line = 128, .mshrs = 32, .merges = 8, .index = "hashed"};
   config.group_memory = {.size = 49152, .banks = 32};
   config.axi = {.data_width = 128, .writes = 32};

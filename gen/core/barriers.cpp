@@ -20,6 +20,10 @@ void barriers(Module& m, const Shape& s) {
   const Signal at_barrier = of_partitions("at_barrier");
   const Signal launched = of_partitions("launched");
 
+  m.output("warps_resident", gather(s.core_warps, [&](int warp) {
+             return resident[warp % s.partitions * s.warps + warp / s.partitions];
+           }));
+
   const int groups = s.target.groups;
   const Signal occupied =
       m.output("groups_occupied", m.reg("groups_occupied", {.width = groups, .reset = 0}));
@@ -40,9 +44,7 @@ void barriers(Module& m, const Shape& s) {
     occupied.next((occupied | joined) & ~ended);
     complete.next((complete | only_if(start["ends_group"], joined)) & ~ended);
     for (int g = 0; g < groups; ++g) {
-      m.when(ended[g], [&] { warps_of(g).next(0); }).else_when(joined[g], [&] {
-        warps_of(g).next(warps_of(g) | launched);
-      });
+      warps_of(g).next((warps_of(g) & resident) | only_if(joined[g], launched));
     }
   });
 

@@ -100,7 +100,8 @@ void core(Module& m, const Shape& s) {
   m.output("debug", probe_link(s), report);
   sum_events(m, s);
   m.export_nets({"clock", "tuning", "kernel", "probe_valid", "start_ready", "preload_ready",
-                 "groups_occupied", "code", "line", "atomic", "port", "event", "trace"});
+                 "groups_occupied", "warps_resident", "code", "line", "atomic", "port", "event",
+                 "trace"});
 }
 
 }  // namespace heddle::gen

@@ -52,13 +52,21 @@ void fetch(Module& m, const Shape& s) {
   }
   const Signal eligible =
       m.let("eligible", only_if(cache_usable, running & ~asleep & has_entry & ~at_least.back()));
-  const Signal picked = round_robin(m, "picked", eligible, any(eligible));
-  in_address.next(picked);
+  Signal contending = eligible;
+  if (s.config.core.fair_fetch) {
+    m.comment(
+        "A ready warp that the scheduler passed over keeps its turn even if nothing can be fetched "
+        "for it. It issues in the gap that this leaves, so no slot is lost, and it is not left to "
+        "run alone at the end, when one warp cannot fill the pipeline.");
+    contending = m.let("contending", eligible | m.input("passed_over", s.warps));
+  }
+  const Signal picked = round_robin(m, "picked", contending, any(contending));
+  in_address.next(picked & eligible);
 
   m.comment("Address stage.");
-  const Signal address_valid = m.delay("address_valid", any(eligible));
+  const Signal address_valid = m.let("address_valid", any(in_address));
   const Signal address_warp =
-      m.stage("address", any(eligible), {{"warp", index_of(picked)}})["warp"];
+      m.stage("address", any(contending), {{"warp", index_of(picked)}})["warp"];
   const Signal tag_valid = m.reg("tag_valid", {.reset = 0});
   const Bundle tag = m.regs("tag", path_layout(s) + Layout{{"warp", s.warp_bits}});
   const Signal decode_valid = m.reg("decode_valid", {.reset = 0});

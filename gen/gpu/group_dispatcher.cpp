@@ -10,12 +10,11 @@ constexpr int state_bits = 3;
 
 void group_dispatcher(Module& m, const Shape& s) {
   m.describe(
-      "Group dispatcher: walks the grid, x fastest, and finds each work-group a place: a run of "
-      "warps with their registers, and a window of group memory. The kernel's needs decide how "
-      "many "
-      "places there are. It looks at them by turns, one a cycle, so groups may end in any "
-      "order.\n\n"
-      "Latency: two cycles for each group, beside its warps' starts.\n"
+      "Group dispatcher: walks the grid, x fastest, and finds each work-group a place, which is a "
+      "barrier and a window of group memory. The kernel's needs decide how many places there are. "
+      "It looks at them by turns, one a cycle, so groups may end in any order.\n\n"
+      "Latency: two cycles for each group and one for each place that is taken, beside its warps' "
+      "starts.\n"
       "Hazards: a place is free only when every warp that it held has ended.");
   const Bundle dispatch = m.input("dispatch", dispatch_link(s));
   const Signal runs = m.input("dispatch_runs");
@@ -46,24 +45,19 @@ void group_dispatcher(Module& m, const Shape& s) {
     });
   };
 
-  m.comment("Where the current place ends, in warps and in words of group memory.");
-  const Signal end_warp = m.reg("end_warp", {dispatch["group_warps"].width()});
+  m.comment("Where the current place's window ends, in words.");
   const Signal end_word = m.reg("end_word", {dispatch["group_words"].width()});
   const auto first_place = [&] {
-    for (const char* name : {"place", "first_warp", "memory_base"}) group[name].next(0);
-    end_warp.next(dispatch["group_warps"]);
+    group["place"].next(0);
+    group["memory_base"].next(0);
     end_word.next(dispatch["group_words"]);
   };
-  const auto extended = [&](const Name& name, const Signal& a, const Signal& b) {
-    return m.let(name, a.resize(a.width() + 1) + b.resize(a.width() + 1));
-  };
-  const Signal next_end_warp = extended("next_end_warp", end_warp, dispatch["group_warps"]);
-  const Signal next_end_word = extended("next_end_word", end_word, dispatch["group_words"]);
+  const int sum_bits = end_word.width() + 1;
+  const Signal next_end_word =
+      m.let("next_end_word", end_word.resize(sum_bits) + dispatch["group_words"].resize(sum_bits));
   const Signal another_fits =
-      m.let("another_fits",
-            (group["place"] != s.target.groups - 1) &
-                (next_end_warp <= dispatch["usable_warps"].resize(next_end_warp.width())) &
-                (next_end_word <= s.config.group_memory.size / 4));
+      m.let("another_fits", (group["place"] != s.target.groups - 1) &
+                                (next_end_word <= s.config.group_memory.size / 4));
   const Signal is_taken = m.let("is_taken", occupied[group["place"]]);
 
   m.when(~runs, [&] { state.next(named<State::first>()); })
@@ -93,10 +87,10 @@ void group_dispatcher(Module& m, const Shape& s) {
                            another_fits,
                            [&] {
                              group["place"].next(next_around(group["place"], s.target.groups));
-                             group["first_warp"].next(end_warp.resize(s.core_warp_bits));
+
                              group["memory_base"].next(
                                  concat({end_word, zeros(2)}).resize(s.group_address_bits));
-                             end_warp.next(next_end_warp.resize(end_warp.width()));
+
                              end_word.next(next_end_word.resize(end_word.width()));
                            })
                        .otherwise(first_place);

@@ -14,7 +14,7 @@ Layout dispatch_link(const Shape& s) {
                 {"private_words", s.segment_size_bits - 2},
                 {"group_words", s.group_address_bits - 1},
                 {"warp_rows", register_bits + 1 - s.register_bank_bits},
-                {"group_warps", count_bits(s.config.core.warps)},
+
                 {"usable_warps", count_bits(s.config.core.warps)}};
   for (const std::string& dimension : dimensions) {
     layout.push_back({"size_" + dimension, group_size_bits(s)});
@@ -26,7 +26,7 @@ Layout dispatch_link(const Shape& s) {
 Layout group_link(const Shape& s) {
   Layout layout{{"valid", 1},
                 {"place", s.group_bits},
-                {"first_warp", s.core_warp_bits},
+
                 {"memory_base", s.group_address_bits}};
   for (const std::string& dimension : dimensions) {
     layout.push_back({"id_" + dimension, word_bits});

@@ -115,7 +115,7 @@ Needs measure(Module& m, const Shape& s, const Signal& begins, const Signal& mea
        {"private_words", first["private_words"].resize(s.segment_size_bits - 2)},
        {"group_words", first["group_words"].resize(s.group_address_bits - 1)},
        {"warp_rows", first["warp_rows"].resize(register_bits + 1 - s.register_bank_bits)},
-       {"group_warps", warps.resize(warp_count_bits)},
+
        {"usable_warps", usable_warps}});
   for (const std::string& dimension : dimensions) {
     malformed = malformed | (packet["size_" + dimension] == 0) | (packet["grid_" + dimension] == 0);

@@ -3,7 +3,8 @@
 namespace heddle::gen {
 namespace {
 
-enum class State : uint8_t { idle, cut, preload, start };
+enum class State : uint8_t { idle, find, cut, preload, start };
+constexpr int state_bits = 3;
 
 // What a preload's register gets: `base`, plus `local`, plus the lane's number if `by_lane`.
 struct PreloadValue {
@@ -36,20 +37,23 @@ std::vector<PreloadValue> preload_values(const Bundle& dispatch, const Bundle& g
 
 void warp_starter(Module& m, const Shape& s) {
   m.describe(
-      "Warp starter: deals a work-group's items out to the lanes of its warps, writes the ids that "
+      "Warp starter: deals a work-group's items out to the lanes of free warps, writes the ids "
+      "that "
       "the kernel asks for to their registers, and starts them. It works in runs: items that lie "
       "in "
       "one row of the group and in one warp, whose x ids are a constant plus the lane's number.\n\n"
       "Latency: for each run, a cycle and one for each preload; for each warp, three more.\n"
-      "Hazards: a warp starts only after its last preload is written.");
+      "Hazards: a warp starts only after its last preload is written. A group may begin before "
+      "there is room for all of it; that cannot deadlock, because every other group is complete.");
   const Bundle dispatch = m.input("dispatch", dispatch_link(s));
   const Bundle group = m.input("group", group_link(s));
   const Signal runs = m.input("dispatch_runs");
+  const Signal resident = m.input("warps_resident", s.core_warps);
   const Signal preload_ready = m.input("preload_ready");
   const Signal start_ready = m.input("start_ready");
 
   const int size_bits = group_size_bits(s);
-  const Signal state = m.reg("state", {.width = 2, .reset = 0});
+  const Signal state = m.reg("state", {.width = state_bits, .reset = 0});
   const auto is = [&](const Label& candidate) { return state == candidate; };
   m.comment("The next item, and the lane that it goes to.");
   const Bundle item =
@@ -70,7 +74,11 @@ void warp_starter(Module& m, const Shape& s) {
   const Signal start_valid = m.let("offers_start", is(named<State::start>()) & ~preload_valid);
   const Signal starts = m.let("starts", start_valid & start_ready);
   const Signal after_run =
-      mux(run["ends_warp"], named<State::start>(), constant(2, named<State::cut>()));
+      mux(run["ends_warp"], named<State::start>(), constant(state_bits, named<State::cut>()));
+
+  m.comment("The warps for which the register files have room.");
+  const Signal usable = m.stage(
+      "warps", ~runs, {{"usable", ~(ones(s.core_warps) << dispatch["usable_warps"])}})["usable"];
 
   const auto cut_run = [&] {
     const auto wide = [&](const Signal& value) { return value.resize(size_bits + 1); };
@@ -134,18 +142,23 @@ void warp_starter(Module& m, const Shape& s) {
                  [&] {
                    m.when(group["valid"], [&] {
                      item.next(blank(item.layout()));
-                     warp["number"].next(group["first_warp"]);
                      warp["index"].next(0);
-                     state.next(named<State::cut>());
+                     state.next(named<State::find>());
                    });
+                 })
+      .else_when(is(named<State::find>()),
+                 [&] {
+                   const Signal vacant = m.let("vacant", usable & ~resident);
+                   warp["number"].next(index_of(m.let("first_vacant", lowest(vacant))));
+                   m.when(any(vacant), [&] { state.next(named<State::cut>()); });
                  })
       .else_when(is(named<State::cut>()), cut_run)
       .else_when(is(named<State::preload>()),
                  [&] { m.when(~preload_valid | preload_ready, write_preload); })
       .else_when(starts, [&] {
-        for (const char* name : {"number", "index"})
-          warp[name].next(next_around(warp[name], 1 << s.core_warp_bits));
-        state.next(mux(run["ends_group"], named<State::idle>(), constant(2, named<State::cut>())));
+        warp["index"].next(next_around(warp["index"], 1 << s.core_warp_bits));
+        state.next(mux(run["ends_group"], named<State::idle>(),
+                       constant(state_bits, named<State::find>())));
       });
 
   const Bundle bases = m.stage(

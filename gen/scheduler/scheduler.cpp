@@ -116,6 +116,7 @@ void scheduler(Module& m, const Shape& s) {
                             first_after(m, "following", candidates, last));
   const Signal grant = m.output("grant", only_if(collector_ready, mux(stays, last, choice)));
   m.when(issues, [&] { last.next(grant); });
+  m.output("passed_over", m.delay("passed_over", candidates & ~grant));
   lsu.spend(any(grant & needs["lsu"]));
   sfu.spend(any(grant & needs["sfu"]));
 

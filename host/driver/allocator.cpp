@@ -5,21 +5,21 @@
 namespace heddle {
 
 Buffer Allocator::allocate(const std::string& name, uint64_t bytes, Use use) {
-  uint64_t address = guard_bytes;
+  uint64_t address = gap_;
   uint64_t used = 0;
   const auto fits_before = [&](uint64_t limit) {
-    return bytes <= limit && address + bytes + guard_bytes <= limit;
+    return bytes <= limit && address + bytes + gap_ <= limit;
   };
   for (const auto& [start, block] : blocks_) {
     if (fits_before(start)) break;
-    address = round_up<uint64_t>(uint64_t{start} + block.buffer.size + guard_bytes, alignment);
+    address = round_up<uint64_t>(uint64_t{start} + block.buffer.size + gap_, alignment);
     used += block.buffer.size;
   }
   if (!fits_before(memory_bytes_)) {
     fail(Status::bad_input,
-         "no room for '{}' ({} bytes): the device has {} MiB, with {} bytes in use; use less, or "
-         "raise memory.size_mib",
-         name, bytes, memory_bytes_ >> 20, used);
+         "no room for '{}' ({} bytes): {} of the device's {} bytes are in use; use less, or get "
+         "more (memory.size_mib, or a board's RAM)",
+         name, bytes, used, memory_bytes_);
   }
   const Buffer buffer{name, static_cast<uint32_t>(address), static_cast<uint32_t>(bytes)};
   blocks_.emplace(buffer.address, Block{buffer, use});

@@ -18,7 +18,9 @@ class Allocator {
   static constexpr uint32_t alignment = 256;
   static constexpr uint32_t guard_bytes = 4096;
 
-  explicit Allocator(uint32_t memory_bytes) : memory_bytes_(memory_bytes) {}
+  // A board's on-chip RAM cannot spare wide gaps, and has no checker to profit from them.
+  explicit Allocator(uint32_t memory_bytes)
+      : memory_bytes_(memory_bytes), gap_(memory_bytes < 1 << 20 ? alignment : guard_bytes) {}
 
   Buffer allocate(const std::string& name, uint64_t bytes, Use use);
   void release(uint32_t address);
@@ -33,6 +35,7 @@ class Allocator {
   };
 
   uint32_t memory_bytes_;
+  uint32_t gap_;
   std::map<uint32_t, Block> blocks_;
 };
 

@@ -66,7 +66,8 @@ std::optional<uint32_t> loop_branch(const Kernel& kernel, uint32_t pc) {
     const Opcode opcode = decode(kernel.code[place]).opcode;
     return opcode == Opcode::illegal ? Form::bare : row_of(opcode).form;
   };
-  for (uint32_t end = pc; end < kernel.code.size(); ++end) {
+  // While a branch is in flight, the debug registers already show its successor.
+  for (uint32_t end = pc == 0 ? 0 : pc - 1; end < kernel.code.size(); ++end) {
     const uint32_t start = decode(kernel.code[end]).target;
     if ((form_at(end) != Form::branch && form_at(end) != Form::jump) || start > pc) continue;
     for (uint32_t after = end + 1; after > start; --after) {

@@ -12,6 +12,34 @@ namespace {
 
 constexpr uint32_t ring_packets = 4;
 
+void check_range(const Buffer& buffer, uint32_t offset, size_t bytes) {
+  if (offset + uint64_t{bytes} <= buffer.size) return;
+  fail(Status::bad_input, "{} bytes at offset {} do not fit buffer '{}', which has {}", bytes,
+       offset, buffer.name, buffer.size);
+}
+
+// Device memory that lasts for one launch.
+class Scratch {
+ public:
+  explicit Scratch(Allocator& allocator) : allocator_(allocator) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    for (const uint32_t address : addresses_) allocator_.release(address);
+  }
+
+  uint32_t take(const std::string& name, uint64_t bytes) {
+    return addresses_.emplace_back(
+        allocator_.allocate(name, bytes, Allocator::Use::driver).address);
+  }
+
+ private:
+  Allocator& allocator_;
+  std::vector<uint32_t> addresses_;
+};
+
+}  // namespace
+
 Target read_target(Device& device) {
   if (device.read_register(Register::magic) != heddle_magic) {
     fail(Status::failure, "the device is not a Heddle core: its magic register reads {:#x}",
@@ -40,34 +68,6 @@ Target read_target(Device& device) {
           .native = has(Feature::native),
           .atomics = has(Feature::atomics)};
 }
-
-void check_range(const Buffer& buffer, uint32_t offset, size_t bytes) {
-  if (offset + uint64_t{bytes} <= buffer.size) return;
-  fail(Status::bad_input, "{} bytes at offset {} do not fit buffer '{}', which has {}", bytes,
-       offset, buffer.name, buffer.size);
-}
-
-// Device memory that lasts for one launch.
-class Scratch {
- public:
-  explicit Scratch(Allocator& allocator) : allocator_(allocator) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    for (const uint32_t address : addresses_) allocator_.release(address);
-  }
-
-  uint32_t take(const std::string& name, uint64_t bytes) {
-    return addresses_.emplace_back(
-        allocator_.allocate(name, bytes, Allocator::Use::driver).address);
-  }
-
- private:
-  Allocator& allocator_;
-  std::vector<uint32_t> addresses_;
-};
-
-}  // namespace
 
 const Kernel& Program::kernel(const std::string& name) const { return find_kernel(object_, name); }
 

@@ -29,7 +29,7 @@
 
 namespace heddle {
 
-enum class DeviceKind : uint8_t { rtl, emulator };
+enum class DeviceKind : uint8_t { rtl, emulator, serial };
 
 struct LaunchStatistics {
   std::string kernel{};
@@ -84,6 +84,9 @@ struct Launch {
   std::vector<uint32_t> offset{};     // The global offset; empty for none.
   std::vector<Argument> arguments{};  // One for each parameter that is not hidden, in order.
 };
+
+// Fails unless the device is a Heddle core with this register map.
+Target read_target(Device& device);
 
 // An unknown name, or an empty one where there are several kernels, is bad input.
 const Kernel& find_kernel(const CodeObject& object, const std::string& name);
@@ -140,6 +143,7 @@ class Driver {
 };
 
 // Builds the model of an rtl device unless it is cached, and sets the configuration's policy.
+// A serial device is opened by host/serial/board.h instead.
 Driver open_driver(DeviceKind kind, const Config& config, DriverOptions options = {});
 
 }  // namespace heddle

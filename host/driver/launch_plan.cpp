@@ -27,13 +27,6 @@ std::string text_of(const Sizes& sizes) {
   return sizes[1] != 1 ? fmt::format("{},{}", sizes[0], sizes[1]) : fmt::format("{}", sizes[0]);
 }
 
-// The most work-items, up to `most`, that each get `registers`.
-int largest_group(const Target& target, int most, int registers) {
-  int items = std::min(most, target.lanes * target.warps);
-  while (items > 1 && target.register_budget(items) < registers) --items;
-  return items;
-}
-
 Sizes default_group(const Target& target, const Kernel& kernel, const Sizes& grid) {
   // Many kernels assume a power of two, so a few spills are better than an odd size.
   constexpr uint32_t enough_registers = 32;
@@ -160,6 +153,12 @@ class ArgumentWriter {
 };
 
 }  // namespace
+
+int largest_group(const Target& target, int most, int registers) {
+  int items = std::min(most, target.lanes * target.warps);
+  while (items > 1 && target.register_budget(items) < registers) --items;
+  return items;
+}
 
 const Kernel& find_kernel(const CodeObject& object, const std::string& name) {
   if (object.kernels.empty()) fail(Status::bad_input, "{} has no kernel", object.hsail_name);

@@ -18,4 +18,7 @@ struct KernelArguments {
 
 KernelArguments plan_arguments(const Target& target, const Kernel& kernel, const Launch& launch);
 
+// The most work-items, up to `most`, that each get `registers`.
+int largest_group(const Target& target, int most, int registers);
+
 }  // namespace heddle

@@ -64,32 +64,14 @@ class Builder {
   Builder(const std::vector<VerilogFile>& files, const std::string& top,
           const ModelOptions& options)
       : files_(files), options_(options), waves_(!options.wave.empty()) {
-    verilate_ = {"verilator",
-                 "--cc",
-                 "--prefix",
-                 "Vdesign",
-                 "--top-module",
-                 top,
-                 "--Mdir",
-                 ".",
-                 "-O3",
-                 "--x-assign",
-                 "fast",
-                 "--noassert",
-                 "-Wno-fatal",
-                 "-Wno-lint",
-                 "-Wno-style",
-                 "--output-split",
-                 "0"};
+    // Splitting long functions keeps g++'s time in proportion to the design.
+    verilate_ = Words{"verilator", "--cc", "--prefix", "Vdesign", "--top-module", top} +
+                Words{"--Mdir", ".", "-O3", "--x-assign", "fast", "--noassert"} +
+                Words{"--output-split", "0", "--output-split-cfuncs", "3000"} +
+                Words{"-Wno-fatal", "-Wno-lint", "-Wno-style"};
     if (waves_) verilate_.emplace_back("--trace-fst");
-    compile_ = {"g++",
-                "-std=c++17",
-                "-w",
-                "-fPIC",
-                "-fvisibility=hidden",
-                "-fno-stack-protector",
-                "-fcf-protection=none",
-                fmt::format("-DVM_TRACE={:d}", waves_)};
+    compile_ = {"g++", "-std=c++17", "-w", "-fPIC", "-fvisibility=hidden"};
+    compile_.push_back(fmt::format("-DVM_TRACE={:d}", waves_));
   }
 
   fs::path library() {
@@ -182,7 +164,8 @@ class Builder {
   bool waves_;
   Words verilate_;
   Words compile_;
-  Words hot_{"-O1"};
+  // -O2 simulates about a fifth faster than -O1, which is not worth its build time with a wave.
+  Words hot_{waves_ ? "-O1" : "-O2"};
   Words cold_{"-O0"};
   std::string include_;
 };

@@ -108,6 +108,14 @@ TEST_P(OnDevice, ASpinLockWithinAWarpIsExplainedAtOnce) {
                   "spinning on the branch at k.cl:104", "spin lock within a warp"},
                  [&] { run(code, words); });
   EXPECT_GT(driver->launches().front()[Counter::issued], 0);
+
+  // The cause is named in whichever cycle the driver happens to look.
+  for (int latency = 1; latency <= 12; ++latency) {
+    config.memory.latency = latency;
+    open({.check = false, .max_cycles = 500});
+    expect_error(Status::kernel_failed, {"spinning on the branch at k.cl:100"},
+                 [&] { run({branch(cbr, 0, 0, 1), op(ret)}, 4); });
+  }
 }
 
 TEST_P(OnDevice, AnEndlessLoopHoldsTheRestOfItsGroupAtABarrier) {

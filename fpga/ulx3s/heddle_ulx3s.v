@@ -16,7 +16,7 @@ module heddle_ulx3s #(
   reg [7:0] released = 8'd0;  // Synchronises the lock and the button, and stretches the reset.
   reg rst = 1'b1;
 
-  // The ESP32 beside the FPGA enters its boot loader if this pin is low.
+  // If this pin is low, the ESP32 beside the FPGA restarts the board.
   assign wifi_gpio0 = 1'b1;
 
   always @(posedge clk) begin

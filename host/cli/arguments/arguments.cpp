@@ -197,7 +197,8 @@ class Binder {
 
   [[noreturn]] void too_large() const {
     fail(Status::bad_input,
-         "it is larger than the {} bytes of device memory that are left (see memory.size_mib)",
+         "it is larger than the {} bytes of device memory that are left (memory.size_mib, "
+         "or a board's RAM)",
          free_bytes_);
   }
 

@@ -1,0 +1,1 @@
+heddle_library(heddle_serial USES heddle_driver)

@@ -1,0 +1,43 @@
+// Opens a board for the driver:
+//
+//   auto [board, driver] = open_board("/dev/ttyUSB0", config.scheduler, {});
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "host/driver/driver.h"
+
+namespace heddle {
+
+// The configuration's keys that a board's registers give away.
+inline constexpr auto board_keys = std::to_array<std::string_view>(
+    {"gpu.cores", "core.lanes", "core.warps", "core.schedulers", "core.groups",
+     "core.floating_point", "core.native_functions", "core.atomics", "registers.count",
+     "registers.banks", "registers.read_ports", "scheduler.policies", "scheduler.policy",
+     "scheduler.warp_limit", "group_memory.size"});
+
+struct Board {
+  Config config{};  // Only the board_keys mean anything.
+  uint32_t memory_bytes = 0;
+  uint32_t clock_hz = 0;
+
+  [[nodiscard]] std::string describe() const;
+};
+
+struct OpenBoard {
+  Board board;
+  Driver driver;
+};
+
+struct SelfTest {
+  bool every_byte = false;  // Of the RAM, which takes seconds.
+  std::function<void(std::string_view stage, const std::string& finding)> passed{};
+};
+
+// Runs the self-test, and sets the policy and the warp limit. If the policy is the default one and
+// the board lacks it, the board keeps one of its own.
+OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler,
+                     DriverOptions options, const SelfTest& self_test = {});
+
+}  // namespace heddle

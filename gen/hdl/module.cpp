@@ -15,6 +15,19 @@ namespace {
 
 Signal signal_of(const Net* net) { return net == nullptr ? Signal() : Signal(reference(*net)); }
 
+// Those of Verilog and SystemVerilog that a designer might well pick as a name.
+bool is_keyword(const std::string& name) {
+  constexpr std::string_view keywords =
+      " begin bind bins bit buf byte case cell class config const context cover cross default "
+      "design"
+      " disable dist edge end event expect final force fork inside instance int join large let "
+      "local"
+      " logic matches medium new packed priority property pure rand real ref reg release repeat"
+      " restrict return sequence signed small soft static string strong table tagged task this time"
+      " type unique use wait weak wire with within ";
+  return keywords.find(" " + name + " ") != std::string_view::npos;
+}
+
 template <typename Make>
 Bundle bundle_of(const Layout& layout, const Make& make) {
   Bundle result;
@@ -51,6 +64,7 @@ Module::Module(Design& design, std::string name)
 
 Net* Module::declare(const Name& name, NetKind kind, int width) {
   if (width == 0) return nullptr;
+  if (is_keyword(name)) design_error(name.location, fmt::format("`{}` is a keyword", name.c_str()));
   Net*& net = nets_[name];
   if (net != nullptr) {
     design_error(name.location, fmt::format("`{}` is declared already, at {}", name.c_str(),

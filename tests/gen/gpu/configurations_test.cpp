@@ -1,0 +1,200 @@
+// Every accepted configuration must work: each key at both ends, alone and together, and at random.
+// HEDDLE_CONFIGURATIONS=N also builds and runs N random ones and the largest.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <random>
+
+#include "gen/config/keys.h"
+#include "gen/config/load.h"
+#include "gen/gpu/generate.h"
+#include "host/driver/compile.h"
+#include "host/driver/driver.h"
+#include "isa/registers.h"
+#include "isa/support/files.h"
+#include "isa/support/process.h"
+
+namespace heddle {
+namespace {
+
+// Sets the key to the value at `position`, from 0 to 1, of its range on a logarithmic scale.
+void set_key(Config& config, const Key& key, double position) {
+  const ConfigMember member = key.member(config);
+  const auto& names = key.range.names;
+  const auto name =
+      static_cast<size_t>(std::lround(position * (static_cast<double>(names.size()) - 1)));
+  if (int* const* number = std::get_if<int*>(&member)) {
+    const double ratio = static_cast<double>(key.range.most) / key.range.least;
+    **number = key.range.nearest(std::lround(key.range.least * std::pow(ratio, position)));
+  } else if (bool* const* flag = std::get_if<bool*>(&member)) {
+    **flag = position > 0.25;
+  } else if (std::string* const* text = std::get_if<std::string*>(&member)) {
+    **text = names[name];
+  } else {
+    const auto chosen = names.first(name + 1);
+    std::get<Names*>(member)->assign(chosen.begin(), chosen.end());
+  }
+}
+
+// Meets the rules that span several keys, and has the loader confirm it.
+Config accepted(Config config) {
+  config.registers.count =
+      std::max(config.registers.count, 16 * config.core.lanes * config.core.schedulers);
+  const int set_bytes = config.l1.ways * config.l1.line;
+  config.l1.size = set_bytes * static_cast<int>(std::bit_floor(
+                                   static_cast<unsigned>(std::max(1, config.l1.size / set_bytes))));
+  config.axi.data_width = std::min(config.axi.data_width, config.l1.line * 8);
+  config.memory.latency = std::min(config.memory.latency, 100);
+  const TemporaryFolder folder;
+  write_file(folder.path() / "config.toml", to_toml(config));
+  return load_config(folder.path() / "config.toml");
+}
+
+Config with_every_key(const std::function<double()>& position) {
+  Config config;
+  for (const Key& key : config_keys()) set_key(config, key, position());
+  return accepted(config);
+}
+
+Config at_random(unsigned seed) {
+  std::mt19937 random(seed);
+  // A sixth of the keys land on each end.
+  return with_every_key(
+      [&] { return std::clamp(std::uniform_real_distribution(-0.25, 1.25)(random), 0.0, 1.0); });
+}
+
+// The keys that differ from the default, as options of the program.
+std::string options_for(const Config& config) {
+  std::string options;
+  for (const Key& key : config_keys()) {
+    if (key.value(config) != key.value({}))
+      options += fmt::format(" --set '{}={}'", key.name, to_toml(key.value(config)));
+  }
+  return options;
+}
+
+void expect_clean_lint(const Config& config) {
+  const TemporaryFolder folder;
+  std::vector<std::string> command{"verilator", "--lint-only", "-Wall", "--top-module",
+                                   "heddle_gpu"};
+  for (const VerilogFile& file : generate_verilog(config)) {
+    write_file(folder.path() / file.name, file.text);
+    command.push_back(file.name);
+  }
+  const ProcessResult lint = run_process(command, folder.path());
+  EXPECT_EQ(lint.status, 0) << lint.err;
+}
+
+std::vector<std::vector<uint8_t>> run_workout(DeviceKind kind, const Config& config,
+                                              uint64_t seed) {
+  Driver driver =
+      open_driver(kind, config, {.memory_stress_seed = seed, .initial_state_seed = seed});
+  const Target& target = driver.target();
+  Program program =
+      driver.load(compile_file(HEDDLE_SOURCE_DIR "/tests/gen/gpu/workout.cl",
+                               {.defines = {fmt::format("ATOMICS={:d}", target.atomics),
+                                            fmt::format("FLOATS={:d}", target.floating)}},
+                               target));
+  const int warps = std::min({3, target.warps, target.register_rows / 16 * target.schedulers});
+  const auto group = static_cast<uint32_t>(std::max(1, warps * target.lanes - 1));
+  const uint32_t grid = 7 * group + 1;
+  const std::array buffers{
+      driver.allocate("in", uint64_t{4} * grid), driver.allocate("out", uint64_t{8} * grid),
+      driver.allocate("bytes", uint64_t{3} * grid), driver.allocate("sum", 284)};
+  std::vector<uint8_t> input(size_t{4} * grid);
+  std::ranges::generate(
+      input, [random = std::mt19937(5)]() mutable { return static_cast<uint8_t>(random()); });
+  driver.write(buffers[0], input);
+  driver.launch(program,
+                {.grid = {grid}, .group = {group}, .arguments = {buffers.begin(), buffers.end()}});
+  return {driver.read(buffers[1]), driver.read(buffers[2]), driver.read(buffers[3])};
+}
+
+void expect_to_work(const Config& config) {
+  SCOPED_TRACE(options_for(config));
+  expect_clean_lint(config);
+  try {
+    const auto expected = run_workout(DeviceKind::emulator, config, 0);
+    EXPECT_EQ(run_workout(DeviceKind::rtl, config, 0), expected);
+    EXPECT_EQ(run_workout(DeviceKind::rtl, config, 1), expected);
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << error.what();
+  }
+}
+
+TEST(Configurations, EachKeyGeneratesAtBothEnds) {
+  for (const Key& key : config_keys()) {
+    for (const double end : {0.0, 1.0}) {
+      Config config;
+      set_key(config, key, end);
+      EXPECT_NO_THROW(generate_verilog(accepted(config))) << options_for(config);
+    }
+  }
+}
+
+TEST(Configurations, RandomOnesGenerate) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const Config config = at_random(seed);
+    EXPECT_NO_THROW(generate_verilog(config)) << options_for(config);
+  }
+}
+
+TEST(Configurations, OnlyTheHardwaresKeysChangeTheVerilog) {
+  const auto text_of = [](const Config& config) {
+    std::string text;
+    for (const VerilogFile& file : generate_verilog(config)) text += file.text;
+    return text;
+  };
+  const std::string usual = text_of({});
+  for (const Key& key : config_keys()) {
+    Config config;
+    // A shorter list of policies would get the one in use added again.
+    set_key(config, key, key.name == "scheduler.policies" ? 1 : 0);
+    if (key.value(config) == key.value({})) set_key(config, key, 1);
+    const bool is_hardware = key.section() != "memory" && key.name != "scheduler.policy" &&
+                             key.name != "scheduler.warp_limit";
+    EXPECT_EQ(text_of(accepted(config)) != usual, is_hardware && key.value(config) != key.value({}))
+        << key.name;
+  }
+}
+
+TEST(Configurations, TheSmallestWorks) {
+  expect_to_work(with_every_key([] { return 0.0; }));
+}
+
+TEST(Configurations, OneWithOddSizesWorks) {
+  expect_to_work(load_config("tiny", {"core.lanes=2",
+                                      "core.warps=11",
+                                      "core.schedulers=4",
+                                      "core.groups=3",
+                                      "core.ibuffer=4",
+                                      "core.scoreboard=5",
+                                      "core.floating_point=false",
+                                      "core.fair_fetch=false",
+                                      "registers.count=1100",
+                                      "registers.banks=4",
+                                      "registers.read_ports=1",
+                                      "scheduler.policy=swl",
+                                      "scheduler.warp_limit=1",
+                                      "lsu.queue=2",
+                                      "l1.ways=3",
+                                      "l1.size=384",
+                                      "l1.line=64",
+                                      "l1.mshrs=3",
+                                      "l1.index=hashed",
+                                      "group_memory.size=768",
+                                      "group_memory.banks=2",
+                                      "axi.data_width=512",
+                                      "axi.writes=3"}));
+}
+
+TEST(Configurations, TheLargestAndRandomOnesWork) {
+  const char* count = std::getenv("HEDDLE_CONFIGURATIONS");
+  if (count == nullptr) GTEST_SKIP() << "set HEDDLE_CONFIGURATIONS to the number of random ones";
+  for (unsigned seed = 0; seed < std::stoul(count); ++seed) expect_to_work(at_random(seed));
+  expect_to_work(with_every_key([] { return 1.0; }));
+}
+
+}  // namespace
+}  // namespace heddle

@@ -93,7 +93,7 @@ class Reader {
       field = take<uint8_t>() != 0;
     } else if constexpr (std::is_scalar_v<T>) {
       require(rest_.size() >= sizeof field);
-      std::memcpy(&field, rest_.data(), sizeof field);
+      rest_.copy(reinterpret_cast<char*>(&field), sizeof field);
       rest_.remove_prefix(sizeof field);
     } else if constexpr (List<T>) {
       // Growing item by item, a false count runs out of input before it runs out of memory.

@@ -45,7 +45,7 @@ class Allocator {
       if (value < preload_count || value >= first_temporary) weights_[value] = unspillable;
       if (value >= preload_count) order_.push_back(value);
     }
-    std::ranges::stable_sort(order_, {}, [&](Value value) { return ranges_[value][0].start; });
+    std::ranges::sort(order_, {}, [&](Value value) { return ranges_[value][0].start; });
     place_preloads(function);
   }
 

@@ -57,8 +57,8 @@ class BranchSimplifier {
   }
 
   void skip_empty_blocks(Block& block) {
-    std::vector<Edge> edges;
-    for (const Edge& edge : block.edges) edges.push_back(far_end(function_, edge));
+    std::vector<Edge> edges = block.edges;
+    for (Edge& edge : edges) edge = far_end(function_, edge);
     if (!std::ranges::equal(edges, block.edges, {}, &Edge::target, &Edge::target)) {
       set_edges(block, std::move(edges));
     }

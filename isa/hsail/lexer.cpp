@@ -28,9 +28,8 @@ bool is_float(std::string_view number) {
 // Whether all of `text` is a number that fits.
 template <typename Number, typename Format>
 bool read_number(std::string_view text, Number& number, Format format) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, problem] = std::from_chars(text.data(), end, number, format);
-  return problem == std::errc() && stop == end;
+  const auto [stop, problem] = std::from_chars(text.begin(), text.end(), number, format);
+  return problem == std::errc() && stop == text.end();
 }
 
 // Reads the escape whose backslash has been removed from `rest`.

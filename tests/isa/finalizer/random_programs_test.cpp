@@ -45,7 +45,7 @@ std::vector<Binary<T>> binaries() {
           {"or_b", [](T a, T b) -> T { return a | b; }},
           {"xor_b", [](T a, T b) -> T { return a ^ b; }},
           {"min_u", [](T a, T b) -> T { return std::min(a, b); }},
-          {"max_s", [](T a, T b) -> T { return std::max<Signed>(a, b); }}};
+          {"max_s", [](T a, T b) -> T { return Signed(a) > Signed(b) ? a : b; }}};
 }
 
 class RandomProgram {

@@ -146,6 +146,7 @@ TEST_F(Vectors, EachRowWithConstantSources) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Emulator, VectorsOnDevice, testing::Values(DeviceKind::emulator));
+INSTANTIATE_TEST_SUITE_P(Verilog, VectorsOnDevice, testing::Values(DeviceKind::rtl));
 
 }  // namespace
 }  // namespace heddle

@@ -97,7 +97,10 @@ void fetch(Module& m, const Shape& s) {
   const Signal wanted = m.let("wanted", decode_valid & ~decoding["reconverges"]);
   const Signal missed = m.let("missed", wanted & ~decoding["hit"]);
   m.output("fetched", fetched_link(s), decoding.with({{"valid", wanted & decoding["hit"]}}));
+  m.output("fetched_as_set", in_decode);
   m.output("fetched_miss", missed);
+  m.output("following_valid", tag_valid);
+  m.output("following_warp", tag["warp"]);
   m.output("reconverging", only_if(reconverges, in_decode));
   m.when(accepted, [&] { next_pcs[decoding["warp"]].next(successor); });
   redirected.next((redirected & ~only_if(accepted, in_decode)) | resumed);

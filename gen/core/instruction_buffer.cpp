@@ -26,6 +26,12 @@ class Pointers {
                   [&](int bit) { return bits_[static_cast<size_t>(bit)][warp]; });
   }
 
+  // The same for the only member of a set.
+  [[nodiscard]] Signal of_member(const Signal& warps) const {
+    return gather(static_cast<int>(bits_.size()),
+                  [&](int bit) { return any(bits_[static_cast<size_t>(bit)] & warps); });
+  }
+
   void advance(Signal warps) const {
     for (const Signal& bit : bits_) {
       bit.next(bit ^ warps);
@@ -55,6 +61,7 @@ void instruction_buffer(Module& m, const Shape& s) {
   const Signal is_control = m.input("decoded_is_control");
   const Signal waiting = m.input("waiting", s.buffer_depth * s.warps);
   const Signal grant = m.input("grant", s.warps);
+  const Signal granted = m.input("last_granted", s.warps);
   const Signal advance = m.input("collector_ready");
   const Signal probe_warp = m.input("probe_warp", s.warp_bits);
 
@@ -69,11 +76,11 @@ void instruction_buffer(Module& m, const Shape& s) {
   const Signal filled = m.output("buffered", m.reg("buffered", {.width = flag_bits, .reset = 0}));
   const Bundle needs = m.regs("needs", {{"sp", flag_bits}, {"sfu", flag_bits}, {"lsu", flag_bits}});
 
-  const Signal arriving = m.let("arriving", only_if(arrives, one_hot(arriving_warp, s.warps)));
+  const Signal arriving = m.let("arriving", only_if(arrives, m.input("fetched_as_set", s.warps)));
   const Signal written =
       m.let("written", by_place([&](int place) { return arriving & tails.at(place); }));
   m.when(arrives, [&] {
-    instructions.write(concat({arriving_warp, tails.of(arriving_warp)}), instruction);
+    instructions.write(concat({arriving_warp, tails.of_member(arriving)}), instruction);
     tails.advance(arriving);
     const Bundle unit{{"sp", ~(instruction["is_sfu"] | instruction["is_lsu"] | is_control)},
                       {"sfu", instruction["is_sfu"]},
@@ -96,14 +103,14 @@ void instruction_buffer(Module& m, const Shape& s) {
   m.comment("Grant stage.");
   const Signal granted_valid = m.reg("granted_valid", {.reset = 0});
   const Signal issue_valid = m.output("issue_valid", m.reg("issue_valid", {.reset = 0}));
-  const Signal granted_warp = m.stage("granted", advance, {{"warp", index_of(grant)}})["warp"];
+  const Signal granted_warp = m.let("granted_warp", index_of(granted));
   m.when(advance, [&] {
-    granted_valid.next(any(grant));
+    granted_valid.next(m.input("grant_valid"));
     issue_valid.next(granted_valid);
   });
   const Signal reads = m.let("reads", advance & granted_valid);
   // The head has moved on already.
-  const Signal place = s.buffer_depth == 1 ? Signal() : heads.of(granted_warp) - 1;
+  const Signal place = s.buffer_depth == 1 ? Signal() : heads.of_member(granted) - 1;
   m.output("issue", decoded_layout(s),
            instructions.read_next("issued", reads, concat({granted_warp, place})));
   m.output("issue_warp", m.stage("issue", reads, {{"warp", granted_warp}})["warp"]);

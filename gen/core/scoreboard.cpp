@@ -7,7 +7,7 @@ void scoreboard(Module& m, const Shape& s) {
       "Scoreboard: each warp has a few entries, one for each instruction that is decoded and not "
       "finished, holding the register that it will write. A new instruction is compared with its "
       "warp's entries once, and its place in the I-buffer remembers which of them it waits for.\n\n"
-      "Latency: an instruction can issue two cycles after the last of those is released.\n"
+      "Latency: an instruction can issue three cycles after the last of those is released.\n"
       "Hazards: covers read-after-write and write-after-write; operands are read in order, so "
       "there "
       "is no write-after-read. An instruction that finds no free entry is refused and fetched "
@@ -21,6 +21,8 @@ void scoreboard(Module& m, const Shape& s) {
                                                            {"from_register", 3},
                                                            {"writes", 1},
                                                            {"drains", 1}});
+  const Signal decoding = m.input("fetched_as_set", s.warps);
+  const Bundle following = m.input("following", Layout{{"valid", 1}, {"warp", s.warp_bits}});
   const Signal is_control = m.input("decoded_is_control");
   m.comment("For each place in the I-buffer, the warps whose next instruction goes there.");
   const Signal tails = m.input("buffer_tails", s.buffer_depth * s.warps);
@@ -39,12 +41,17 @@ void scoreboard(Module& m, const Shape& s) {
   const auto table = [&](int e) -> const Table& { return tables[static_cast<size_t>(e)]; };
   m.output("has_free_entry", any_of(s.entries, [&](int e) { return ~busy(e); }));
 
-  const Signal in_use =
-      m.let("in_use", only_if(valid, gather(s.entries, [&](int e) { return busy(e)[warp]; })));
+  m.comment(
+      "The decoded warp's entries, looked up a stage earlier. Some may have been freed since.");
+  const Signal in_use = m.reg("in_use", {s.entries});
   const Signal free = m.let("free", lowest(~in_use));
   m.output("free_entry", index_of(free));
   const Signal accepted = m.output("decoded_valid", valid & (is_control | ~all(in_use)));
-  const Signal decoded = m.let("decoded", only_if(accepted, one_hot(warp, s.warps)));
+  const Signal taken = m.let("taken", only_if(valid & ~is_control, free));
+  m.when(following["valid"], [&] {
+    in_use.next(gather(s.entries, [&](int e) { return busy(e)[following["warp"]]; }) |
+                only_if(following["warp"] == warp, taken));
+  });
 
   const Signal clashes = gather(s.entries, [&](int e) {
     const Bundle target = table(e).read({"target", e}, warp);
@@ -78,25 +85,27 @@ void scoreboard(Module& m, const Shape& s) {
   const auto wait = [&](int place, int e) {
     return waits[static_cast<size_t>(place)][static_cast<size_t>(e)];
   };
-  const auto arriving = [&](int place) { return decoded & tails.part(place, s.warps); };
+  const auto arriving = [&](int place) {
+    return only_if(accepted, decoding) & tails.part(place, s.warps);
+  };
 
-  const Signal changes = m.let("changes", accepted | sp_release["valid"] | late_release["valid"]);
-  m.comment("For each place, the warps whose instruction there must wait.");
+  const Signal changes = m.let("changes", valid | sp_release["valid"] | late_release["valid"]);
+  m.comment("A change takes two more cycles to reach `waiting`.");
+  const Signal changed = m.reg("changed", {.width = 2, .reset = 0});
+  changed.next(concat({changed[0], changes}));
+  m.comment("For each place in the I-buffer, the warps whose instruction there must wait.");
   const Signal waiting =
       m.output("waiting", m.reg("waiting", {.width = tails.width(), .reset = 0}));
-  const Signal changed = m.delay("changed", changes);
-  m.when(changes | changed, [&] {
+  m.when(changes | any(changed), [&] {
     waiting.next(gather(s.buffer_depth, [&](int place) {
       return any_of(s.entries, [&](int e) { return wait(place, e); }) |
              only_if(any(awaited), arriving(place));
     }));
-    const Signal taken = m.let("taken", only_if(accepted & ~is_control, free));
     for (int e = 0; e < s.entries; ++e) {
-      const Signal released =
-          m.let({"released", e}, only_if(sp_entry[e], sp_warp) | only_if(late_entry[e], late_warp));
-      busy(e).next((busy(e) & ~released) | only_if(taken[e], decoded));
+      const Signal released = only_if(sp_entry[e], sp_warp) | only_if(late_entry[e], late_warp);
+      busy(e).next((busy(e) & ~released) | only_if(taken[e], decoding));
       for (int place = 0; place < s.buffer_depth; ++place) {
-        wait(place, e).next((wait(place, e) | only_if(awaited[e], arriving(place))) & ~released);
+        wait(place, e).next((wait(place, e) | only_if(awaited[e], arriving(place))) & busy(e));
       }
       m.when(taken[e], [&] { table(e).write(warp, instruction); });
     }

@@ -104,7 +104,7 @@ void sfu_unit(Module& m, const Shape& s) {
     done.next(collected == beats - 1);
   });
   m.output("sfu_result", result_link(s, s.warp_bits),
-           held.with({{"valid", done}, {"last", ones(1)}, {"data", data}}));
+           held.with({{"valid", done}, {"last", ones(1)}, {"writes", ones(1)}, {"data", data}}));
   m.output("sfu_freed", m.delay("sfu_freed", done & taken));
 }
 

@@ -4,7 +4,7 @@
 namespace heddle::gen {
 
 // From a release, a dependent instruction takes this long to reach the cycle before its read.
-constexpr int release_lead = 4;
+constexpr int release_lead = 5;
 static_assert(sp_latency >= release_lead);
 
 void sp_unit(Module& m, const Shape& s) {

@@ -26,8 +26,8 @@ void write_back(Module& m, const Shape& s) {
   const auto bank_is_free = [&](const Bundle& result) {
     return ~(sp_writes & (result["d"].slice(0, s.register_bank_bits) == sp_bank));
   };
-  m.comment("A store's result has no lanes, and needs no bank.");
-  const Signal lsu_ready = m.output("lsu_result_ready", bank_is_free(lsu) | none(lsu["mask"]));
+  m.comment("A store's result only frees its scoreboard entry, and needs no bank.");
+  const Signal lsu_ready = m.output("lsu_result_ready", bank_is_free(lsu) | ~lsu["writes"]);
   const Signal sfu_ready = m.output("sfu_result_ready", ~lsu["valid"] & bank_is_free(sfu));
   const Signal preload_ready =
       m.output("preload_ready", ~lsu["valid"] & ~sfu["valid"] & bank_is_free(preload));
@@ -37,7 +37,7 @@ void write_back(Module& m, const Shape& s) {
   const Bundle chosen = m.regs("chosen", payload(result_link(s, s.warp_bits)));
   const Signal writes = m.reg("writes", {.reset = 0});
   const Signal releases = m.reg("releases", {.reset = 0});
-  writes.next(takes & (~lsu["valid"] | any(lsu["mask"])));
+  writes.next(takes & (~lsu["valid"] | lsu["writes"]));
   releases.next(takes & mux(lsu["valid"], lsu["last"], sfu["valid"]));
   m.when(lsu["valid"], [&] { chosen.next(lsu); })
       .else_when(sfu["valid"], [&] { chosen.next(sfu); })
@@ -52,7 +52,7 @@ void write_back(Module& m, const Shape& s) {
                                  only_if(preload["by_lane"], constant(s.lane_bits + 1, lane)));
           return concat({mux(low[s.lane_bits], carried, upper), low.slice(0, s.lane_bits)});
         });
-        chosen.without("entry").without("last").next(
+        chosen.without("entry").without("last").without("writes").next(
             preload.with({{"warp", launch["warp"]}, {"slot", launch["slot"]}, {"data", data}}));
       });
   const Signal row =

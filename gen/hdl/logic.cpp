@@ -27,7 +27,11 @@ Signal index_of(const Signal& one_hot) {
   });
 }
 
-Signal lowest(const Signal& set) { return set.width() == 1 ? set : set & ~(set - 1); }
+Signal lowest(const Signal& set) {
+  // A carry chain pays only where it is long.
+  if (set.width() > 8) return set & ~(set - 1);
+  return gather(set.width(), [&](int i) { return set[i] & none(set.slice(0, i)); });
+}
 
 Signal count_ones(const Signal& set) {
   if (set.width() <= 1) return set;

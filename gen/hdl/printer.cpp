@@ -101,7 +101,8 @@ class Printer {
     cases.emplace_back(verilog_(*table.arguments[1]), "default");
     line(fmt::format("function [{}:0] {}(input [{}:0] key);", table.width - 1, name,
                      table.arguments[0]->width - 1));
-    line("  case (key)");
+    // A block RAM would do too, but is slow and scarce.
+    line("  (* rom_style = \"logic\" *) case (key)");
     depth_ += 2;
     for (const auto& [value, keys] : cases) line(fmt::format("{}: {} = {};", keys, name, value));
     depth_ -= 2;

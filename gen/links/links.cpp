@@ -103,8 +103,9 @@ Layout execute_link(const Shape& s) {
 }
 
 Layout result_link(const Shape& s, int warp_bits) {
-  return {{"valid", 1},      {"warp", warp_bits}, {"d", register_bits},  {"entry", s.entry_bits},
-          {"mask", s.lanes}, {"last", 1},         {"slot", s.slot_bits}, {"data", s.data_bits}};
+  return {{"valid", 1},         {"warp", warp_bits}, {"d", register_bits}, {"entry", s.entry_bits},
+          {"mask", s.lanes},    {"last", 1},         {"writes", 1},        {"slot", s.slot_bits},
+          {"data", s.data_bits}};
 }
 
 Layout write_link(const Shape& s) {

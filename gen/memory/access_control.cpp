@@ -95,23 +95,29 @@ void access_control(Module& m, const Shape& s) {
   const Signal may_send = m.let("may_send", port_room & ~sending);
   const Signal may_update =
       m.let("may_update", pass["in_group"] | (~mshr["pending"] & ~sending & ~answer_in_use));
+  const Signal loads = m.let("loads", global & ~pass["is_store"]);
+  const Signal may_miss = m.let("may_miss", mshr["room"] & (mshr["pending"] | may_send));
   const Actions does{
-      .hits = m.let("hits", global & ~pass["is_store"] & tags["hit"]),
-      .misses = m.output("pass_misses", global & ~pass["is_store"] & ~tags["hit"] & mshr["room"] &
-                                            ~mshr["recording"] & (mshr["pending"] | may_send)),
+      .hits = m.let("hits", loads & tags["hit"]),
+      .misses = m.output("pass_misses", loads & ~tags["hit"] & may_miss),
       .stores = m.let("stores", global & pass["is_store"] & ~mshr["pending"] & may_send),
       .fences = m.let("fences", turn & pass["is_fence"] & all_answered & ~sending),
       .uses_group = m.let("uses_group", turn & is_plain & pass["in_group"]),
       .begins_update =
           m.output("update_begins", turn & is_atomic & update["may_begin"] & may_update),
       .ends_update = m.output("update_ends", turn & is_atomic & update["may_end"])};
-  const Signal passes = m.output("pass_ready", does.hits | does.misses | does.stores | does.fences |
-                                                   does.uses_group | does.ends_update);
+  m.comment(
+      "The tags answer too late to steer the earlier stages. A load that could not miss may still "
+      "hit, but then the next pass follows a cycle later.");
+  const Signal surely_passes =
+      m.output("pass_ready",
+               (loads & may_miss) | does.stores | does.fences | does.uses_group | does.ends_update);
+  const Signal passes = m.output("pass_leaves", surely_passes | does.hits);
   m.output("tags_touch", does.hits | (does.stores & tags["hit"]));
   m.output("tags_drop", does.begins_update & ~pass["in_group"]);
   m.output("tags_empty", does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq)));
   m.output("pass_offered", turn);
-  m.output("store_operands_used", passes & pass["last"] & (pass["is_store"] | is_atomic));
+  m.output("store_operands_used", surely_passes & pass["last"] & (pass["is_store"] | is_atomic));
 
   const Signal valid = m.reg("command_valid", {.reset = 0});
   const Bundle command = m.regs("command", payload(command_link(s)));

@@ -29,12 +29,12 @@ Signal send_addresses(Module& m, const Shape& s, const Bundle& code, const Bundl
   const Signal free = m.let("free", ~reading & ~writing);
   m.output("packet_request_ready", free);
   m.output("code_request_ready", free & ~packet["valid"]);
-  const Signal ordered =
-      m.output("order_ready", free & order["valid"] & ~packet["valid"] & ~code["valid"] &
-                                  mux(order["write"], ~writes_full, ~covered));
-  const Signal writes = m.output("write_sent", ordered & order["write"]);
-  const Signal reads =
-      m.let("reads", (free & (packet["valid"] | code["valid"])) | (ordered & ~order["write"]));
+  const Signal its_turn =
+      m.let("its_turn", free & order["valid"] & ~packet["valid"] & ~code["valid"]);
+  const Signal writes = m.output("write_sent", its_turn & order["write"] & ~writes_full);
+  const Signal reads_line = m.let("reads_line", its_turn & ~order["write"] & ~covered);
+  m.output("order_ready", writes | reads_line);
+  const Signal reads = m.let("reads", (free & (packet["valid"] | code["valid"])) | reads_line);
   reading.next(reads | (reading & ~m.input("m_axi_arready")));
   writing.next(writes | (writing & ~m.input("m_axi_awready")));
 

@@ -33,7 +33,7 @@ void bank_arbiter(Module& m, const Shape& s) {
   const Signal set = m.output("entering_set", set_of(s, request["line"]));
 
   const Bundle pass = m.regs("pass", payload(pass_link(s)));
-  m.when(moves, [&] { valid.next(request["valid"]); });
+  valid.next(enters | (valid & ~m.input("pass_leaves")));
   m.when(enters, [&] {
     served.next(only_if(~last, served | lanes));
     pass.without("banks_used")

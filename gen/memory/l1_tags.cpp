@@ -37,7 +37,8 @@ void l1_tags(Module& m, const Shape& s) {
       "cycle.\n\n"
       "Latency: the tags are read as a pass enters access control, and compared while it is "
       "there.\n"
-      "Hazards: after any write they are read again, and `tags_current` is low for that cycle.");
+      "Hazards: after a write or a miss they are read again, and `tags_current` is low for that "
+      "cycle.");
   const Bundle pass = m.input(
       "pass", Layout{{"valid", 1}, {"line", s.line_bits}, {"set", s.set_bits}, {"enters", 1}});
   const Signal entering_set = m.input("entering_set", s.set_bits);
@@ -52,7 +53,9 @@ void l1_tags(Module& m, const Shape& s) {
      emptying.next(cursor != s.sets - 1);
    }).else_when(asked["empty"], [&] { emptying.next(1); });
 
-  const Signal stale = m.delay("stale", emptying | fill["starts"] | asked["drop"]);
+  const Signal stale = m.output(
+      "tags_stale",
+      m.delay("tags_stale", emptying | fill["starts"] | asked["drop"] | m.input("pass_misses")));
   m.output("tags_current", ~stale & ~emptying);
   const Signal read_set = m.let("read_set", mux(stale & pass["valid"], pass["set"], entering_set));
   const Signal set =

@@ -64,7 +64,7 @@ void load_return(Module& m, const Shape& s) {
     lacks.next(left);
     loaded_valid.next(mux(crossed["reads"], any(crossed["lanes"]), none(left)));
     loaded.without("data").next(crossed.with(
-        {{"mask", only_if(crossed["reads"], crossed["lanes"])}, {"last", none(left)}}));
+        {{"mask", crossed["lanes"]}, {"writes", crossed["reads"]}, {"last", none(left)}}));
     m.when(crossed["size"][1], [&] { loaded["data"].next(words); }).otherwise([&] {
       loaded["data"].next(gather(s.lanes, [&](int lane) {
         const Signal word = words.part(lane, word_bits);

@@ -12,7 +12,9 @@ void mshrs(Module& m, const Shape& s) {
       "can join an MSHR that is being emptied, or evict its line.");
   const int count = s.config.l1.mshrs;
   const int merges = s.config.l1.merges;
-  const Bundle pass = m.input("pass", Layout{{"valid", 1}, {"line", s.line_bits}});
+  const Bundle pass = m.input("pass", Layout{{"valid", 1}, {"line", s.line_bits}, {"enters", 1}});
+  const Signal entering_line = m.input("request_line", s.line_bits);
+  const Signal refreshes = m.input("tags_stale");
   const Signal misses = m.input("pass_misses");
   const Bundle command = m.input("command", delivery_layout(s));
   const Bundle beat = m.input("line_beat", beat_link(s));
@@ -30,12 +32,17 @@ void mshrs(Module& m, const Shape& s) {
   awaited.reserve(static_cast<size_t>(count));
   for (int i = 0; i < count; ++i) awaited.push_back(m.reg({"line", i}, {s.line_bits}));
 
-  const Signal matching = m.let(
-      "matching", only_if(pass["valid"], in_use & gather(count, [&](int i) {
-                                           return awaited[static_cast<size_t>(i)] == pass["line"];
-                                         })));
-  const Signal pending = m.output("mshr_pending", any(matching));
-  const Signal full = m.let("full", all(in_use));
+  m.comment("Like the tags, the lines are searched as a pass enters, and again after any change.");
+  const Signal searched =
+      m.let("searched", mux(refreshes & pass["valid"], pass["line"], entering_line));
+  const Signal found = m.let("found", in_use & gather(count, [&](int i) {
+                                        return awaited[static_cast<size_t>(i)] == searched;
+                                      }));
+  const Bundle search =
+      m.stage("search", pass["enters"] | refreshes, {{"matching", found}, {"pending", any(found)}});
+  const Signal matching = search["matching"];
+  const Signal pending = m.output("mshr_pending", search["pending"]);
+  const Signal full = m.reg("full", {.reset = 0});
   m.output("mshr_room", mux(pending, none(matching & crowded), ~full));
   m.output("mshrs_idle", none(in_use));
 
@@ -47,7 +54,11 @@ void mshrs(Module& m, const Shape& s) {
     lines[newest].next(pass["line"]);
     m.when_index(newest, count, [&](int i) { awaited[static_cast<size_t>(i)].next(pass["line"]); });
   });
-  m.when(misses & ~pending, [&] { newest.next(next_around(newest, count)); });
+  m.when(misses & ~pending, [&] {
+    newest.next(next_around(newest, count));
+    full.next(next_around(newest, count) == oldest);
+  });
+  m.when(starts, [&] { full.next(0); });
   in_use.next((in_use | allocated) & ~only_if(starts, one_hot(oldest, count)));
 
   m.comment("Record the load, from the command that its miss became.");

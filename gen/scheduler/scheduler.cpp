@@ -44,8 +44,14 @@ class Credits {
   Credits(Module& m, const std::string& unit, int places)
       : spent_(m.reg(unit + "_just_issued", {.reset = 0})) {
     const Signal left = m.reg(unit + "_credits", {.width = count_bits(places), .reset = places});
-    left.next(count_step(left, m.input(unit + "_freed"), spent_));
-    available_ = m.let(unit + "_available", left != spent_.resize(left.width()));
+    const Signal next =
+        m.let(unit + "_credits_next", count_step(left, m.input(unit + "_freed"), spent_));
+    left.next(next);
+    const Signal some = m.reg(unit + "_has_credit", {.reset = 1});
+    const Signal several = m.reg(unit + "_has_credits", {.reset = places > 1});
+    some.next(any(next));
+    several.next(any(next.from(1)));
+    available_ = m.let(unit + "_available", mux(spent_, several, some));
   }
 
   [[nodiscard]] const Signal& available() const { return available_; }
@@ -109,8 +115,9 @@ void scheduler(Module& m, const Shape& s) {
   m.output("warps_allowed", policy.allowed);
   const Signal candidates = m.let("candidates", ready & policy.allowed);
 
-  const Signal last = m.reg("last", {.width = s.warps, .reset = 0});
-  const Signal issues = m.let("issues", collector_ready & any(candidates));
+  const Signal last =
+      m.output("last_granted", m.reg("last_granted", {.width = s.warps, .reset = 0}));
+  const Signal issues = m.output("grant_valid", collector_ready & any(candidates));
   const Signal stays = m.let("stays", policy.greedy & any(candidates & last));
   const Signal choice = mux(policy.by_age, ages.oldest("oldest", candidates),
                             first_after(m, "following", candidates, last));

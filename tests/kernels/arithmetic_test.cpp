@@ -64,7 +64,7 @@ const std::vector<IntegerCase> operators{
     CASE("a / 7", o.a / 7),
     CASE("a % 10", o.a % 10),
     CASE("(a & b) ^ ~(a | 5)", (o.a & o.b) ^ ~(o.a | 5)),
-    CASE("a << amount", UnsignedWide(o.a) << o.amount()),
+    CASE("a << amount", o.a << o.amount()),
     CASE("a >> amount", o.a >> o.amount()),
     CASE("a < b ? a >> 1 : b", o.a < o.b ? o.a >> 1 : o.b),
     CASE("(a >= b) + 2 * (a == b)", (o.a >= o.b) + 2 * (o.a == o.b))};

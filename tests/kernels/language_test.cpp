@@ -88,7 +88,7 @@ BOTH(BlockOperationsOfAnyLength,
     __builtin_memmove(bytes + i % 5, bytes + 2, i);
     __builtin_memmove(bytes + 8, bytes + i % 13, 7);
     uint hash = 0;
-    for (uint j = 0; j < 48; ++j) hash = hash * 31 + bytes[j];
+    for (uint j = 0; j < 48; ++j) hash = hash * 31 + bytes[j] + j;
     return hash;
   })
 

@@ -38,9 +38,22 @@ struct RunRequest {
   std::string max_cycles;
 };
 
+struct SynthRequest {
+  std::string config_file;
+  std::string target;
+  std::string method;
+  std::string board;
+  int mhz = 50;
+  int seed = 1;
+  std::string folder;
+  std::string statistics;
+};
+
 void generate_command(const Config& config, const std::string& folder);
 void compile_command(const Config& config, const CompileRequest& request);
 void run_command(const Config& config, const RunRequest& request);
-void doctor_command();
+void synth_command(const Config& config, const SynthRequest& request);
+// `device` is empty, or serial:PATH for a board's self-test.
+void doctor_command(const std::string& device);
 
 }  // namespace heddle

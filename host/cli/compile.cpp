@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "host/cli/c_images.h"
 #include "host/cli/commands.h"
 #include "host/cli/outputs.h"
 #include "isa/disassembler.h"
@@ -12,6 +13,7 @@ namespace {
 std::string choose_format(const CompileRequest& request) {
   if (!request.emit.empty()) return request.emit;
   if (request.output.empty() || has_extension(request.output, ".asm")) return "asm";
+  if (has_extension(request.output, ".h")) return "c";
   return has_extension(request.output, ".hsail") ? "hsail" : "object";
 }
 
@@ -30,6 +32,7 @@ void compile_command(const Config& config, const CompileRequest& request) {
       compile_file(request.source.file, request.source.options, config.target());
   const std::string text = format == "hsail" ? object.hsail
                            : format == "asm" ? disassemble(object)
+                           : format == "c"   ? c_images(object)
                                              : serialize(object);
   if (request.output.empty()) {
     fmt::print("{}", text);

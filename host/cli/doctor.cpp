@@ -3,6 +3,9 @@
 #include <cstdio>
 
 #include "host/cli/commands.h"
+#include "host/cli/device_option.h"
+#include "host/serial/board.h"
+#include "host/synth/tools.h"
 #include "isa/opencl/opencl.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
@@ -65,14 +68,33 @@ Finding check_cache() {
   return finding;
 }
 
+Finding check_fpga_tool(const std::string& name) {
+  try {
+    return {name, true, synth::find_tool(name).version};
+  } catch (const Error& error) {
+    return {name, false, fmt::format("for `heddle synth`: {}", error.what())};
+  }
+}
+
 Finding optional(Finding finding) {
   finding.needed = false;
   return finding;
 }
 
-}  // namespace
+void print(const Finding& finding) {
+  const std::string_view verdict = finding.good ? "ok" : finding.needed ? "PROBLEM" : "optional";
+  fmt::print("{:<9} {:<18} {}\n", verdict, finding.name, finding.detail);
+  std::fflush(stdout);
+}
 
-void doctor_command() {
+void check_board(const std::string& path) {
+  const auto passed = [](std::string_view stage, const std::string& finding) {
+    print({fmt::format("board {}", stage), true, finding});
+  };
+  open_board(path, {}, {}, {.every_byte = true, .passed = passed});
+}
+
+void check_tools() {
   std::vector<Finding> findings;
   for (const OpenclTool& tool : check_opencl_tools()) {
     findings.push_back({tool.name, tool.found, tool.detail});
@@ -83,15 +105,26 @@ void doctor_command() {
        check_cache(), optional(check_zlib()),
        optional(
            check_tool("HSAILasm", {"HSAILasm", "-version"}, "for .brig files", "hsail-tools"))});
+  for (const char* name : {"yosys", "nextpnr-ecp5", "ecppack"}) {
+    findings.push_back(optional(check_fpga_tool(name)));
+  }
 
   std::vector<std::string> problems;
   for (const Finding& finding : findings) {
-    const std::string_view verdict = finding.good ? "ok" : finding.needed ? "PROBLEM" : "optional";
-    fmt::print("{:<9} {:<18} {}\n", verdict, finding.name, finding.detail);
+    print(finding);
     if (finding.needed && !finding.good) problems.push_back(finding.name);
   }
-  std::fflush(stdout);
   if (!problems.empty()) fail(Status::failure, "not ready: see {}", fmt::join(problems, ", "));
+}
+
+}  // namespace
+
+void doctor_command(const std::string& device) {
+  if (const std::optional<std::string> path = serial_path(device)) {
+    check_board(*path);
+  } else {
+    check_tools();
+  }
 }
 
 }  // namespace heddle

@@ -9,6 +9,7 @@
 #include "gen/config/load.h"
 #include "host/cli/arguments/arguments.h"
 #include "host/cli/commands.h"
+#include "host/cli/device_option.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -39,8 +40,8 @@ void add_source(CLI::App& command, Source& source) {
 void add_compile_options(CLI::App& command, CompileRequest& request) {
   add_source(command, request.source);
   add_text(command, "--emit", request.emit, "FORMAT",
-           "Default: asm for stdout or OUT.asm, hsail for OUT.hsail, else object")
-      ->check(CLI::IsMember({"hsail", "asm", "object"}));
+           "Default: asm for stdout or OUT.asm, hsail for OUT.hsail, c for OUT.h, else object")
+      ->check(CLI::IsMember({"hsail", "asm", "object", "c"}));
   add_text(command, "-o", request.output, "OUT", "Write here, not to stdout");
 }
 
@@ -53,8 +54,12 @@ void add_run_options(CLI::App& command, RunRequest& request) {
   add_list(command, "--arg", request.arguments, "NAME=VALUE", "One for each parameter; see below");
   add_list(command, "--print", request.prints, "NAME", "Print a buffer, one element a line");
   add_list(command, "--save", request.saves, "NAME=FILE", "Write a buffer, as .npy or raw bytes");
-  add_text(command, "--device", request.device, "DEVICE", "Default: rtl, the generated Verilog")
-      ->check(CLI::IsMember({"rtl", "emulator"}));
+  add_text(command, "--device", request.device, "DEVICE",
+           "rtl (the generated Verilog; the default), emulator or serial:PATH")
+      ->check([](const std::string& device) {
+        const bool known = device == "rtl" || device == "emulator" || serial_path(device);
+        return known ? "" : device + " is not rtl, emulator or serial:PATH";
+      });
   command.add_flag("--no-check", request.no_check, "Skip lockstep and the check of buffer bounds");
   add_text(command, "--stats", request.statistics, "FILE.json", "Write the counters");
   add_text(command, "--wave", request.wave, "FILE.fst", "Write every signal, for GTKWave");
@@ -68,6 +73,24 @@ void add_run_options(CLI::App& command, RunRequest& request) {
       "  struct             a file of its bytes\n"
       "  __local pointer    local:BYTES\n"
       "TYPE is u8, u16, u32, u64, i8, i16, i32, i64 or f32.");
+}
+
+void add_synth_options(CLI::App& command, SynthRequest& request) {
+  add_text(command, "--target", request.target, "FAMILY", "Default: ecp5")
+      ->check(CLI::IsMember({"ecp5", "xc7"}));
+  add_text(command, "--method", request.method, "METHOD",
+           "flat (the default on ecp5), or each of the units alone (on xc7)")
+      ->check(CLI::IsMember({"flat", "units"}));
+  CLI::Option* board = add_text(command, "--board", request.board, "BOARD",
+                                "Go on to a bitstream for a ulx3s-25f or ulx3s-85f");
+  command.add_option("--mhz", request.mhz, "The board's clock; default: 50")
+      ->check(CLI::Range(25, 100))
+      ->needs(board);
+  command.add_option("--seed", request.seed, "For placement; default: 1")
+      ->check(CLI::Range(1, 1000000))
+      ->needs(board);
+  add_text(command, "-o", request.folder, "DIR", "Write the bitstream, netlist and logs here");
+  add_text(command, "--stats", request.statistics, "FILE.json", "Write the figures");
 }
 
 class CommandLine {
@@ -87,7 +110,18 @@ class CommandLine {
     add_run_options(add("run", "Run a kernel on the core, checking every instruction",
                         [this](const Config& config) { run_command(config, run_); }),
                     run_);
-    add("doctor", "Check the tools and the model cache", [](const Config&) { doctor_command(); });
+    add_synth_options(add("synth", "Synthesise the core for an FPGA, or make a board's bitstream",
+                          [this](const Config& config) {
+                            synth_.config_file = config_source_;
+                            synth_command(config, synth_);
+                          }),
+                      synth_);
+    CLI::App& doctor = add("doctor", "Check the tools and the model cache, or a board",
+                           [this](const Config&) { doctor_command(board_); });
+    add_text(doctor, "--device", board_, "serial:PATH", "Test the board on this port instead")
+        ->check([](const std::string& device) {
+          return serial_path(device) ? "" : device + " is not serial:PATH";
+        });
   }
 
   void execute(int argc, char** argv) {
@@ -126,8 +160,10 @@ class CommandLine {
   std::string config_source_ = "small";
   std::vector<std::string> overrides_;
   std::string folder_;
+  std::string board_;
   CompileRequest compile_;
   RunRequest run_;
+  SynthRequest synth_;
 };
 
 }  // namespace

@@ -2,13 +2,16 @@
 #include <cstdio>
 #include <optional>
 
+#include "gen/config/keys.h"
 #include "host/cli/arguments/arguments.h"
 #include "host/cli/arguments/npy.h"
 #include "host/cli/commands.h"
+#include "host/cli/device_option.h"
 #include "host/cli/outputs.h"
 #include "host/cli/statistics.h"
 #include "host/cli/status_line.h"
 #include "host/driver/driver.h"
+#include "host/serial/board.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
 
@@ -41,26 +44,51 @@ void save(const Array& array, const std::string& path) {
                        : std::string(array.bytes.begin(), array.bytes.end()));
 }
 
+DeviceKind device_kind(const std::string& device) {
+  if (serial_path(device)) return DeviceKind::serial;
+  return device == "rtl" ? DeviceKind::rtl : DeviceKind::emulator;
+}
+
+// Warns of the first key that the user has set to something other than the board has.
+void warn_of_ignored_keys(const Config& config, const BoardFacts& board) {
+  for (const Key& key : config_keys()) {
+    const KeyValue value = key.value(config);
+    const bool confirmed =
+        std::ranges::count(board_keys, key.name) != 0 && value == key.value(board.config);
+    if (confirmed || value == key.value(Config{})) continue;
+    fmt::print(stderr,
+               "heddle: warning: the board's hardware is fixed, so {} = {} has no effect; only "
+               "scheduler.policy and scheduler.warp_limit apply\n",
+               key.name, to_toml(value));
+    return;
+  }
+}
+
 class Run {
  public:
   // Refuses all that it can before the slow steps: building a model and simulating.
   Run(const Config& config, const RunRequest& request)
-      : config_(config),
-        request_(request),
-        device_(request.device == "rtl" ? DeviceKind::rtl : DeviceKind::emulator) {
+      : config_(config), request_(request), device_(device_kind(request.device)) {
     read_options();
     check_outputs();
-    object_ = compile_file(request.source.file, request.source.options, config.target());
+    if (const std::optional<std::string> path = serial_path(request.device)) {
+      board_.emplace(open_board(*path, config.scheduler, options_));
+      warn_of_ignored_keys(config, board_->board);
+    }
+    object_ = compile_file(request.source.file, request.source.options, target());
     const Kernel& kernel = find_kernel(object_, request.kernel);
     bind(kernel);
-    check_launch(kernel, launch_, config.target());
+    check_launch(kernel, launch_, target());
   }
 
   void execute() {
     catch_interrupts();
+    status_.emplace();
     try {
       simulate();
+      status_.reset();
     } catch (const Error& error) {
+      status_.reset();
       // Ctrl-C also reaches the tools that build a model, whose complaints are then of no use.
       const Error cause = interrupted ? Error(Status::failure, "interrupted") : error;
       report_failure(cause.status());
@@ -75,6 +103,10 @@ class Run {
   }
 
  private:
+  [[nodiscard]] Target target() const {
+    return board_ ? board_->driver.target() : config_.target();
+  }
+
   void read_options() {
     launch_.kernel = request_.kernel;
     launch_.grid = parse_sizes(request_.grid, "--grid");
@@ -87,12 +119,18 @@ class Run {
       }
       options_.max_cycles = *limit;
     }
-    if (!request_.wave.empty() && device_ == DeviceKind::emulator) {
-      fail(Status::bad_input, "--wave needs --device rtl: the emulator has no signals");
+    if (!request_.wave.empty() && device_ != DeviceKind::rtl) {
+      fail(Status::bad_input, "--wave needs --device rtl: {} has no signals to record",
+           device_ == DeviceKind::emulator ? "the emulator" : "a board");
     }
     options_.check = !request_.no_check;
     options_.wave = request_.wave;
     options_.interrupt = &interrupted;
+    options_.announce = [this](const std::string& step) { status_->show(step); };
+    options_.progress = [this](const LaunchStatistics& so_far) {
+      status_->show(fmt::format("{}: {} cycles, {} warp instructions", so_far.kernel,
+                                so_far[Counter::cycles], so_far[Counter::issued]));
+    };
   }
 
   void check_outputs() const {
@@ -110,8 +148,9 @@ class Run {
   }
 
   void bind(const Kernel& kernel) {
-    arguments_ = bind_arguments(kernel, request_.arguments,
-                                static_cast<uint64_t>(config_.memory.size_mib) << 20);
+    arguments_ = bind_arguments(
+        kernel, request_.arguments,
+        board_ ? board_->board.memory_bytes : static_cast<uint64_t>(config_.memory.size_mib) << 20);
     for (const BoundArgument& argument : arguments_) {
       if (!argument.warning.empty()) fmt::print(stderr, "heddle: warning: {}\n", argument.warning);
       if (argument.kind == Kind::value) launch_.arguments.emplace_back(argument.content.bytes);
@@ -131,14 +170,7 @@ class Run {
 
   // Leaves the buffers' results in arguments_. However it ends, the wave is then complete.
   void simulate() {
-    StatusLine status;
-    DriverOptions options = options_;
-    options.announce = [&](const std::string& step) { status.show(step); };
-    options.progress = [&](const LaunchStatistics& so_far) {
-      status.show(fmt::format("{}: {} cycles, {} warp instructions", so_far.kernel,
-                              so_far[Counter::cycles], so_far[Counter::issued]));
-    };
-    Driver driver = open_driver(device_, config_, options);
+    Driver driver = board_ ? std::move(board_->driver) : open_driver(device_, config_, options_);
     Program program = driver.load(object_);
     for_each_buffer([&](Buffer& buffer, BoundArgument& argument) {
       buffer = driver.allocate(argument.name, argument.content.bytes.size());
@@ -163,13 +195,15 @@ class Run {
 
   void report(Status status) const {
     for (const LaunchStatistics& launch : launches_) {
-      fmt::print(stderr, "{}", summarize(launch, device_, config_.core.lanes));
+      fmt::print(stderr, "{}", summarize(launch, device_, object_.target.lanes));
     }
+    if (board_) fmt::print(stderr, "  board         {}\n", board_->board.describe());
     if (status == Status::success && device_ == DeviceKind::rtl && options_.check) {
       fmt::print(stderr, "  lockstep      the Verilog agreed with the emulator throughout\n");
     }
     if (!request_.statistics.empty()) {
-      write_file(request_.statistics, statistics_json(config_, device_, status, launches_));
+      write_file(request_.statistics, statistics_json(config_, device_, status, launches_,
+                                                      board_ ? &board_->board : nullptr));
     }
   }
 
@@ -186,7 +220,9 @@ class Run {
   const Config& config_;
   const RunRequest& request_;
   DeviceKind device_;
+  std::optional<StatusLine> status_;
   DriverOptions options_;
+  std::optional<OpenBoard> board_;
   CodeObject object_;
   Launch launch_;
   std::vector<BoundArgument> arguments_;

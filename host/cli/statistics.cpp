@@ -12,9 +12,13 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json config_json(const Config& config) {
-  Json json{{"preset", config.preset}};
+constexpr auto device_names = std::to_array<std::string_view>({"rtl", "emulator", "serial"});
+
+Json config_json(const Config& config, bool of_board = false) {
+  Json json;
+  if (!of_board) json["preset"] = config.preset;
   for (const Key& key : config_keys()) {
+    if (of_board && std::ranges::count(board_keys, key.name) == 0) continue;
     std::visit([&](const auto& value) { json[key.section()][key.leaf()] = value; },
                key.value(config));
   }
@@ -66,10 +70,28 @@ std::string summarize_slots(const LaunchStatistics& launch) {
   return text;
 }
 
+Json area_json(const synth::Area& area) {
+  return {{"luts", area.luts},         {"carry_luts", area.carry_luts},
+          {"ram_luts", area.ram_luts}, {"flip_flops", area.flip_flops},
+          {"dsps", area.dsps},         {"block_rams", area.block_rams}};
+}
+
+Json units_json(const synth::Unit& parent) {
+  Json list = Json::array();
+  for (const synth::Unit& unit : parent.children) {
+    Json json{{"name", unit.name()}, {"instances", unit.instances}};
+    json.update(area_json(unit.total()));
+    json["units"] = units_json(unit);
+    list.push_back(json);
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string statistics_json(const Config& config, DeviceKind device, Status status,
-                            const std::vector<LaunchStatistics>& launches) {
+                            const std::vector<LaunchStatistics>& launches,
+                            const BoardFacts* board) {
   uint64_t cycles = 0;
   double seconds = 0;
   Json list = Json::array();
@@ -78,26 +100,50 @@ std::string statistics_json(const Config& config, DeviceKind device, Status stat
     seconds += launch.simulation_seconds;
     list.push_back(launch_json(launch, device));
   }
-  const Json json{{"version", statistics_version},
-                  {"config", config_json(config)},
-                  {"device", device == DeviceKind::rtl ? "rtl" : "emulator"},
-                  {"exit_status", static_cast<int>(status)},
-                  {"cycles", cycles},
-                  {"simulation_seconds", seconds},
-                  {"launches", list}};
+  Json json{{"version", statistics_version},
+            {"config", board != nullptr ? config_json(board->config, true) : config_json(config)},
+            {"device", device_names.at(static_cast<size_t>(device))},
+            {"exit_status", static_cast<int>(status)},
+            {"cycles", cycles},
+            {"simulation_seconds", seconds},
+            {"launches", list}};
+  if (board != nullptr) {
+    json["board"] = {{"memory_bytes", board->memory_bytes}, {"clock_hz", board->clock_hz}};
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string synthesis_json(const Config& config, Status status, const SynthesisReport& report) {
+  Json json{{"version", statistics_version},
+            {"config", config_json(config)},
+            {"exit_status", static_cast<int>(status)},
+            {"target", report.target},
+            {"method", report.method}};
+  for (const synth::Tool& tool : report.tools) json["tools"][tool.name] = tool.version;
+  json.update(area_json(report.top.total()));
+  if (!report.board.empty()) json.update({{"board", report.board}, {"seed", report.seed}});
+  if (report.timing) {
+    json["mhz"] = report.timing->mhz;
+    json["required_mhz"] = report.timing->required_mhz;
+    for (const synth::PathStep& step : report.critical_path) {
+      json["critical_path"].push_back({{"name", step.net}, {"arrival_ns", step.arrival_ns}});
+    }
+  }
+  json["units"] = units_json(report.top);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lanes) {
   using enum Counter;
-  const bool timed = device == DeviceKind::rtl;
+  const bool timed = device != DeviceKind::emulator;
   std::string text = fmt::format(
-      "{}: {}, simulated in {:.2f} s\n"
+      "{}: {}, {} in {:.2f} s\n"
       "  launch        grid {}, group {}, {} registers per work-item\n"
       "  instructions  {} warp, {} lane ({:.1f}% of lanes active), {} divergent branches\n",
       launch.kernel, timed ? fmt::format("{} cycles", launch[cycles]) : "no timing on the emulator",
-      launch.simulation_seconds, fmt::join(launch.grid, ","), fmt::join(launch.group, ","),
-      launch.registers, launch[issued], launch[lane_instructions],
+      device == DeviceKind::serial ? "run and read back" : "simulated", launch.simulation_seconds,
+      fmt::join(launch.grid, ","), fmt::join(launch.group, ","), launch.registers, launch[issued],
+      launch[lane_instructions],
       percent(launch[lane_instructions], launch[issued] * static_cast<uint64_t>(lanes)),
       launch[divergent_branches]);
   if (!timed) return text;

@@ -1,21 +1,40 @@
 // What a run measured, for scripts and for people.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "host/driver/driver.h"
+#include "host/serial/board.h"
+#include "host/synth/tools.h"
+#include "host/synth/units.h"
 #include "isa/support/error.h"
 
 namespace heddle {
 
 inline constexpr int statistics_version = 1;
 
-// The file of --stats; docs/commands.md describes it.
+// The file of --stats; docs/commands.md describes it. A board stands in for `config`.
 std::string statistics_json(const Config& config, DeviceKind device, Status status,
-                            const std::vector<LaunchStatistics>& launches);
+                            const std::vector<LaunchStatistics>& launches,
+                            const BoardFacts* board = nullptr);
 
 // A few lines on one launch.
 std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lanes);
+
+struct SynthesisReport {
+  std::string target;
+  std::string method;
+  std::string board;  // Empty for the core alone.
+  int seed = 0;
+  std::vector<synth::Tool> tools;
+  synth::Unit top;
+  std::optional<synth::Timing> timing;
+  std::vector<synth::PathStep> critical_path;
+};
+
+// The file of `heddle synth --stats`; docs/fpga.md describes it.
+std::string synthesis_json(const Config& config, Status status, const SynthesisReport& report);
 
 }  // namespace heddle

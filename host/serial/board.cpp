@@ -40,7 +40,7 @@ std::string choose_policy(const std::vector<std::string>& built, const std::stri
 
 }  // namespace
 
-std::string Board::describe() const {
+std::string BoardFacts::describe() const {
   return fmt::format("{} lanes × {} warps, policy {}, {} KiB of RAM, {:g} MHz", config.core.lanes,
                      config.core.warps, config.scheduler.policy, memory_bytes >> 10,
                      clock_hz / 1e6);
@@ -54,7 +54,7 @@ OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler
   }
   const auto bridge = std::make_shared<Bridge>(path);
   const std::unique_ptr<Device> device = make_serial_device(bridge);
-  Board board{.memory_bytes = bridge->memory_bytes(), .clock_hz = bridge->clock_hz()};
+  BoardFacts board{.memory_bytes = bridge->memory_bytes(), .clock_hz = bridge->clock_hz()};
   Config::Scheduler& scheduling = board.config.scheduler;
   const auto stage = [&](std::string_view name, const std::function<std::string()>& test) {
     try {

@@ -17,7 +17,7 @@ inline constexpr auto board_keys = std::to_array<std::string_view>(
      "registers.banks", "registers.read_ports", "scheduler.policies", "scheduler.policy",
      "scheduler.warp_limit", "group_memory.size"});
 
-struct Board {
+struct BoardFacts {
   Config config{};  // Only the board_keys mean anything.
   uint32_t memory_bytes = 0;
   uint32_t clock_hz = 0;
@@ -26,7 +26,7 @@ struct Board {
 };
 
 struct OpenBoard {
-  Board board;
+  BoardFacts board;
   Driver driver;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <ranges>
 #include <utility>
 
@@ -15,6 +16,27 @@ namespace {
 constexpr size_t line_limit = 100;
 
 std::string range(const Net& net) { return net.width == 1 ? "" : bits_text(0, net.width) + " "; }
+
+// The space at which to break a line: in its second half, as little nested as can be, and by
+// preference between the items of a list or before an operator that joins terms.
+size_t break_point(std::string_view text) {
+  size_t best = text.rfind(' ');
+  if (text.starts_with("//")) return best;
+  int best_cost = INT_MAX;
+  int depth = 0;
+  for (size_t at = 1; at + 1 < text.size(); ++at) {
+    const auto is_one_of = [&](size_t i, std::string_view set) {
+      return set.find(text[i]) != std::string_view::npos;
+    };
+    depth += static_cast<int>(is_one_of(at, "([{")) - static_cast<int>(is_one_of(at, ")]}"));
+    if (text[at] != ' ' || at < text.size() / 2) continue;
+    const int cost = 3 * depth + (text[at - 1] == ',' ? 0 : is_one_of(at + 1, "?:|&") ? 1 : 2);
+    if (cost > best_cost) continue;
+    best_cost = cost;
+    best = at;
+  }
+  return best;
+}
 
 class Printer {
  public:
@@ -49,7 +71,7 @@ class Printer {
     const std::string margin(2 * depth_, ' ');
     std::string start = margin;
     while (start.size() + text.size() > line_limit) {
-      const size_t space = text.rfind(' ', line_limit - start.size());
+      const size_t space = break_point(text.substr(0, line_limit - start.size() + 1));
       if (space == std::string_view::npos || space == 0) break;
       text_ += start + std::string(text.substr(0, space)) + "\n";
       text.remove_prefix(space + 1);

@@ -258,7 +258,8 @@ Signal mux(const Signal& condition, const Operand& if_true, const Operand& if_fa
   const auto [a, b] = matched(if_true, if_false);
   if (condition.width() != 1) design_error(if_true.location, "a condition is one bit wide");
   if (is_constant(condition)) return is_zero(condition) ? b : a;
-  if (a.node() == b.node() || (is_zero(a) && is_zero(b))) return a;
+  const bool same_constant = is_constant(a) && is_constant(b) && a.node()->value == b.node()->value;
+  if (a.node() == b.node() || same_constant) return a;
   if (a.width() == 1 && is_zero(b)) return condition & a;
   return make(Op::mux, a.width(), {condition, a, b});
 }

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <random>
+#include <string>
+#include <thread>
+
+#include "tb/model/model.h"
+
+namespace heddle {
+
+// The far end of a pseudo-terminal.
+class PseudoTerminal {
+ public:
+  PseudoTerminal();
+  PseudoTerminal(const PseudoTerminal&) = delete;
+  PseudoTerminal& operator=(const PseudoTerminal&) = delete;
+  ~PseudoTerminal();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // What has arrived within a millisecond, or at once unless `wait`.
+  [[nodiscard]] std::string receive(bool wait) const;
+  void send(const std::string& bytes) const;
+
+ private:
+  int master_;
+  std::string path_;
+  int slave_;  // Kept open, so that the master sees no hang-up between two hosts.
+};
+
+// heddle_system round the `tiny` core, from a random state, running in a thread behind a
+// pseudo-terminal.
+class SimulatedBoard {
+ public:
+  static constexpr uint32_t ram_bytes = 8192;
+  static constexpr uint32_t clock_hz = 4'000'000;
+
+  explicit SimulatedBoard(uint32_t seed = 1);
+
+  [[nodiscard]] const std::string& path() const { return terminal_.path(); }
+  void wait_cycles(uint64_t cycles) const;
+  void press_reset();
+
+  // In each direction, one byte in about this many is dropped or changed; 0 for none.
+  std::atomic<uint32_t> damage_period = 0;
+  std::atomic<int> damaged_requests = 0;
+  std::atomic<int> damaged_replies = 0;
+
+ private:
+  void simulate(const std::stop_token& stop);
+  void tick();
+  void watch_tx();
+  std::string damage(const std::string& bytes, std::mt19937& random, std::atomic<int>& count) const;
+
+  PseudoTerminal terminal_;
+  std::unique_ptr<Model> model_;
+  Pin rst_, rx_, tx_;
+  std::mt19937 request_random_, reply_random_;
+  std::deque<bool> rx_levels_;  // One for each cycle to come.
+  int tx_cycle_ = -1;           // Within a byte; negative between bytes.
+  unsigned tx_bits_ = 0;
+  std::atomic<uint64_t> cycle_ = 0;
+  std::atomic<uint64_t> reset_until_ = 6;  // The shortest reset that the ULX3S top gives.
+  uint64_t last_traffic_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,70 @@
+// Builds the C example as its comment says, and runs it against the Verilated core.
+#include <dlfcn.h>
+
+#include <numeric>
+
+#include "gen/config/load.h"
+#include "tb/device/simulated_device.h"
+#include "tb/model/verilated_model.h"
+#include "tests/host/cli/program.h"
+
+extern "C" {
+#include "host/example/saxpy.h"
+}
+
+namespace heddle {
+namespace {
+
+std::unique_ptr<Device> device;
+std::vector<uint8_t> window(8192);
+
+// The testbench's memory is not one array, so the window is copied when it changes hands.
+uint32_t read_register(uint32_t offset) {
+  const uint32_t value = device->read_register(static_cast<Register>(offset));
+  if (static_cast<Register>(offset) == Register::fault_cause) device->read_memory(0, window);
+  return value;
+}
+
+void write_register(uint32_t offset, uint32_t value) {
+  if (static_cast<Register>(offset) == Register::doorbell) device->write_memory(0, window);
+  device->write_register(static_cast<Register>(offset), value);
+}
+
+using Example = ProgramTest;
+
+TEST_F(Example, LaunchesSaxpyWithOnlyTheGeneratedHeaders) {
+  const std::string root = HEDDLE_SOURCE_DIR;
+  succeed({"generate", "-c", "tiny", "-o", "core"});
+  succeed({"compile", "-c", "tiny", root + "/firmware/examples/saxpy.cl", "--emit", "c", "-o",
+           "core/saxpy_kernel.h"});
+  const ProcessResult compiled =
+      run_process({"gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror",
+                   "-Icore", "-shared", "-fPIC", root + "/host/example/saxpy.c", "-o", "saxpy.so"},
+                  folder);
+  ASSERT_EQ(compiled.status, 0) << compiled.err;
+  void* library = dlopen((folder / "saxpy.so").c_str(), RTLD_NOW);
+  ASSERT_NE(library, nullptr) << dlerror();
+  const auto run = reinterpret_cast<decltype(&saxpy)>(dlsym(library, "saxpy"));
+
+  const Config config = load_config("tiny");
+  device = make_simulated_device(load_model(generate_verilog(config), "heddle_gpu"), config,
+                                 {.check = false});
+  std::ranges::fill(window, 0xA5);
+  heddle_platform gpu{read_register, write_register, window.data(), device->memory_base(),
+                      static_cast<uint32_t>(window.size())};
+  std::vector<float> x(1000);
+  std::iota(x.begin(), x.end(), 0.0F);
+  std::vector<float> y = x;
+
+  EXPECT_EQ(run(&gpu, 2, x.data(), y.data(), 101), 0);
+  EXPECT_EQ(run(&gpu, 1, x.data(), y.data(), 1000), saxpy_no_room);
+  gpu.window_address = 0;
+  EXPECT_EQ(run(&gpu, 1, x.data(), y.data(), 101), static_cast<int>(Fault::bus_error));
+  gpu.window_address = device->memory_base();
+  EXPECT_EQ(run(&gpu, 0.5, x.data(), y.data(), 101), 0);
+  for (size_t i = 0; i < x.size(); ++i) ASSERT_EQ(y[i], (i < 101 ? 3.5F : 1) * x[i]) << i;
+  device.reset();
+}
+
+}  // namespace
+}  // namespace heddle

@@ -8,9 +8,9 @@ void decode(Module& m, const Shape& s) {
       "instruction set. A word that is illegal, or needs hardware that is configured out, becomes "
       "a "
       "control instruction with opcode 0, which faults when it issues.\n\n"
-      "Latency: none. Hazards: none.");
+      "Latency: one cycle, beside the tag stage of fetch. Hazards: none.");
   const Bundle fetched = m.input("fetched", fetched_link(s));
-  const Signal word = fetched["word"];
+  const Signal word = m.input("lookup_word", 64);
   const Signal opcode = m.let("opcode", slice(word, field::opcode));
   const auto column = [&](const std::string& name, int width, const auto& value) {
     return m.let(name, decode_column(name + "_of", opcode, width, value));
@@ -48,29 +48,34 @@ void decode(Module& m, const Shape& s) {
   const Signal b = slice(word, field::b);
   const Signal c = mux(replaced == named<ImmediateSource::none>(), slice(word, field::c),
                        mux(replaced == named<ImmediateSource::a>(), a, b));
-  m.output("instruction", decoded_layout(s) + Layout{{"writes", 1}, {"is_sfu", 1}, {"is_lsu", 1}},
-           fetched.with({
-               {"opcode", only_if(legal, opcode)},
-               {"d", slice(word, field::d)},
-               {"a", a},
-               {"b", b},
-               {"c", c},
-               {"from_register", sources & ~from_immediate},
-               {"from_immediate", from_immediate},
-               {"immediate",
-                only_if(opcode != label_of(Opcode::atomic_cas_b32), slice(word, field::immediate))},
-               // For a memory instruction this bit says that the address is absolute.
-               {"ftz", slice(word, field::ftz)},
-               {"segment", segment},
-               {"entry", m.input("free_entry", s.entry_bits)},
-               {"writes", writes},
-               {"is_sfu", legal & is_sfu},
-               {"is_lsu", legal & is_lsu},
-           }));
-  m.output("decoded_is_control", ~legal | is_control);
-  m.comment("A barrier or an end must not overtake the warp's accesses, nor a fault its results.");
-  m.output("instruction_drains",
-           ~legal | (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret)));
+  const Bundle decoded = m.stage(
+      "decoded", m.input("following_valid"),
+      {
+          {"opcode", only_if(legal, opcode)},
+          {"d", slice(word, field::d)},
+          {"a", a},
+          {"b", b},
+          {"c", c},
+          {"from_register", sources & ~from_immediate},
+          {"from_immediate", from_immediate},
+          {"immediate",
+           only_if(opcode != label_of(Opcode::atomic_cas_b32), slice(word, field::immediate))},
+          // For a memory instruction this bit says that the address is absolute.
+          {"ftz", slice(word, field::ftz)},
+          {"segment", segment},
+
+          {"writes", writes},
+          {"is_sfu", legal & is_sfu},
+          {"is_lsu", legal & is_lsu},
+          {"is_control", ~legal | is_control},
+          // A barrier or an end must not overtake the warp's accesses, nor a fault its results.
+          {"drains",
+           ~legal | (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret))},
+      });
+  m.output("decoded_is_control", decoded["is_control"]);
+  m.output("instruction",
+           decoded_layout(s) + Layout{{"writes", 1}, {"is_sfu", 1}, {"is_lsu", 1}, {"drains", 1}},
+           fetched.with(decoded).with({{"entry", m.input("free_entry", s.entry_bits)}}));
 }
 
 }  // namespace heddle::gen

@@ -18,7 +18,7 @@ void fetch(Module& m, const Shape& s) {
   const Signal cache_filling = m.input("icache_filling");
   const Bundle path = m.input("path", path_layout(s));
   const Signal hit = m.input("lookup_hit");
-  const Signal word = m.input("lookup_word", 64);
+
   const Signal accepted = m.input("decoded_valid");
   const Signal is_control = m.input("decoded_is_control");
   const Signal probe_warp = m.input("probe_warp", s.warp_bits);
@@ -88,8 +88,7 @@ void fetch(Module& m, const Shape& s) {
 
   m.comment("Tag stage.");
   m.when(tag_valid, [&] {
-    decoding.next(tag.with(
-        {{"word", word}, {"hit", hit}, {"reconverges", tag["pc"] == tag["reconvergence"]}}));
+    decoding.next(tag.with({{"hit", hit}, {"reconverges", tag["pc"] == tag["reconvergence"]}}));
   });
 
   m.comment("Decode stage.");

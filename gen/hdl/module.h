@@ -89,6 +89,11 @@ class Module {
   // Goes before whatever is declared or assigned next.
   void comment(std::string text) { comment_ = std::move(text); }
 
+  // Verilog attributes for a port, without their brackets.
+  void annotate(const std::string& port, std::string attributes) {
+    nets_.at(port)->attributes = std::move(attributes);
+  }
+
   Signal input(const Name& name, int width = 1);
   Bundle input(const Name& name, const Layout& layout);
   // Makes a port of a value, or of the net if it has this name already.

@@ -66,6 +66,7 @@ struct Net {
   int width = 0;
   Location location;
   bool is_output = false;
+  std::string attributes{};         // Of a port.
   Expression definition{};          // Of a let.
   std::optional<uint64_t> reset{};  // Of a reg.
   int depth = 0;                    // Of a memory.

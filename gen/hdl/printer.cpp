@@ -100,6 +100,8 @@ class Printer {
     depth_ = 1;
     for (const Net* port : schedule_.ports) {
       if (!port->definition) comment(comments_[port]);
+      // Not wrapped, as a break inside a string would be an error.
+      if (!port->attributes.empty()) text_ += "  (* " + port->attributes + " *)\n";
       line(fmt::format("{} {} {}{}{}", port->is_output ? "output" : "input ",
                        port->kind == NetKind::reg ? "reg " : "wire", range(*port), port->name,
                        port == schedule_.ports.back() ? "" : ","));

@@ -78,8 +78,11 @@ Layout path_layout(const Shape& s) {
 }
 
 Layout fetched_link(const Shape& s) {
-  return {{"valid", 1},    {"slot", s.slot_bits}, {"warp", s.warp_bits},
-          {"pc", pc_bits}, {"mask", s.lanes},     {"word", 64}};
+  return {{"valid", 1},
+          {"slot", s.slot_bits},
+          {"warp", s.warp_bits},
+          {"pc", pc_bits},
+          {"mask", s.lanes}};
 }
 
 Layout decoded_layout(const Shape& s) {

@@ -132,14 +132,14 @@ void address_unit(Module& m, const Shape& s) {
     return added["base"] + mux(is_private, interleaved.resize(address_bits), address(lane));
   });
 
-  const Bundle access =
-      m.regs("access", memory_operation(s) + Layout{{"addresses", s.lanes * address_bits}});
+  const Bundle access = m.regs("access", payload(access_link(s)));
   const Bundle fault = m.regs(
       "access_fault", {{"cause", fault_bits}, {"lane", s.lane_bits}, {"address", address_bits}});
   m.when(checks, [&] { access_valid.next(0); });
   m.comment("Check stage.");
   m.when(checks & added_valid & ~halted, [&] {
-    access.next(added.with({{"addresses", translated}}));
+    const Signal first = m.let("first", lowest(added["mask"]));
+    access.next(added.with({{"addresses", translated}, {"first_lane", index_of(first)}}));
     access_valid.next(none(wrong));
     halted.next(any(wrong));
     const Signal culprit = m.let("culprit", lowest(wrong));

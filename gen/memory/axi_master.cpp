@@ -7,13 +7,13 @@ namespace {
 enum class Reader : uint8_t { l1, code, packet, atomics };
 constexpr int id_bits = 2;
 
-// The signals of an address channel that never change: bursts of full-width beats to normal,
-// bufferable memory.
+// The signals of an address channel that never change: bursts of full-width beats to normal memory,
+// unbuffered so that a response means that the write has landed.
 void fixed_attributes(Module& m, const Shape& s, const std::string& channel) {
   m.output(channel + "size", constant(3, index_bits(s.bus_bytes)));
   m.output(channel + "burst", constant(2, Label{"BURST_INCR", 1}));
   m.output(channel + "lock", zeros(1));
-  m.output(channel + "cache", constant(4, 3));
+  m.output(channel + "cache", constant(4, Label{"CACHE_NORMAL_UNBUFFERED", 2}));
   m.output(channel + "prot", zeros(3));
 }
 

@@ -16,15 +16,18 @@ void coalescer(Module& m, const Shape& s) {
   const Signal valid = m.reg("request_valid", {.reset = 0});
   const Signal served = m.reg("served", {.width = s.lanes, .reset = 0});
   const Signal pending = m.let("pending", access["mask"] & ~served);
-  const Signal leader = m.let("leader", lowest(pending));
-  const Signal leading = m.let(
-      "leading", access["addresses"].part(m.let("leader_lane", index_of(leader)), address_bits));
+  m.comment(
+      "The leader is chosen a cycle ahead, since choosing and comparing would not fit in one.");
+  const Signal resumes = m.reg("resumes", {.reset = 0});
+  const Signal next_leader = m.reg("next_leader", {s.lane_bits});
+  const Signal leader = m.let("leader", mux(resumes, next_leader, access["first_lane"]));
+  const Signal leading = m.let("leading", access["addresses"].part(leader, address_bits));
   const auto address = [&](int lane) { return access["addresses"].part(lane, address_bits); };
   const Signal in_line = gather(s.lanes, [&](int lane) {
     return address(lane).from(s.line_offset_bits) == leading.from(s.line_offset_bits);
   });
   const Signal lanes =
-      m.let("lanes", mux(access["is_atomic"], leader,
+      m.let("lanes", mux(access["is_atomic"], one_hot(leader, s.lanes),
                          mux(~access["valid"] | access["in_group"] | access["is_fence"], pending,
                              pending & in_line)));
   const Signal last = m.let("last", lanes == pending);
@@ -45,9 +48,12 @@ void coalescer(Module& m, const Shape& s) {
   m.when(moves, [&] { valid.next(access["valid"]); });
   m.when(moves & access["valid"], [&] {
     served.next(only_if(~last, served | lanes));
+    resumes.next(~last);
+    const Signal left = m.let("left", pending & ~lanes);
+    next_leader.next(index_of(m.let("first_left", lowest(left))));
     request.only(memory_operation(s)).next(access);
     request["lanes"].next(lanes);
-    request["first"].next(none(served));
+    request["first"].next(~resumes);
     request["last"].next(last);
     request["line"].next(leading.from(s.line_offset_bits));
     request["offsets"].next(gather(s.lanes, offset));

@@ -15,7 +15,8 @@ Layout memory_operation(const Shape& s) {
 }
 
 Layout access_link(const Shape& s) {
-  return Layout{{"valid", 1}} + memory_operation(s) + Layout{{"addresses", s.lanes * address_bits}};
+  return Layout{{"valid", 1}} + memory_operation(s) +
+         Layout{{"first_lane", s.lane_bits}, {"addresses", s.lanes * address_bits}};
 }
 
 Layout request_link(const Shape& s) {

@@ -23,6 +23,10 @@ void add_children(const Netlist& design, Unit& unit) {
   for (Unit& child : unit.children) add_children(design, child);
 }
 
+bool mentions(const std::string& sources, const Unit& unit) {
+  return sources.find(unit.verilog_name + ".v:") != std::string::npos;
+}
+
 // The innermost unit that a cell or net came from. A RAM has no sources, only a path for a name.
 template <typename Tree>
 Tree& origin(Tree& unit, std::string_view name, const std::string& sources) {
@@ -34,9 +38,7 @@ Tree& origin(Tree& unit, std::string_view name, const std::string& sources) {
     }
   }
   for (Tree& child : unit.children) {
-    if (sources.find(child.verilog_name + ".v:") != std::string::npos) {
-      return origin(child, "", sources);
-    }
+    if (mentions(sources, child)) return origin(child, "", sources);
   }
   return unit;
 }
@@ -118,7 +120,10 @@ void charge_cells(const Module& flat, Unit& top) {
     const Cell& cell = flat.cells[i];
     for (const int bit : cell.outputs) drivers[bit] = i;
     if (is_mapped_logic(cell, areas[i])) continue;
-    owners[i] = &origin(top, cell.name, cell.sources);
+    Unit& unit = origin(top, cell.name, cell.sources);
+    // Cells that Yosys made up, such as a RAM's bypass, have no origin either.
+    if (&unit == &top && !mentions(cell.sources, top)) continue;
+    owners[i] = &unit;
     frontier.push(i);
   }
   for (; !frontier.empty(); frontier.pop()) {

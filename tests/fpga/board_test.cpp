@@ -235,7 +235,8 @@ TEST(SelfTest, NamesTheStageThatFails) {
 class OnBoard : public ProgramTest {
  protected:
   static Words saxpy(const std::string& path, int n = 50) {
-    return {"run",      HEDDLE_SOURCE_DIR "/firmware/examples/saxpy.hsail",
+    const std::string source = HEDDLE_SOURCE_DIR "/firmware/examples/saxpy.hsail";
+    return {"run",      source,
             "--device", "serial:" + path,
             "--grid",   std::to_string(n),
             "--arg",    "a=2",
@@ -343,6 +344,7 @@ TEST(Bridge, NamesWhatIsWrongWithADevice) {
   // Together, since several take the bridge's whole patience.
   const std::array<PseudoTerminal, 5> terminals;
   std::vector<std::jthread> threads;
+  threads.reserve(devices.size());
   for (size_t i = 0; i < devices.size(); ++i) {
     threads.emplace_back([&, i] {
       const std::jthread device([&](const std::stop_token& stop) {

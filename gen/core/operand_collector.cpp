@@ -65,6 +65,47 @@ void address_banks(Module& m, const Shape& s, const std::vector<Claim>& claims,
   m.output("read", register_read_link(s), read);
 }
 
+// The registers that take each source as it arrives from its bank, or the immediate at the end.
+Bundle gather_operands(Module& m, const Shape& s, const Bundle& gathering, const Signal& arriving,
+                       const Signal& complete) {
+  const Bundle data = m.input("data", register_data_link(s));
+  const Signal clock = m.input("clock", 64);
+  Bundle operands =
+      m.regs("operands", {{"a", s.data_bits}, {"b", s.data_bits}, {"c", s.data_bits}});
+
+  m.comment("The clock instructions are moves of an immediate.");
+  const Signal reads_clock =
+      m.let("reads_clock", gathering["opcode"] == label_of(Opcode::clock_u32));
+  const Signal reads_clock_high =
+      m.let("reads_clock_high", gathering["opcode"] == label_of(Opcode::clockhi_u32));
+  m.when(complete | any(arriving), [&] {
+    const Signal is_clock = m.let("is_clock", reads_clock | reads_clock_high);
+    const Signal immediate =
+        m.let("immediate", mux(is_clock, mux(reads_clock, clock.part(0, 32), clock.part(1, 32)),
+                               gathering["immediate"]));
+    for (int source = 0; source < 3; ++source) {
+      const std::string name = source_names[static_cast<size_t>(source)];
+      const std::vector<int> ports = ports_for(source, s.config.registers.read_ports);
+      const Signal is_immediate =
+          gathering["from_immediate"][source] | (source == 0 ? is_clock : zeros(1));
+      // Written as branches, so that a simulator copies just the row that is wanted.
+      Module::Branch branch = m.when(complete & is_immediate, [&] {
+        operands[name].next(gather(s.lanes, [&](int) -> const Signal& { return immediate; }));
+      });
+      branch.else_when(arriving[source], [&] {
+        const Signal choice =
+            concat({gathering[name + "_bank"], ports.size() > 1 ? gathering["c_port"] : Signal()});
+        const int count = static_cast<int>(ports.size());
+        m.when_index(choice, s.register_banks * count, [&](int option) {
+          operands[name].next(
+              data[register_port_name(option / count, ports[static_cast<size_t>(option % count)])]);
+        });
+      });
+    }
+  });
+  return operands;
+}
+
 }  // namespace
 
 void operand_collector(Module& m, const Shape& s) {
@@ -78,8 +119,6 @@ void operand_collector(Module& m, const Shape& s) {
   const Bundle issue =
       m.input("issue", decoded_layout(s) + Layout{{"valid", 1}, {"warp", s.warp_bits}});
   const Signal base = m.input("issue_register_base", s.row_bits);
-  const Bundle data = m.input("data", register_data_link(s));
-  const Signal clock = m.input("clock", 64);
 
   const Signal advance = m.output("collector_ready", m.wire("collector_ready"));
   const Signal enters = m.output("collector_takes", advance & issue["valid"]);
@@ -119,39 +158,7 @@ void operand_collector(Module& m, const Shape& s) {
       m.stage("gathering", reading_valid, reading.with({{"c_port", claims.back().made}}));
   m.output("gathered_valid", complete);
   m.output("gathered_opcode", gathering["opcode"]);
-  const Bundle execute =
-      m.regs("operands", {{"a", s.data_bits}, {"b", s.data_bits}, {"c", s.data_bits}});
-
-  m.comment("The clock instructions are moves of an immediate.");
-  const Signal reads_clock =
-      m.let("reads_clock", gathering["opcode"] == label_of(Opcode::clock_u32));
-  const Signal reads_clock_high =
-      m.let("reads_clock_high", gathering["opcode"] == label_of(Opcode::clockhi_u32));
-  m.when(complete | any(arriving), [&] {
-    const Signal is_clock = m.let("is_clock", reads_clock | reads_clock_high);
-    const Signal immediate =
-        m.let("immediate", mux(is_clock, mux(reads_clock, clock.part(0, 32), clock.part(1, 32)),
-                               gathering["immediate"]));
-    for (int source = 0; source < 3; ++source) {
-      const std::string name = source_names[static_cast<size_t>(source)];
-      const std::vector<int> ports = ports_for(source, s.config.registers.read_ports);
-      const Signal is_immediate =
-          gathering["from_immediate"][source] | (source == 0 ? is_clock : zeros(1));
-      // Written as branches, so that a simulator copies just the row that is wanted.
-      Module::Branch branch = m.when(complete & is_immediate, [&] {
-        execute[name].next(gather(s.lanes, [&](int) { return immediate; }));
-      });
-      branch.else_when(arriving[source], [&] {
-        const Signal choice =
-            concat({gathering[name + "_bank"], ports.size() > 1 ? gathering["c_port"] : Signal()});
-        const int count = static_cast<int>(ports.size());
-        m.when_index(choice, s.register_banks * count, [&](int option) {
-          execute[name].next(
-              data[register_port_name(option / count, ports[static_cast<size_t>(option % count)])]);
-        });
-      });
-    }
-  });
+  const Bundle operands = gather_operands(m, s, gathering, arriving, complete);
 
   m.comment(
       "Which unit the instruction in `execute` is for: one bit each, in this order from bit 0: SP, "
@@ -167,7 +174,7 @@ void operand_collector(Module& m, const Shape& s) {
    }).otherwise([&] { unit.next(0); });
   m.output("execute", execute_link(s),
            m.stage("collected", complete, gathering)
-               .with(execute)
+               .with(operands)
                .with({{"sp", unit[0]}, {"sfu", unit[1]}, {"lsu", unit[2]}, {"control", unit[3]}}));
 }
 

@@ -22,7 +22,7 @@ Layout warp_layout(const Shape& s) {
 }
 
 Bundle control_request(Module& m, const Shape& s, const Bundle& execute) {
-  const Signal opcode = execute["opcode"];
+  const Signal& opcode = execute["opcode"];
   const Signal step = lookup("step_of", opcode, constant(step_bits, named<Step::illegal>()),
                              {{label_of(Opcode::br), named<Step::branch>()},
                               {label_of(Opcode::cbr), named<Step::branch>()},
@@ -94,45 +94,29 @@ Bundle converged(const Bundle& now, const Signal& pc, const Signal& mask) {
        {"parked", zeros(mask.width())}});
 }
 
-}  // namespace
+struct Tables {
+  Table paths;
+  Table states;
+  Table frames;
+};
 
-void simt_stack(Module& m, const Shape& s) {
-  m.describe(
-      "SIMT stack: decides where each warp goes on, and with which lanes. A divergent branch runs "
-      "the lanes that fall through, then those that jump, each up to the branch's reconvergence "
-      "point. Lanes that reach a barrier are parked while the warp's other paths run, and the warp "
-      "arrives once every lane is parked or has ended.\n\n"
-      "Latency: three cycles a step (the request, read and update stages), one step a cycle.\n"
-      "Hazards: none, because fetch stops a warp from its control instruction or reconvergence "
-      "point "
-      "until `resumed`. Control instructions cannot wait, so launches and pops give way to them.");
+// Takes a control instruction, a launch or a pop, and says which warps the latter two were.
+Bundle request_stage(Module& m, const Shape& s, const Signal& to_pop) {
   const Bundle execute = m.input("execute", execute_link(s));
   const Bundle launch = m.input("launch", launch_link(s));
-  const Signal reconverging = m.input("reconverging", s.warps);
-  const Signal released = m.input("barrier_released", s.warps);
-  const Signal probe_warp = m.input("probe_warp", s.warp_bits);
-
-  const Table paths(m, "paths", path_layout(s), s.warps);
-  const Table states(m, "states", warp_layout(s), s.warps);
-  const Table frames(m, "frames", frame_layout(s), s.warps * s.lanes, false);
-  const Signal resident = m.output("resident", m.reg("resident", {.width = s.warps, .reset = 0}));
-  const Signal at_barrier =
-      m.output("at_barrier", m.reg("at_barrier", {.width = s.warps, .reset = 0}));
-  const Signal to_pop = m.reg("to_pop", {.width = s.warps, .reset = 0});
-  m.output("path", path_layout(s), paths.read("fetching", m.input("path_warp", s.warp_bits)));
-
+  const Signal preload_may_wait = m.input("write_back_blocked");
   m.comment("Request stage.");
   const Signal launches =
-      m.let("launches", launch["valid"] & m.output("launch_ready", ~execute["control"]));
+      m.let("launches",
+            launch["valid"] & m.output("launch_ready", ~execute["control"] & ~preload_may_wait));
   const Signal launched = m.output("launched", only_if(launches, one_hot(launch["warp"], s.warps)));
-  const Signal popped =
-      m.let("popped", only_if(~execute["control"] & ~launch["valid"], lowest(to_pop)));
+  const Signal popped = m.let("popped", only_if(~execute["control"] & ~launches, lowest(to_pop)));
   const Signal request_valid =
-      m.delay("request_valid", execute["control"] | launch["valid"] | any(to_pop));
+      m.delay("request_valid", execute["control"] | launches | any(to_pop));
   const Bundle control = control_request(m, s, execute);
   const Bundle request = m.regs("request", control.layout());
   m.when(execute["control"], [&] { request.next(control); })
-      .else_when(launch["valid"],
+      .else_when(launches,
                  [&] {
                    request["step"].next(named<Step::start>());
                    for (const char* name : {"warp", "slot", "mask"})
@@ -142,16 +126,21 @@ void simt_stack(Module& m, const Shape& s) {
         request["step"].next(named<Step::pop>());
         request["warp"].next(index_of(popped));
       });
+  return request.with({{"valid", request_valid}, {"launched", launched}, {"popped", popped}});
+}
 
+// Returns the request with the warp's state, and the frame on top of its stack.
+std::pair<Bundle, Bundle> read_stage(Module& m, const Shape& s, const Tables& tables,
+                                     const Bundle& request) {
   m.comment("Read stage.");
-  const Signal update_valid = m.delay("update_valid", request_valid);
-  const Bundle path = paths.read("old_path", request["warp"]);
-  const Bundle state = states.read("old_state", request["warp"]);
+  const Signal update_valid = m.delay("update_valid", request["valid"]);
+  const Bundle path = tables.paths.read("old_path", request["warp"]);
+  const Bundle state = tables.states.read("old_state", request["warp"]);
   const Signal top_depth = m.let("top_depth", s.lanes == 1 ? Signal() : state["depth"] - 1);
   const Signal successor = m.let("successor", request["pc"] + 1);
   const Bundle now = m.stage(
-      "now", request_valid,
-      request.with(state).with(
+      "now", request["valid"],
+      request.without("valid").with(state).with(
           {{"slot", mux(request["step"] == named<Step::pop>(), path["slot"], request["slot"])},
            {"reconvergence", path["reconvergence"]},
            {"top", top_depth},
@@ -159,8 +148,14 @@ void simt_stack(Module& m, const Shape& s) {
            {"target_meets", request["target"] == request["meeting"]},
            {"successor_meets", successor == request["meeting"]},
            {"same_meeting", path["reconvergence"] == request["meeting"]}}));
-  const Bundle top = frames.read_next("top", request_valid, concat({request["warp"], top_depth}));
+  const Bundle top =
+      tables.frames.read_next("top", request["valid"], concat({request["warp"], top_depth}));
+  return {now.with({{"valid", update_valid}}), top};
+}
 
+// Returns what became of the warp, a cycle later.
+Bundle update_stage(Module& m, const Shape& s, const Tables& tables, const Bundle& now,
+                    const Bundle& top) {
   m.comment("Update stage.");
   const auto is = [&](const Label& step) { return now["step"] == step; };
   const Signal is_barrier = m.let("is_barrier", is(named<Step::barrier>()));
@@ -202,12 +197,12 @@ void simt_stack(Module& m, const Shape& s) {
   const Signal diverged =
       m.output("event_divergent_branches", m.reg("event_divergent_branches", {.reset = 0}));
   for (const Signal& pulse : {done_valid, fault_valid, diverged}) pulse.next(0);
-  m.when(update_valid, [&] {
-    paths.write(now["warp"], next);
-    states.write(now["warp"], next);
+  m.when(now["valid"], [&] {
+    tables.paths.write(now["warp"], next);
+    tables.states.write(now["warp"], next);
     m.when(mux(is_pop, popping.pushes, is_branch & branched.pushes), [&] {
-      frames.write(concat({now["warp"], mux(is_pop, now["top"], now["depth"])}),
-                   mux(is_pop, popping.frame, branched.frame));
+      tables.frames.write(concat({now["warp"], mux(is_pop, now["top"], now["depth"])}),
+                          mux(is_pop, popping.frame, branched.frame));
     });
     // Fetch would find the reconvergence point too, but later.
     const Signal meets_again =
@@ -228,18 +223,53 @@ void simt_stack(Module& m, const Shape& s) {
            fault.with({{"valid", fault_valid},
                        {"core", m.input("core_id", s.core_bits)},
                        {"address", zeros(address_bits)}}));
+  return done.with({{"valid", done_valid}});
+}
 
-  const Signal finished = m.let("finished", only_if(done_valid, one_hot(done["warp"], s.warps)));
+}  // namespace
+
+void simt_stack(Module& m, const Shape& s) {
+  m.describe(
+      "SIMT stack: decides where each warp goes on, and with which lanes. A divergent branch runs "
+      "the lanes that fall through, then those that jump, each up to the branch's reconvergence "
+      "point. Lanes that reach a barrier are parked while the warp's other paths run, and the warp "
+      "arrives once every lane is parked or has ended.\n\n"
+      "Latency: three cycles a step (the request, read and update stages), one step a cycle.\n"
+      "Hazards: none, because fetch stops a warp from its control instruction or reconvergence "
+      "point "
+      "until `resumed`. Control instructions cannot wait, so launches and pops give way to them.");
+  const Signal reconverging = m.input("reconverging", s.warps);
+  const Signal released = m.input("barrier_released", s.warps);
+  const Signal probe_warp = m.input("probe_warp", s.warp_bits);
+
+  const Tables tables{.paths = Table(m, "paths", path_layout(s), s.warps),
+                      .states = Table(m, "states", warp_layout(s), s.warps),
+                      .frames = Table(m, "frames", frame_layout(s), s.warps * s.lanes, false)};
+  const Signal resident = m.output("resident", m.reg("resident", {.width = s.warps, .reset = 0}));
+  const Signal at_barrier =
+      m.output("at_barrier", m.reg("at_barrier", {.width = s.warps, .reset = 0}));
+  const Signal to_pop = m.reg("to_pop", {.width = s.warps, .reset = 0});
+  m.output("path", path_layout(s),
+           tables.paths.read("fetching", m.input("path_warp", s.warp_bits)));
+
+  const Bundle request = request_stage(m, s, to_pop);
+  const auto [now, top] = read_stage(m, s, tables, request);
+  const Bundle done = update_stage(m, s, tables, now, top);
+
+  const Signal finished = m.let("finished", only_if(done["valid"], one_hot(done["warp"], s.warps)));
   const auto finished_if = [&](const Signal& condition) {
     return finished & repeat(condition, s.warps);
   };
   m.output("resumed", finished_if(~done["settles"] & ~done["pops"]) | (at_barrier & released));
-  to_pop.next((to_pop & ~popped) | reconverging | finished_if(~done["settles"] & done["pops"]));
+  to_pop.next((to_pop & ~request["popped"]) | reconverging |
+              finished_if(~done["settles"] & done["pops"]));
   at_barrier.next((at_barrier & ~released) | finished_if(done["settles"] & done["arrives"]));
-  resident.next((resident | launched) & ~finished_if(done["settles"] & ~done["arrives"]));
+  resident.next((resident | request["launched"]) &
+                ~finished_if(done["settles"] & ~done["arrives"]));
 
-  m.output("probed_path", {{"pc", pc_bits}, {"mask", s.lanes}, {"depth", s.lane_bits}},
-           paths.read("probed", probe_warp).with(states.read("probed_state", probe_warp)));
+  m.output(
+      "probed_path", {{"pc", pc_bits}, {"mask", s.lanes}, {"depth", s.lane_bits}},
+      tables.paths.read("probed", probe_warp).with(tables.states.read("probed_state", probe_warp)));
 }
 
 }  // namespace heddle::gen

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "gen/core/units.h"
 #include "isa/registers.h"
 
@@ -19,8 +21,7 @@ void warp_probe(Module& m, const Shape& s) {
       {~is("warps_allowed"), named<WarpState::throttled>()},
       {~is("warps_ready"), named<WarpState::unit>()}};
   Signal state = constant(warp_state_bits, named<WarpState::ready>());
-  for (auto cause = causes.rbegin(); cause != causes.rend(); ++cause)
-    state = mux(cause->first, cause->second, state);
+  for (const auto& [holds, cause] : causes | std::views::reverse) state = mux(holds, cause, state);
 
   const Bundle in_buffer = m.input("probed_buffer", Layout{{"pc", pc_bits}, {"mask", s.lanes}});
   const Bundle seen = m.stage("seen", valid,

@@ -23,25 +23,31 @@ void write_back(Module& m, const Shape& s) {
          [&] { bases[launch["warp"]].next(launch["register_base"]); });
   m.output("issue_register_base", bases[m.input("issue_warp", s.warp_bits)]);
 
-  const auto bank_is_free = [&](const Bundle& result) {
-    return ~(sp_writes & (result["d"].slice(0, s.register_bank_bits) == sp_bank));
-  };
-  m.comment("A store's result only frees its scoreboard entry, and needs no bank.");
-  const Signal lsu_ready = m.output("lsu_result_ready", bank_is_free(lsu) | ~lsu["writes"]);
-  const Signal sfu_ready = m.output("sfu_result_ready", ~lsu["valid"] & bank_is_free(sfu));
-  const Signal preload_ready =
-      m.output("preload_ready", ~lsu["valid"] & ~sfu["valid"] & bank_is_free(preload));
-  const Signal takes = m.let("takes", (lsu["valid"] & lsu_ready) | (sfu["valid"] & sfu_ready) |
-                                          (preload["valid"] & preload_ready));
+  m.comment("`chosen` holds a result whose bank the SP is writing in this cycle.");
+  const Signal blocked = m.output("write_back_blocked", m.reg("write_back_blocked", {.reset = 0}));
+  m.output("lsu_result_ready", ~blocked);
+  m.output("sfu_result_ready", ~blocked & ~lsu["valid"]);
+  m.output("preload_ready", ~blocked & ~lsu["valid"] & ~sfu["valid"]);
 
-  const Bundle chosen = m.regs("chosen", payload(result_link(s, s.warp_bits)));
+  const Bundle chosen = m.regs("chosen", {{"slot", s.slot_bits},
+                                          {"warp", s.warp_bits},
+                                          {"d", register_bits},
+                                          {"entry", s.entry_bits},
+                                          {"mask", s.lanes},
+                                          {"data", s.data_bits}});
   const Signal writes = m.reg("writes", {.reset = 0});
   const Signal releases = m.reg("releases", {.reset = 0});
-  writes.next(takes & (~lsu["valid"] | lsu["writes"]));
-  releases.next(takes & mux(lsu["valid"], lsu["last"], sfu["valid"]));
-  m.when(lsu["valid"], [&] { chosen.next(lsu); })
-      .else_when(sfu["valid"], [&] { chosen.next(sfu); })
-      .else_when(preload["valid"], [&] {
+  m.comment("A store's result only frees its scoreboard entry, and needs no bank.");
+  const Signal will_write = m.let(
+      "will_write", blocked | mux(lsu["valid"], lsu["writes"], sfu["valid"] | preload["valid"]));
+  const Signal next_d = mux(blocked, chosen["d"],
+                            mux(lsu["valid"], lsu["d"], mux(sfu["valid"], sfu["d"], preload["d"])));
+  writes.next(will_write);
+  blocked.next(will_write & sp_writes & (next_d.slice(0, s.register_bank_bits) == sp_bank));
+  m.when(~blocked, [&] { releases.next(mux(lsu["valid"], lsu["last"], sfu["valid"])); });
+  m.when(~blocked & lsu["valid"], [&] { chosen.next(lsu); })
+      .else_when(~blocked & sfu["valid"], [&] { chosen.next(sfu); })
+      .else_when(~blocked & preload["valid"], [&] {
         // Adding the lane's number can carry out of the low bits once, so two upper parts serve all
         // lanes.
         const Signal upper = m.let("upper", preload["value"].from(s.lane_bits));
@@ -52,17 +58,17 @@ void write_back(Module& m, const Shape& s) {
                                  only_if(preload["by_lane"], constant(s.lane_bits + 1, lane)));
           return concat({mux(low[s.lane_bits], carried, upper), low.slice(0, s.lane_bits)});
         });
-        chosen.without("entry").without("last").without("writes").next(
+        chosen.without("entry").next(
             preload.with({{"warp", launch["warp"]}, {"slot", launch["slot"]}, {"data", data}}));
       });
   const Signal row =
       bases[chosen["warp"]] + chosen["d"].from(s.register_bank_bits).resize(s.row_bits);
-  m.output("late_write", write_link(s), chosen.with({{"valid", writes}, {"row", row}}));
-  m.output("late_release", release_link(s), chosen.with({{"valid", releases}}));
+  m.output("late_write", write_link(s), chosen.with({{"valid", writes & ~blocked}, {"row", row}}));
+  m.output("late_release", release_link(s), chosen.with({{"valid", releases & ~blocked}}));
 
   m.comment("The gap takes about ten cycles to get here, so one is asked for every sixteen.");
   const Signal refusals = m.reg("refusals", {.width = 4, .reset = 0});
-  refusals.next(only_if((lsu["valid"] | sfu["valid"] | preload["valid"]) & ~takes, refusals + 1));
+  refusals.next(only_if(blocked, refusals + 1));
   m.output("sp_yields", m.delay("sp_yields", refusals == 3));
 }
 

@@ -187,7 +187,8 @@ void control_registers(Module& m, const Shape& s) {
   setting(Register::debug_warp, "debug_warp", 0, s.core_warp_bits);
   setting(Register::policy, "tuning_policy", 0, 8,
           policy_number(s.config.scheduler.policies.front()));
-  setting(Register::warp_limit, "tuning_warp_limit", 0, 8, Config::Scheduler{}.warp_limit);
+  setting(Register::warp_limit, "tuning_warp_limit", 0, 8,
+          static_cast<uint64_t>(Config::Scheduler{}.warp_limit));
   m.output("abort", m.delay("abort", map.written(Register::control) & map.data()[0]));
 
   const Signal faulted = record_fault(m, s, map);

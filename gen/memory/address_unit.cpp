@@ -126,11 +126,22 @@ void address_unit(Module& m, const Shape& s) {
                          })));
   const Signal wrong = m.let("wrong", misaligned | outside);
   const Signal is_private = m.let("is_private", added["segment"] == named<Segment::private_>());
-  const Signal translated = gather(s.lanes, [&](int lane) {
-    const Signal interleaved = concat({address(lane).slice(2, s.segment_size_bits - 2),
-                                       constant(s.lane_bits, lane), address(lane).slice(0, 2)});
-    return added["base"] + mux(is_private, interleaved.resize(address_bits), address(lane));
-  });
+  const Signal translated = m.let(
+      "translated", gather(s.lanes, [&](int lane) {
+        const Signal interleaved = concat({address(lane).slice(2, s.segment_size_bits - 2),
+                                           constant(s.lane_bits, lane), address(lane).slice(0, 2)});
+        return added["base"] + mux(is_private, interleaved.resize(address_bits), address(lane));
+      }));
+  const auto line = [&](int lane) {
+    return translated.part(lane, address_bits).from(s.line_offset_bits);
+  };
+  m.comment("Whether the access is sure to be a single request: see the coalescer.");
+  const Signal undivided =
+      m.let("undivided",
+            ~added["is_atomic"] & (added["in_group"] | added["is_fence"] |
+                                   (all(added["mask"]) & all(gather(s.lanes - 1, [&](int lane) {
+                                      return line(lane) == line(lane + 1);
+                                    })))));
 
   const Bundle access = m.regs("access", payload(access_link(s)));
   const Bundle fault = m.regs(
@@ -139,7 +150,8 @@ void address_unit(Module& m, const Shape& s) {
   m.comment("Check stage.");
   m.when(checks & added_valid & ~halted, [&] {
     const Signal first = m.let("first", lowest(added["mask"]));
-    access.next(added.with({{"addresses", translated}, {"first_lane", index_of(first)}}));
+    access.next(added.with(
+        {{"addresses", translated}, {"undivided", undivided}, {"first_lane", index_of(first)}}));
     access_valid.next(none(wrong));
     halted.next(any(wrong));
     const Signal culprit = m.let("culprit", lowest(wrong));

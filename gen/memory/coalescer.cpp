@@ -7,7 +7,8 @@ void coalescer(Module& m, const Shape& s) {
       "Coalescer: splits an access into requests. The lowest lane that is left leads, and takes "
       "along the lanes in its line. Group memory is one request, and an atomic has one for each "
       "lane.\n\n"
-      "Latency: one cycle, a request each cycle.\n"
+      "Latency: one cycle, a request each cycle. An access that is divided, or has "
+      "inactive lanes in global memory, takes a cycle more.\n"
       "Hazards: none.");
   const Bundle access = m.input("access", access_link(s));
   const Signal request_ready = m.input("request_ready");
@@ -32,7 +33,13 @@ void coalescer(Module& m, const Shape& s) {
                              pending & in_line)));
   const Signal last = m.let("last", lanes == pending);
   const Signal moves = m.let("moves", ~valid | request_ready);
-  m.output("access_ready", moves & last);
+  m.comment(
+      "`last` comes too late to steer the earlier stages. Unless they could tell that an access is "
+      "undivided, it leaves a cycle after its last request.");
+  const Signal spent = m.reg("spent", {.reset = 0});
+  const Signal offered = m.let("offered", access["valid"] & ~spent);
+  m.output("access_ready", spent | (moves & access["undivided"]));
+  spent.next(moves & offered & last & ~access["undivided"]);
 
   // An atomic always travels in lane 0 too, which spares the later stages a multiplexer.
   const auto offset = [&](int lane) {
@@ -45,8 +52,8 @@ void coalescer(Module& m, const Shape& s) {
   const auto bank = [&](int lane) { return offset(lane).from(2).resize(s.bank_bits); };
 
   const Bundle request = m.regs("request", payload(request_link(s)));
-  m.when(moves, [&] { valid.next(access["valid"]); });
-  m.when(moves & access["valid"], [&] {
+  m.when(moves, [&] { valid.next(offered); });
+  m.when(moves & offered, [&] {
     served.next(only_if(~last, served | lanes));
     resumes.next(~last);
     const Signal left = m.let("left", pending & ~lanes);

@@ -16,7 +16,8 @@ Layout memory_operation(const Shape& s) {
 
 Layout access_link(const Shape& s) {
   return Layout{{"valid", 1}} + memory_operation(s) +
-         Layout{{"first_lane", s.lane_bits}, {"addresses", s.lanes * address_bits}};
+         Layout{
+             {"undivided", 1}, {"first_lane", s.lane_bits}, {"addresses", s.lanes * address_bits}};
 }
 
 Layout request_link(const Shape& s) {
@@ -71,7 +72,7 @@ Layout order_link(const Shape& s) {
 }
 
 Signal set_of(const Shape& s, const Signal& line) {
-  const Signal linear = line.slice(0, s.set_bits);
+  Signal linear = line.slice(0, s.set_bits);
   if (s.config.l1.index == "linear") return linear;
   // The GTX480's hash, moved up where the cache has more sets than that one can.
   constexpr std::array<int, 5> folded{6, 7, 8, 10, 12};

@@ -1,3 +1,4 @@
+#include "gen/memory/line_ring.h"
 #include "gen/memory/units.h"
 
 namespace heddle::gen {
@@ -11,39 +12,18 @@ void write_tracker(Module& m, const Shape& s) {
       "answered in order.\n\n"
       "Latency: none for the search; a write is known from the cycle after it is sent.\n"
       "Hazards: none.");
-  const int count = s.config.axi.writes;
+
   const Bundle order = m.input("order", Layout{{"valid", 1}, {"line", s.line_bits}});
   const Signal sent = m.input("write_sent");
   const Signal answered = m.input("write_answered");
 
-  const Signal in_use = m.reg("in_use", {.width = count, .reset = 0});
-  const Signal newest = m.reg("next_free", {.width = index_bits(count), .reset = 0});
-  const Signal oldest = m.reg("oldest", {.width = index_bits(count), .reset = 0});
-  m.comment(
-      "The lines are kept twice: in registers to be searched, and in a RAM to name a bus error.");
-  const Ram lines = m.ram("lines", {.width = s.line_bits, .depth = count});
-  std::vector<Signal> written;
-  written.reserve(static_cast<size_t>(count));
-  for (int i = 0; i < count; ++i) written.push_back(m.reg({"line", i}, {s.line_bits}));
-
-  m.when(sent, [&] {
-    lines[newest].next(order["line"]);
-    m.when_index(newest, count,
-                 [&](int i) { written[static_cast<size_t>(i)].next(order["line"]); });
-    newest.next(next_around(newest, count));
-  });
-  m.when(answered, [&] { oldest.next(next_around(oldest, count)); });
-  in_use.next((in_use | only_if(sent, one_hot(newest, count))) &
-              ~only_if(answered, one_hot(oldest, count)));
-
-  const Signal matching = m.let(
-      "matching", only_if(order["valid"], in_use & gather(count, [&](int i) {
-                                            return written[static_cast<size_t>(i)] == order["line"];
-                                          })));
-  m.output("writes_cover_order", any(matching));
-  m.output("writes_full", all(in_use));
-  m.output("writes_idle", none(in_use));
-  m.output("writes_oldest_line", lines[oldest]);
+  const LineRing ring(m, s, s.config.axi.writes);
+  m.when(sent, [&] { ring.prepare(order["line"]); });
+  ring.update(sent, answered);
+  m.output("writes_cover_order", any(only_if(order["valid"], ring.search(order["line"]))));
+  m.output("writes_full", ring.is_full());
+  m.output("writes_idle", ring.is_empty());
+  m.output("writes_oldest_line", ring.oldest_line());
 }
 
 }  // namespace heddle::gen

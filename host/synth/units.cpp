@@ -29,7 +29,7 @@ bool mentions(const std::string& sources, const Unit& unit) {
 
 // The innermost unit that a cell or net came from. A RAM has no sources, only a path for a name.
 template <typename Tree>
-Tree& origin(Tree& unit, std::string_view name, const std::string& sources) {
+Tree* origin(Tree& unit, std::string_view name, const std::string& sources) {
   for (Tree& child : unit.children) {
     for (const std::string& instance : child.instance_names) {
       if (name.starts_with(instance + ".")) {
@@ -40,7 +40,7 @@ Tree& origin(Tree& unit, std::string_view name, const std::string& sources) {
   for (Tree& child : unit.children) {
     if (mentions(sources, child)) return origin(child, "", sources);
   }
-  return unit;
+  return &unit;
 }
 
 bool is_mapped_logic(const Cell& cell, const Area& area) {
@@ -77,9 +77,9 @@ class BitNames {
   [[nodiscard]] std::string of_bit(int bit) const {
     if (!aliases_.contains(bit)) return "";
     const Cell* driver = drivers_.contains(bit) ? drivers_.at(bit) : nullptr;
-    const Unit* home = driver == nullptr ? &top_ : &origin(top_, driver->name, driver->sources);
+    const Unit* home = driver == nullptr ? &top_ : origin(top_, driver->name, driver->sources);
     const auto [net, index] = std::ranges::min(aliases_.at(bit), {}, [&](const Alias& alias) {
-      return std::tuple(&origin(top_, alias.first->name, "") != home, alias.first->name.size());
+      return std::tuple(origin(top_, alias.first->name, "") != home, alias.first->name.size());
     });
     return bit_name(*net, index);
   }
@@ -120,10 +120,10 @@ void charge_cells(const Module& flat, Unit& top) {
     const Cell& cell = flat.cells[i];
     for (const int bit : cell.outputs) drivers[bit] = i;
     if (is_mapped_logic(cell, areas[i])) continue;
-    Unit& unit = origin(top, cell.name, cell.sources);
+    Unit* unit = origin(top, cell.name, cell.sources);
     // Cells that Yosys made up, such as a RAM's bypass, have no origin either.
-    if (&unit == &top && !mentions(cell.sources, top)) continue;
-    owners[i] = &unit;
+    if (unit == &top && !mentions(cell.sources, top)) continue;
+    owners[i] = unit;
     frontier.push(i);
   }
   for (; !frontier.empty(); frontier.pop()) {
@@ -154,9 +154,9 @@ std::vector<PathStep> named_path(const Timing& timing, const Module& flat, const
   std::string end = last == flat.cells.end() ? timing.last_cell : last->name;
   if (last != flat.cells.end() && end.starts_with('$')) {
     const std::string held = last->outputs.size() == 1 ? names.of_bit(last->outputs[0]) : "";
-    end = held.empty()
-              ? fmt::format("a {} in {}", last->type, origin(top, last->name, last->sources).name())
-              : held;
+    end = held.empty() ? fmt::format("a {} in {}", last->type,
+                                     origin(top, last->name, last->sources)->name())
+                       : held;
   }
   path.push_back({end, timing.logic_ns + timing.routing_ns});
   return path;

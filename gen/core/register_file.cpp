@@ -46,8 +46,7 @@ void register_file(Module& m, const Shape& s) {
 
   for (int bank = 0; bank < s.register_banks; ++bank) {
     const Name name("bank", bank);
-    const Ram rows =
-        m.ram(name, {.width = s.data_bits, .depth = s.bank_rows, .collisions_matter = false});
+    const WideRam rows(m, name, s.data_bits, s.bank_rows);
     const auto aims_here = [&](const Bundle& write) {
       return write["valid"] & (write["d"].slice(0, s.register_bank_bits) == bank);
     };
@@ -57,8 +56,7 @@ void register_file(Module& m, const Shape& s) {
       const Signal mask = m.let(name.dot("mask"), mux(from_sp, sp["mask"], late["mask"]));
       for (int lane = 0; lane < s.lanes; ++lane) {
         m.when(mask[lane], [&] {
-          rows[row]
-              .part(lane, word_bits)
+          rows.part(row, lane, word_bits)
               .next(mux(from_sp, sp["data"], late["data"]).part(lane, word_bits));
         });
       }
@@ -66,7 +64,7 @@ void register_file(Module& m, const Shape& s) {
     for (int port = 0; port < s.config.registers.read_ports; ++port) {
       const std::string at = register_port_name(bank, port);
       const Signal data = m.output("data_" + at, m.reg("data_" + at, {s.data_bits}));
-      m.when(read[at + "_enable"], [&] { data.next(rows[read[at + "_row"]]); });
+      m.when(read[at + "_enable"], [&] { data.next(rows.word(read[at + "_row"])); });
     }
   }
 }

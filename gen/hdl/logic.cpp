@@ -80,6 +80,24 @@ Signal round_robin(Module& m, const Name& name, const Signal& requests, const Si
   return grant;
 }
 
+WideRam::WideRam(Module& m, const Name& name, int width, int depth)
+    : slab_bits_(std::min(width, 256)) {
+  for (int slab = 0; slab < width / slab_bits_; ++slab) {
+    slabs_.push_back(m.ram(width == slab_bits_ ? name : name.dot("slab" + std::to_string(slab)),
+                           {.width = slab_bits_, .depth = depth, .collisions_matter = false}));
+  }
+}
+
+Signal WideRam::word(const Signal& address) const {
+  return gather(static_cast<int>(slabs_.size()),
+                [&](int slab) { return slabs_[static_cast<size_t>(slab)][address]; });
+}
+
+Signal WideRam::part(const Signal& address, int index, int width) const {
+  const int parts = slab_bits_ / width;
+  return slabs_[static_cast<size_t>(index / parts)][address].part(index % parts, width);
+}
+
 Table::Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter)
     : m_(m),
       layout_(std::move(layout)),

@@ -35,6 +35,21 @@ Signal round_robin(Module& m, const Name& name, const Signal& requests, const Si
 // The same, given the previous grant.
 Signal first_after(Module& m, const Name& name, const Signal& requests, const Signal& previous);
 
+// A RAM whose words are written in parts, and never while they are read. It is built of several
+// narrower ones, since Yosys takes time that grows with a word's width times its parts.
+class WideRam {
+ public:
+  WideRam(Module& m, const Name& name, int width, int depth);
+
+  [[nodiscard]] Signal word(const Signal& address) const;
+  // Can be assigned. `width` is a power of two.
+  [[nodiscard]] Signal part(const Signal& address, int index, int width) const;
+
+ private:
+  int slab_bits_;
+  std::vector<Ram> slabs_;
+};
+
 // A RAM whose words are bundles.
 class Table {
  public:

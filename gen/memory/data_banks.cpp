@@ -16,19 +16,18 @@ void data_banks(Module& m, const Shape& s) {
   const Signal banks_used = m.input("group_banks_used", s.group_banks);
 
   const Signal reads = m.let("reads", command["valid"] & moves & command["reads"]);
-  const auto write_bytes = [&](const Signal& word, int first_byte) {
-    for (int byte = 0; byte < word.width() / 8; ++byte) {
-      m.when(strobes[first_byte + byte],
-             [&] { word.part(byte, 8).next(data.part(first_byte + byte, 8)); });
-    }
+  const auto write_byte = [&](const Signal& target, int byte) {
+    m.when(strobes[byte], [&] { target.next(data.part(byte, 8)); });
   };
 
-  const Ram lines = m.ram(
-      "lines", {.width = s.line_bytes * 8, .depth = s.ways * s.sets, .collisions_matter = false});
-  const Signal line = lines[concat({command["way"], command["set"]})];
+  const WideRam lines(m, "lines", s.line_bytes * 8, s.ways * s.sets);
+  const Signal line = concat({command["way"], command["set"]});
   const Signal line_read = m.output("words_of_line", m.reg("words_of_line", {s.line_bytes * 8}));
-  m.when(reads & ~command["in_group"] & ~command["missed"], [&] { line_read.next(line); });
-  m.when(command["valid"] & command["writes_l1"], [&] { write_bytes(line, 0); });
+  m.when(reads & ~command["in_group"] & ~command["missed"],
+         [&] { line_read.next(lines.word(line)); });
+  m.when(command["valid"] & command["writes_l1"], [&] {
+    for (int byte = 0; byte < s.line_bytes; ++byte) write_byte(lines.part(line, byte, 8), byte);
+  });
 
   std::vector<Signal> words;
   for (int bank = 0; bank < s.group_banks; ++bank) {
@@ -45,7 +44,8 @@ void data_banks(Module& m, const Shape& s) {
     }
   });
   m.when(command["valid"] & command["writes_group"], [&] {
-    for (int bank = 0; bank < s.group_banks; ++bank) write_bytes(word(bank), 4 * bank);
+    for (int byte = 0; byte < 4 * s.group_banks; ++byte)
+      write_byte(word(byte / 4).part(byte % 4, 8), byte);
   });
 }
 

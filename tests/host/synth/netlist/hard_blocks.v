@@ -46,7 +46,7 @@ module DP16KD (
   assign {`PINS18(DOB), `PINS18(DOA)} = READ_BYTES == 4 ? q : q << 18;
 
   initial begin
-    if (WRITE_BYTES == 0 || READ_BYTES == 0 || REGMODE_B != "NOREG" || RESETMODE != "SYNC")
+    if (WRITE_BYTES == 0 || READ_BYTES == 0 || REGMODE_B != "NOREG" )
       $fatal(1, "this mode of DP16KD has no model");
     // Each pair of bytes is padded to 20 bits.
     rows = {`ROWS16(3, ), `ROWS16(2, ), `ROWS16(1, ), `ROWS16(0, )};
@@ -55,6 +55,7 @@ module DP16KD (
 
   always @(posedge CLKB) begin : read
     reg [10:0] distance;
+    if (RSTB && RESETMODE != "SYNC") $fatal(1, "an asynchronous reset of a DP16KD has no model");
     if (WEB) $fatal(1, "writing through port B of a DP16KD has no model");
     for (integer i = 0; i < READ_BYTES; i = i + 1) begin
       // A byte that is read while it is being written is undefined, so it comes out scrambled.

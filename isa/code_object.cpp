@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "isa/checksum.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -14,14 +15,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "numbers are stored as they lie");
 
 constexpr std::string_view magic{"\177HEDDLE\0", 8};
-constexpr uint32_t format_version = 1;
-
-// FNV-1a.
-uint64_t checksum_of(std::string_view bytes) {
-  uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
-  return hash;
-}
+constexpr uint32_t format_version = 2;
 
 // Lists a record's fields once, for both writing and reading.
 template <typename Stream, typename Record>
@@ -31,14 +25,18 @@ void transfer_fields(Stream& stream, Record& it) {
     stream.all(it.lanes, it.warps, it.schedulers, it.groups, it.register_rows, it.register_banks,
                it.register_read_ports, it.group_memory_bytes, it.floating, it.native, it.atomics);
   } else if constexpr (std::is_same_v<Type, Parameter>) {
-    stream.all(it.name, it.kind, it.type, it.count, it.offset, it.size);
+    stream.all(it.name, it.kind, it.type, it.count, it.offset, it.size, it.declaration.type,
+               it.declaration.address_space, it.declaration.qualifiers);
+  } else if constexpr (std::is_same_v<Type, ProgramVariables>) {
+    stream.all(it.bytes, it.pointers);
   } else if constexpr (std::is_same_v<Type, SourceLine>) {
     stream.all(it.file, it.line, it.hsail_line);
   } else if constexpr (std::is_same_v<Type, KernelDescriptor>) {
     stream.all(it.registers, it.preloads, it.kernarg_bytes, it.group_bytes, it.private_bytes);
   } else {
     auto& [x, y, z] = it.required_group_size;
-    stream.all(it.name, it.parameters, x, y, z, it.descriptor, it.code, it.lines, it.data);
+    stream.all(it.name, it.parameters, x, y, z, it.attributes, it.prints, it.descriptor, it.code,
+               it.lines, it.data);
   }
 }
 
@@ -138,6 +136,29 @@ bool is_consistent(const Parameter& parameter) {
          parameter.size == 4 || parameter.size == 8;
 }
 
+uint32_t hidden_argument(const Parameter& parameter, const HiddenArguments& arguments) {
+  const std::string& name = parameter.name;
+  for (size_t d = 0; d < 3; ++d) {
+    if (name == fmt::format("__global_offset_{}", d)) return arguments.global_offset[d];
+    if (name == fmt::format("__group_size_{}", d)) return arguments.packet.workgroup_size[d];
+    if (name == fmt::format("__grid_size_{}", d)) return arguments.packet.grid_size[d];
+  }
+  if (name == "__dimensions") return arguments.packet.setup & 3U;
+  if (name == "__printf_buffer") return arguments.printf_buffer;
+  return name == "__program_variables" ? arguments.program_variables : 0;
+}
+
+std::vector<uint8_t> ProgramVariables::image(uint32_t address) const {
+  std::vector<uint8_t> placed = bytes;
+  for (const uint32_t offset : pointers) {
+    uint32_t pointer = 0;
+    std::memcpy(&pointer, &bytes[offset], sizeof pointer);
+    pointer += address;
+    std::memcpy(&placed[offset], &pointer, sizeof pointer);
+  }
+  return placed;
+}
+
 std::vector<uint8_t> Kernel::image() const {
   std::vector<uint8_t> bytes(data_offset() + data.size());
   std::memcpy(bytes.data(), &descriptor, sizeof descriptor);
@@ -152,7 +173,7 @@ bool is_code_object(std::string_view bytes) { return bytes.starts_with(magic); }
 std::string serialize(const CodeObject& object) {
   Writer body;
   body.all(object.hsail_name, object.hsail, descriptor_version, object.target, object.files,
-           object.kernels);
+           object.kernels, object.variables);
   Writer header;
   header.all(format_version, checksum_of(body.bytes));
   return std::string(magic) + header.bytes + body.bytes;
@@ -176,8 +197,11 @@ CodeObject parse_code_object(std::string_view bytes, const std::string& name) {
   reader.all(object.hsail_name, object.hsail);
   if (version != format_version || reader.take<uint32_t>() != descriptor_version) return object;
 
-  reader.all(object.target, object.files, object.kernels);
+  reader.all(object.target, object.files, object.kernels, object.variables);
   reader.require(reader.rest().empty());
+  for (const uint64_t offset : object.variables.pointers) {
+    reader.require(offset + sizeof(uint32_t) <= object.variables.bytes.size());
+  }
   for (const Kernel& kernel : object.kernels) reader.require(is_sound(kernel, object.files.size()));
   return object;
 }

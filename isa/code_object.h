@@ -22,10 +22,17 @@ enum class ParameterKind : uint8_t {
   buffer,            // A __global or __constant pointer to `type` (u8 for anything else).
   local,             // A __local pointer.
   value_or_address,  // Plain HSAIL's u32 and u64, which do not say what they hold.
-  hidden,            // Filled by the driver, by name: __global_offset_0, _1 and _2; otherwise zero.
+  hidden,            // Filled by the driver, with hidden_argument().
 };
 inline constexpr auto parameter_kind_names = std::to_array<std::string_view>(
     {"value", "bytes", "buffer", "local", "value_or_address", "hidden"});
+
+// A parameter as its OpenCL C declares it, for clGetKernelArgInfo.
+struct SourceDeclaration {
+  std::string type;           // Such as "float4*"; empty if the source is HSAIL.
+  std::string address_space;  // "private", "global", "constant" or "local".
+  std::string qualifiers;     // Any of "const", "restrict" and "volatile", with spaces between.
+};
 
 struct Parameter {
   std::string name;
@@ -34,10 +41,22 @@ struct Parameter {
   uint32_t count = 1;
   uint32_t offset = 0;  // Within the kernarg segment.
   uint32_t size = 0;
+  SourceDeclaration declaration{};
 };
 
 // Whether the parameter's size can hold what its kind and type say it holds.
 bool is_consistent(const Parameter& parameter);
+
+// What a launch's hidden parameters are filled from.
+struct HiddenArguments {
+  DispatchPacket packet{};  // Its dimensions and the sizes of its grid and group count.
+  std::array<uint32_t, 3> global_offset{};
+  uint32_t printf_buffer = 0;      // An address, if the kernel prints; see opencl/printf_buffer.h.
+  uint32_t program_variables = 0;  // The address of the ProgramVariables, if there are any.
+};
+
+// The low word of a hidden parameter, whose other bytes are 0.
+uint32_t hidden_argument(const Parameter& parameter, const HiddenArguments& arguments);
 
 struct SourceLine {
   uint32_t file = 0;        // An index into CodeObject::files.
@@ -49,6 +68,8 @@ struct Kernel {
   std::string name;
   std::vector<Parameter> parameters;
   std::array<uint32_t, 3> required_group_size{};  // All 0 where the kernel requires none.
+  std::string attributes;                         // As CL_KERNEL_ATTRIBUTES gives them.
+  bool prints = false;                            // Whether it calls OpenCL's printf.
   KernelDescriptor descriptor;
   std::vector<uint64_t> code;
   std::vector<SourceLine> lines;  // One for each instruction.
@@ -62,18 +83,31 @@ struct Kernel {
   [[nodiscard]] std::vector<uint8_t> image() const;
 };
 
+// The variables that a program's kernels share and that outlast a launch: writable global ones,
+// and those whose initial values hold addresses or are pointed to by such. They are written to
+// device memory once for each loaded program, and their layout depends on the HSAIL alone.
+struct ProgramVariables {
+  std::vector<uint8_t> bytes;
+  std::vector<uint32_t> pointers;  // The offsets of the words that hold an offset into `bytes`.
+
+  // The initial values as they lie at `address`, a multiple of code_alignment.
+  [[nodiscard]] std::vector<uint8_t> image(uint32_t address) const;
+};
+
 struct CodeObject {
   std::string hsail;       // The source of `kernels`, kept so that they can be finalized again.
   std::string hsail_name;  // The file that messages name for lines that have no `loc`.
   Target target;           // What they were finalized for.
   std::vector<std::string> files;
   std::vector<Kernel> kernels;
+  ProgramVariables variables{};
 };
 
 bool is_code_object(std::string_view bytes);
 std::string serialize(const CodeObject& object);
 // `name` is the file, for messages. A damaged object, or one of a later version, is bad input. One
-// in another instruction encoding comes back with its HSAIL but no kernels; see load_code_object.
+// of an earlier version or another instruction encoding comes back with its HSAIL but no kernels;
+// see load_code_object.
 CodeObject parse_code_object(std::string_view bytes, const std::string& name);
 
 }  // namespace heddle

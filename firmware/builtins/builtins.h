@@ -5,7 +5,8 @@
 
 // Declares a function that stands for one HSAIL instruction: its mnemonic, then any fixed operands.
 // The result is the destination, and the arguments are the other operands. One that has a result
-// must depend on nothing else, since the optimiser moves and merges such calls.
+// must depend on nothing else, since the optimiser moves and merges such calls; only the activelane
+// family stays where it is.
 #define HSAIL(instruction) __asm__("hsail " instruction)
 
 // EACH(TYPE, NAME, VECTORIZE_n) defines the vector overloads of a scalar function of n arguments.

@@ -2,14 +2,12 @@
 // costs least in bank conflicts, copies and occupancy. Where none is free, those that are used
 // least for their length are spilled, and allocation starts again.
 #include <algorithm>
-#include <bit>
 #include <limits>
 #include <utility>
 
 #include "isa/finalizer/live_ranges.h"
 #include "isa/finalizer/passes.h"
 #include "isa/finalizer/spill.h"
-#include "isa/support/error.h"
 
 namespace heddle::finalizer {
 namespace {
@@ -46,7 +44,7 @@ class Allocator {
       if (value >= preload_count) order_.push_back(value);
     }
     std::ranges::sort(order_, {}, [&](Value value) { return ranges_[value][0].start; });
-    place_preloads(function);
+    place_preloads();
   }
 
   // Returns the values that found no register.
@@ -90,19 +88,12 @@ class Allocator {
     if (block.edges.size() == 2) weights_[block.condition.value()] += frequency;
   }
 
-  void place_preloads(const Function& function) {
-    for (Value preload = 0; preload < preload_count; ++preload) {
-      if (!ranges_[preload].empty()) preloads_ |= 1U << preload;
-    }
-    if (std::cmp_greater(std::popcount(preloads_), limits_.budget)) {
-      fail(Status::bad_input,
-           "{} reads {} ids and sizes, which each arrive in a register, but it may use only {} "
-           "registers; use a smaller group or a core with more registers",
-           function.description, std::popcount(preloads_), limits_.budget);
-    }
+  void place_preloads() {
     uint32_t next = 0;
     for (Value preload = 0; preload < preload_count; ++preload) {
-      if (!ranges_[preload].empty()) take(preload, next++);
+      if (ranges_[preload].empty()) continue;
+      preloads_ |= 1U << preload;
+      take(preload, next++);
     }
   }
 

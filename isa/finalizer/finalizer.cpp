@@ -74,6 +74,10 @@ void compile(const hsail::Module& module, LoweredKernel& lowered, const Target& 
   enter_ssa(function);
   optimise(function);
   check_features(module, function, target);
+  if (derive_preloads(function, lowered.kernel, limits.budget,
+                      static_cast<uint32_t>(target.lanes))) {
+    optimise(function);
+  }
   select_instructions(function);
   schedule(function, limits);
   leave_ssa(function);
@@ -92,23 +96,12 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
                     .hsail_name = name,
                     .target = target,
                     .files = module.files,
-                    .kernels = {}};
-  // Each kernel carries its own copy of the data that it uses.
-  std::vector<bool> global_is_taken(module.variables.size());
+                    .kernels = {},
+                    .variables = use.program.variables};
   for (const hsail::Function& source : module.functions) {
     if (!source.is_kernel || !source.defined) continue;
     if (!options.kernel.empty() && source.name != '&' + options.kernel) continue;
     LoweredKernel lowered = lower(module, use, source, target);
-    for (const uint32_t index : lowered.writable_globals) {
-      const hsail::Variable& variable = module.variables[index];
-      if (global_is_taken[index]) {
-        module.unsupported(variable.position,
-                           fmt::format("global variables that kernels share ({}); make it const, "
-                                       "or pass a buffer",
-                                       variable.name));
-      }
-      global_is_taken[index] = true;
-    }
     compile(module, lowered, target, options.register_budget);
     object.kernels.push_back(std::move(lowered.kernel));
   }

@@ -9,8 +9,7 @@
 
 namespace heddle {
 
-// The smallest register budget that the finalizer accepts. Any kernel fits it by spilling, unless
-// it reads more ids and sizes than that: each arrives in a register of its own.
+// The smallest register budget that the finalizer accepts. Any kernel fits it by spilling.
 inline constexpr int min_register_budget = 8;
 
 struct FinalizeOptions {

@@ -33,13 +33,12 @@ class Lowering {
     result_.kernel.name = source.name.substr(1);
     result_.function.description =
         fmt::format("{}: kernel {}", module_.location(source.position), result_.kernel.name);
-    read_signature(module_, source, storage_, result_.kernel);
+    read_signature(module_, source, storage_, launch_.lanes, result_.kernel);
     launch_.group_size = result_.kernel.required_group_size;
     b_.set_origin(&source.position);
     b_.enter(b_.new_block());
     lower_body(source, none);
     result_.function.private_bytes = round_up(result_.kernel.descriptor.private_bytes, 4U);
-    result_.writable_globals = storage_.writable_globals();
     return std::move(result_);
   }
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <vector>
 
 #include "isa/code_object.h"
 #include "isa/finalizer/ir.h"
@@ -19,7 +17,6 @@ inline constexpr size_t max_lowered_size = 4'000'000;
 struct LoweredKernel {
   Kernel kernel;  // All but its code and registers.
   Function function;
-  std::vector<uint32_t> writable_globals;  // Indexes into Module::variables.
 };
 
 LoweredKernel lower(const hsail::Module& module, const MemoryUse& use,

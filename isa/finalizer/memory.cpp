@@ -85,8 +85,7 @@ Memory::Address Memory::resolve(const hsail::Instruction& instruction,
   } else if (instruction.segment >= hsail::Segment::private_) {
     address.segment = Segment::private_;
   } else if (has_symbol) {
-    // The kernel's first instruction advances this register to the kernel's data.
-    address.base = b_.emit(add_u32, reg, preloaded(Preload::kernel_object));
+    address.base = b_.emit(add_u32, reg, storage_.origin_of(operand.index));
   }
   return address;
 }

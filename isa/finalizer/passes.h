@@ -20,6 +20,11 @@ void remove_dead_code(Function& function);
 // anything changed.
 bool simplify_branches(Function& function);
 
+// Each preload arrives in a register of its own. If the kernel reads more than `budget`, leaves at
+// most min_register_budget, and finds the rest from those and from hidden parameters. Returns
+// whether it did.
+bool derive_preloads(Function& function, Kernel& kernel, uint32_t budget, uint32_t lanes);
+
 void divide_by_multiplying(Function& function);
 // Moves the constant terms of addresses into the instructions' offsets.
 void fold_addresses(Function& function);

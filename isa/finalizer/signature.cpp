@@ -9,6 +9,7 @@ namespace heddle::finalizer {
 namespace {
 
 using hsail::Type;
+using Arguments = std::vector<hsail::Directive::Argument>;
 
 constexpr uint64_t max_group_side = UINT16_MAX;
 
@@ -44,7 +45,7 @@ Parameter plain_parameter(const hsail::Variable& variable, uint32_t offset) {
 }
 
 // pragma "heddle.parameter", "%symbol", "name", "kind", "type", COUNT;
-bool describe(Parameter& parameter, const std::vector<hsail::Directive::Argument>& arguments) {
+bool describe(Parameter& parameter, const Arguments& arguments) {
   const auto kind = hsail::named<ParameterKind>(parameter_kind_names, arguments[3].text);
   const auto type = hsail::named<ScalarType>(scalar_type_names, arguments[4].text);
   const uint64_t count = arguments[5].number;
@@ -57,22 +58,47 @@ bool describe(Parameter& parameter, const std::vector<hsail::Directive::Argument
 }
 
 void read_group_size(const hsail::Module& module, const hsail::Position& position,
-                     const hsail::Directive& directive, Kernel& kernel) {
-  const auto is_side = [](const auto& side) {
-    return side.number >= 1 && side.number <= max_group_side;
+                     const Arguments& arguments, uint32_t lanes, Kernel& kernel) {
+  const auto side_of = [&](const auto& side) {
+    return side.text == "WAVESIZE" ? lanes : side.number;
   };
-  if (directive.arguments.size() != 3 || !std::ranges::all_of(directive.arguments, is_side)) {
+  const auto is_valid = [](uint64_t side) { return side >= 1 && side <= max_group_side; };
+  if (arguments.size() != 3 || !std::ranges::all_of(arguments, is_valid, side_of)) {
     module.fail_at(position, fmt::format("requiredworkgroupsize takes three sizes from 1 to {}",
                                          max_group_side));
   }
-  std::ranges::transform(directive.arguments, kernel.required_group_size.begin(),
-                         [](const auto& side) { return static_cast<uint32_t>(side.number); });
+  for (size_t d = 0; d < 3; ++d) {
+    kernel.required_group_size[d] = static_cast<uint32_t>(side_of(arguments[d]));
+  }
+}
+
+// `parameter` is the one that the second argument names, if any. Returns how the pragma should have
+// read if it is wrong.
+std::string_view read_pragma(const Arguments& arguments, Parameter* parameter, Kernel& kernel) {
+  const std::string& name = arguments[0].text;
+  if (name == "heddle.parameter") {
+    if (arguments.size() == 6 && parameter != nullptr && describe(*parameter, arguments)) return {};
+    return R"("%symbol", "name", "kind", "type", COUNT; that fits one of the kernel's parameters)";
+  }
+  if (name == "heddle.declaration") {
+    if (arguments.size() != 5 || parameter == nullptr) {
+      return R"("%symbol", "type", "address space", "qualifiers"; for one of the kernel's parameters)";
+    }
+    parameter->declaration = {arguments[2].text, arguments[3].text, arguments[4].text};
+  } else if (name == "heddle.attributes") {
+    if (arguments.size() != 2) return R"("attributes";)";
+    kernel.attributes = arguments[1].text;
+  } else if (name == "heddle.printf") {
+    if (arguments.size() != 2 || arguments[1].number != 1) return "1;";
+    kernel.prints = true;
+  }
+  return {};
 }
 
 }  // namespace
 
 void read_signature(const hsail::Module& module, const hsail::Function& source, Storage& storage,
-                    Kernel& kernel) {
+                    uint32_t lanes, Kernel& kernel) {
   std::unordered_map<std::string_view, size_t> by_symbol;
   for (const uint32_t index : source.inputs) {
     const hsail::Variable& variable = module.variables[index];
@@ -86,15 +112,35 @@ void read_signature(const hsail::Module& module, const hsail::Function& source, 
     if (directive == nullptr) continue;
     const auto& arguments = directive->arguments;
     if (directive->name == "requiredworkgroupsize") {
-      read_group_size(module, statement.position, *directive, kernel);
-    } else if (!arguments.empty() && arguments[0].text == "heddle.parameter" &&
-               (arguments.size() != 6 || !by_symbol.contains(arguments[1].text) ||
-                !describe(kernel.parameters[by_symbol[arguments[1].text]], arguments))) {
+      read_group_size(module, statement.position, arguments, lanes, kernel);
+    } else if (directive->name == "pragma" && !arguments.empty()) {
+      const auto named = by_symbol.find(arguments[arguments.size() > 1 ? 1 : 0].text);
+      const std::string_view expected = read_pragma(
+          arguments, named == by_symbol.end() ? nullptr : &kernel.parameters[named->second],
+          kernel);
+      if (expected.empty()) continue;
       module.fail_at({.hsail_line = statement.position.hsail_line},
-                     R"(expected pragma "heddle.parameter", "%symbol", "name", "kind", "type", )"
-                     "COUNT; that fits one of the kernel's parameters");
+                     fmt::format("expected pragma \"{}\", {}", arguments[0].text, expected));
     }
   }
+}
+
+Operand load_hidden_parameter(Builder& b, Kernel& kernel, const std::string& name) {
+  std::vector<Parameter>& all = kernel.parameters;
+  const auto added = std::ranges::find_if(all, [&](const Parameter& parameter) {
+    return parameter.kind == ParameterKind::hidden && parameter.name == name && parameter.size == 4;
+  });
+  const uint32_t end = all.empty() ? 0 : all.back().offset + all.back().size;
+  const uint32_t offset = added != all.end() ? added->offset : round_up(end, 4U);
+  if (added == all.end()) {
+    all.push_back({.name = name, .kind = ParameterKind::hidden, .offset = offset, .size = 4});
+    kernel.descriptor.kernarg_bytes = round_up(offset + 4, 16U);
+  }
+  return b.emit({.opcode = Opcode::ld_u32,
+                 .sources = {0},
+                 .offset = offset,
+                 .segment = Segment::kernarg,
+                 .access = Access::invariant});
 }
 
 }  // namespace heddle::finalizer

@@ -8,6 +8,9 @@
 namespace heddle::finalizer {
 
 void read_signature(const hsail::Module& module, const hsail::Function& source, Storage& storage,
-                    Kernel& kernel);
+                    uint32_t lanes, Kernel& kernel);
+
+// Loads a word that hidden_argument() knows by this name, and adds it to the kernel's parameters.
+Operand load_hidden_parameter(Builder& b, Kernel& kernel, const std::string& name);
 
 }  // namespace heddle::finalizer

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "isa/finalizer/signature.h"
+
 namespace heddle::finalizer {
 namespace {
 
 using hsail::Operation;
 
 constexpr uint32_t max_bytes_in_registers = 256;
-constexpr uint32_t max_kernarg_bytes = (1U << 20) - 16;
+constexpr uint32_t max_kernarg_bytes = (1U << 20) - 256;  // Leaves room for hidden parameters.
 
 template <typename Visit>
 void for_each_instruction(const hsail::Module& module, Visit visit) {
@@ -63,6 +65,7 @@ MemoryUse::MemoryUse(const hsail::Module& module)
       inherit(instruction.operands[2], module.functions[callee.index].inputs);
     }
   });
+  program = lay_out_program(module, mentioned);
 }
 
 const Storage::Place& Storage::place_of(uint32_t variable) {
@@ -87,6 +90,12 @@ void Storage::bind(uint32_t formal, uint32_t actual) {
   places_.insert_or_assign(formal, Place(place_of(actual)));
 }
 
+Operand Storage::origin_of(uint32_t variable) {
+  // The kernel's first instruction advances this register to the kernel's data.
+  if (!use_.program.offsets.contains(variable)) return preloaded(Preload::kernel_object);
+  return load_hidden_parameter(builder_, kernel_, "__program_variables");
+}
+
 Storage::Place Storage::allocate(uint32_t index) {
   const hsail::Variable& variable = module_.variables[index];
   if (!variable.defined) {
@@ -99,14 +108,13 @@ Storage::Place Storage::allocate(uint32_t index) {
     place.offset = reserve(sizes.kernarg_bytes, max_kernarg_bytes, variable);
   } else if (variable.segment == hsail::Segment::group) {
     place.offset = reserve(sizes.group_bytes, hsail::max_variable_bytes, variable);
+  } else if (use_.program.offsets.contains(index)) {
+    place.offset = use_.program.offsets.at(index);
   } else if (variable.segment <= hsail::Segment::readonly) {
     auto used = static_cast<uint32_t>(kernel_.data.size());
     place.offset = reserve(used, hsail::max_variable_bytes, variable);
     kernel_.data.resize(round_up(used, 4U));
     std::ranges::copy(variable.initializer, kernel_.data.begin() + place.offset);
-    if (variable.segment == hsail::Segment::global && !variable.constant) {
-      writable_globals_.push_back(index);
-    }
   } else if (!fits_registers(index)) {
     sizes.private_bytes = round_up(sizes.private_bytes, 4U);
     place.offset = reserve(sizes.private_bytes, max_private_bytes, variable);

@@ -7,6 +7,7 @@
 
 #include "isa/code_object.h"
 #include "isa/finalizer/builder.h"
+#include "isa/finalizer/program_layout.h"
 #include "isa/hsail/module.h"
 
 namespace heddle::finalizer {
@@ -24,13 +25,15 @@ struct MemoryUse {
   // What an access without align(n) may assume. HSAIL says 1, and a disassembler leaves align(1)
   // out, but people leave it out of aligned accesses. Only compilers align their kernarg loads.
   uint32_t default_alignment = 4;
+  ProgramLayout program;
 };
 
 class Storage {
  public:
   struct Place {
-    uint32_t offset = 0;  // Within its segment, or for global and readonly, the kernel's data.
-    Words registers;      // If not empty, the variable lives in these instead.
+    // Within its segment, or for global and readonly, the kernel's data or the program's.
+    uint32_t offset = 0;
+    Words registers;  // If not empty, the variable lives in these instead.
   };
 
   // Fills in the kernel's data and its segments' sizes as variables are first used.
@@ -42,7 +45,8 @@ class Storage {
   void declare(uint32_t variable);
   // A called function works directly on its caller's argument.
   void bind(uint32_t formal, uint32_t actual);
-  [[nodiscard]] const std::vector<uint32_t>& writable_globals() const { return writable_globals_; }
+  // The address from which a global or readonly variable's offset counts.
+  Operand origin_of(uint32_t variable);
 
  private:
   [[nodiscard]] bool fits_registers(uint32_t index) const;
@@ -54,7 +58,6 @@ class Storage {
   Builder& builder_;
   Kernel& kernel_;
   std::unordered_map<uint32_t, Place> places_;
-  std::vector<uint32_t> writable_globals_;
 };
 
 }  // namespace heddle::finalizer

@@ -1,154 +1,202 @@
 #include "isa/opencl/opencl.h"
 
 #include <algorithm>
-#include <array>
-#include <string_view>
+#include <cstring>
+#include <sstream>
 
+#include "isa/checksum.h"
+#include "isa/opencl/tools.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
-#include "isa/support/process.h"
 
 namespace heddle {
 namespace {
 
 namespace fs = std::filesystem;
-using Command = std::vector<std::string>;
+using Words = std::vector<std::string>;
 
-constexpr const char* clang = "clang-19";
-constexpr const char* libclc = HEDDLE_LIBCLC;
-constexpr const char* extensions =
-    "-cl-ext=-all,+cl_khr_byte_addressable_store,"
-    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-    "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics";
-
-struct Limits {
-  int cpu_seconds;
-  size_t mebibytes;
+// An object or a library: this header, and then each module's 64-bit length and LLVM bitcode.
+struct ObjectHeader {
+  char magic[8] = "\177HEDDLL";
+  uint32_t version = 1;
+  uint32_t is_library = 0;
+  uint64_t checksum = 0;  // Of all that follows.
 };
-constexpr Limits clang_limits{.cpu_seconds = 10, .mebibytes = 768};
-constexpr Limits translator_limits{.cpu_seconds = 120, .mebibytes = 4096};
 
-// Programs lie in bin/ beside libexec/, both when built and when installed; tests lie deeper.
-fs::path translator_path() {
-  const fs::path relative = "libexec/heddle/heddle-translator";
-  const fs::path program = fs::read_symlink("/proc/self/exe");
-  for (fs::path folder = program.parent_path(); folder.has_relative_path();) {
-    folder = folder.parent_path();
-    if (fs::exists(folder / relative)) return folder / relative;
+template <typename T>
+std::string bytes_of(const T& record) {
+  return {reinterpret_cast<const char*>(&record), sizeof record};
+}
+
+// Moves a record off the front of `bytes`, if they hold one.
+template <typename T>
+bool take(std::string_view& bytes, T& record) {
+  if (bytes.size() < sizeof record) return false;
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&record), sizeof record));
+  return true;
+}
+
+struct Object {
+  OpenclObjectKind kind;
+  std::vector<std::string_view> modules;
+};
+
+std::string pack(const Object& object) {
+  std::string body;
+  for (const std::string_view module : object.modules) {
+    body += bytes_of(uint64_t{module.size()});
+    body += module;
   }
-  return program.parent_path().parent_path() / relative;
+  return bytes_of(ObjectHeader{.is_library = object.kind == OpenclObjectKind::library ? 1U : 0U,
+                               .checksum = checksum_of(body)}) +
+         body;
 }
 
-fs::path builtins_path() { return translator_path().replace_filename("builtins.bc"); }
-
-OpenclTool check_file(const std::string& name, const fs::path& path, std::string_view remedy) {
-  if (fs::exists(path)) return {name, true, path.string()};
-  return {name, false, fmt::format("{} is missing; {}", path.string(), remedy)};
-}
-
-OpenclTool check_program(const std::string& name, std::string_view package) {
-  try {
-    const ProcessResult version = run_process({name, "--version"});
-    if (version.status == 0) return {name, true, version.out.substr(0, version.out.find('\n'))};
-    return {name, false, fmt::format("it fails to run; reinstall the package {}", package)};
-  } catch (const Error&) {
-    return {name, false, fmt::format("it is not on PATH; install the package {}", package)};
+std::optional<Object> unpack(std::string_view bytes) {
+  const ObjectHeader expected;
+  ObjectHeader header;
+  if (!take(bytes, header) || std::memcmp(header.magic, expected.magic, sizeof header.magic) != 0 ||
+      header.version != expected.version || header.checksum != checksum_of(bytes)) {
+    return std::nullopt;
   }
-}
-
-void require_tools() {
-  for (const OpenclTool& tool : check_opencl_tools()) {
-    if (!tool.found) fail(Status::failure, "OpenCL C needs {}: {}", tool.name, tool.detail);
+  Object object{header.is_library != 0 ? OpenclObjectKind::library : OpenclObjectKind::compiled,
+                {}};
+  for (uint64_t size = 0; !bytes.empty(); bytes.remove_prefix(size)) {
+    if (!take(bytes, size) || size > bytes.size()) return std::nullopt;
+    object.modules.push_back(bytes.substr(0, size));
   }
+  return object;
 }
 
-// A stage exits with 1 once it has said what is wrong with the source.
-ProcessResult run_stage(const Command& stage, const Limits& limits, const fs::path& source) {
-  const size_t bytes = limits.mebibytes << 20;
-  Command command{"prlimit", fmt::format("--cpu={}", limits.cpu_seconds),
-                  fmt::format("--data={}", bytes), fmt::format("--fsize={}", bytes), "--core=0"};
-  command.insert(command.end(), stage.begin(), stage.end());
-  ProcessResult result;
-  try {
-    result = run_process(command);
-  } catch (const Error&) {
-    require_tools();
-    throw;
+std::vector<std::string_view> modules_of(const Words& objects) {
+  std::vector<std::string_view> modules;
+  for (const std::string& bytes : objects) {
+    const std::optional<Object> object = unpack(bytes);
+    if (!object) {
+      fail(Status::bad_input,
+           "an input of the link is damaged, or is not from this version of "
+           "Heddle or an earlier one; compile it again");
+    }
+    modules.insert(modules.end(), object->modules.begin(), object->modules.end());
   }
-  if (result.status == 0) return result;
-  require_tools();
-  const std::string said = result.err.substr(0, result.err.find_last_not_of('\n') + 1);
-  const bool crashed = result.status > 128 || said.find("Stack dump:") != std::string::npos;
-  if (!crashed) throw Error(Status::bad_input, said);
-  fail(Status::bad_input,
-       "{}: {} gave up; its limits are {} CPU seconds, {} MiB of memory and the depth of its "
-       "stack. Look for a macro, an #include or an unrolled loop that expands enormously, or for "
-       "very deep nesting",
-       source.string(), fs::path(stage[0]).filename().string(), limits.cpu_seconds,
-       limits.mebibytes);
+  return modules;
 }
 
-// Other options would let clang load plugins and write files.
-void append_option(Command& command, const std::string& option) {
-  static constexpr auto passed = std::to_array<std::string_view>(
-      {"-w", "-Werror", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-mad-enable",
-       "-cl-single-precision-constant", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
-       "-cl-finite-math-only", "-cl-fast-relaxed-math"});
-  // These allow, or ask for, nothing that would change the code.
-  static constexpr auto ignored = std::to_array<std::string_view>(
-      {"-cl-opt-disable", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
-       "-cl-kernel-arg-info", "-cl-strict-aliasing"});
-  const std::string flag = option.substr(0, 2);
-  const bool has_value = (flag == "-D" || flag == "-I") && option.size() > 2;
-  if (has_value || std::ranges::count(passed, option) != 0) {
-    command.push_back(option);
-  } else if (std::ranges::count(ignored, option) == 0) {
-    fail(Status::bad_input,
-         "unknown OpenCL build option '{}'; use -DNAME[=VALUE], -IFOLDER, -w, -Werror or one of "
-         "OpenCL 1.2's -cl- options",
-         option);
+// clang declares a function once its extension's macro is defined. It takes sub-groups for a part
+// of OpenCL 2.0, so it would neither define theirs nor let a pragma enable them without a warning.
+Words extension_options() {
+  Words words{"-Wno-ignored-pragmas", "-Xclang", "-cl-ext=-all"};
+  std::istringstream names{std::string(opencl_extensions)};
+  for (std::string name; names >> name;) {
+    if (name.starts_with("cl_khr_subgroup")) {
+      words.push_back("-D" + name);
+    } else {
+      words[2] += ",+" + name;
+    }
   }
+  return words;
 }
 
-Command clang_command(const fs::path& source, const std::vector<std::string>& options,
-                      const fs::path& output) {
-  Command command{clang, "-x", "cl", "-cl-std=CL1.2", "-Xclang", extensions};
-  const auto add = [&](const Command& words) { std::ranges::copy(words, back_inserter(command)); };
+// Returns clang's warnings. `options` are clang's own.
+std::string parse(const fs::path& source, const Words& options, const fs::path& bitcode) {
+  Words words{"-x", "cl", "-cl-std=CL1.2"};
+  const auto add = [&](const Words& more) { std::ranges::copy(more, back_inserter(words)); };
+  add(extension_options());
   // This target has 32-bit pointers and a libclc without vendor instructions.
   add({"-target", "nvptx--", "-U__NVPTX__", "-U__PTX__"});
   add({"-D__HEDDLE__", "-D__OPENCL_VERSION__=120"});
   add({"-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."});
   // The translator optimises, once the libraries are linked.
   add({"-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"});
-  add({"-fno-crash-diagnostics", "-c", "-o", output.string()});
-  for (const std::string& option : options) append_option(command, option);
+  add({"-fno-crash-diagnostics", "-c", "-o", bitcode.string()});
+  add(options);
   // clang would take these for an option and for a file of options.
   const bool ambiguous = source.string().starts_with('-') || source.string().starts_with('@');
-  command.push_back((ambiguous ? "." / source : source).string());
-  return command;
+  words.push_back((ambiguous ? "." / source : source).string());
+  return opencl::run_clang(words, source.string()).err;
+}
+
+// The number of folders by which a relative name climbs out of its own.
+size_t climb_of(const OpenclText& file) {
+  const fs::path path = fs::path(file.name).lexically_normal();
+  if (path.is_absolute() || !path.has_filename() || path == "." || path.filename() == "..") {
+    fail(Status::bad_input, "'{}' cannot name a header; use a relative path to a file", file.name);
+  }
+  if (file.text.size() > max_opencl_source_bytes) {
+    fail(Status::bad_input, "{} has {} bytes; the limit is {}", file.name, file.text.size(),
+         max_opencl_source_bytes);
+  }
+  return static_cast<size_t>(std::count(path.begin(), path.end(), ".."));
+}
+
+// Writes the files to a folder so deep in `scratch` that every name stays inside, and returns it.
+fs::path lay_out(const std::vector<OpenclText>& files, const fs::path& scratch) {
+  size_t depth = 0;
+  for (const OpenclText& file : files) depth = std::max(depth, climb_of(file));
+  fs::path folder = scratch;
+  for (size_t level = 0; level <= depth; ++level) folder /= "source";
+  fs::create_directories(folder);
+  for (const OpenclText& file : files) {
+    const fs::path path = (folder / file.name).lexically_normal();
+    fs::create_directories(path.parent_path());
+    if (!fs::exists(path)) write_file(path, file.text);
+  }
+  return folder;
+}
+
+std::string without(std::string text, const std::string& part) {
+  for (size_t at = 0; (at = text.find(part, at)) != std::string::npos;) text.erase(at, part.size());
+  return text;
 }
 
 }  // namespace
 
-OpenclResult compile_opencl(const fs::path& source, const std::vector<std::string>& options) {
+OpenclResult compile_opencl(const fs::path& source, const Words& options) {
   read_file(source, max_opencl_source_bytes);  // Refuses a missing or oversized file.
   const TemporaryFolder scratch;
   const fs::path bitcode = scratch.path() / "source.bc";
-  const ProcessResult parsed =
-      run_stage(clang_command(source, options, bitcode), clang_limits, source);
-  const ProcessResult translated =
-      run_stage({translator_path().string(), bitcode.string(), builtins_path().string(), libclc},
-                translator_limits, source);
+  const std::string warnings = parse(source, clang_options(options), bitcode);
+  const ProcessResult translated = opencl::run_translator({bitcode.string()}, source.string());
   const bool quiet = std::ranges::count(options, "-w") != 0;
-  return {.hsail = translated.out, .warnings = quiet ? "" : parsed.err + translated.err};
+  return {.hsail = translated.out, .warnings = quiet ? "" : warnings + translated.err};
 }
 
-std::vector<OpenclTool> check_opencl_tools() {
-  const std::string_view rebuild = "build or install Heddle again";
-  return {check_program(clang, "clang-19"), check_program("prlimit", "util-linux"),
-          check_file("libclc", libclc, "install the package libclc-19"),
-          check_file("heddle-translator", translator_path(), rebuild),
-          check_file("Heddle's builtins", builtins_path(), rebuild)};
+OpenclObject compile_opencl_object(const OpenclText& source, const Words& options,
+                                   const std::vector<OpenclText>& headers) {
+  const TemporaryFolder scratch;
+  std::vector<OpenclText> files{source};
+  files.insert(files.end(), headers.begin(), headers.end());
+  const std::string folder = lay_out(files, scratch.path()).string() + '/';
+  Words words = clang_options(options);
+  words.insert(words.begin(), {"-I" + folder, "-ffile-prefix-map=" + folder + "="});
+  words.emplace_back("-I.");
+  const fs::path bitcode = scratch.path() / "source.bc";
+  try {
+    const std::string warnings = without(parse(folder + source.name, words, bitcode), folder);
+    return {pack({OpenclObjectKind::compiled, {read_file(bitcode, SIZE_MAX)}}), warnings};
+  } catch (const Error& error) {
+    throw Error(error.status(), without(error.what(), folder));
+  }
+}
+
+std::string link_opencl_library(const Words& objects) {
+  return pack({OpenclObjectKind::library, modules_of(objects)});
+}
+
+OpenclResult link_opencl_program(const Words& objects) {
+  const TemporaryFolder scratch;
+  Words paths;
+  for (const std::string_view module : modules_of(objects)) {
+    paths.push_back((scratch.path() / fmt::format("{}.bc", paths.size())).string());
+    write_file(paths.back(), module);
+  }
+  const ProcessResult translated = opencl::run_translator(paths, "the program");
+  return {.hsail = translated.out, .warnings = translated.err};
+}
+
+std::optional<OpenclObjectKind> opencl_object_kind(std::string_view bytes) {
+  const std::optional<Object> object = unpack(bytes);
+  return object ? std::optional(object->kind) : std::nullopt;
 }
 
 }  // namespace heddle

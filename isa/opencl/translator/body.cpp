@@ -68,7 +68,7 @@ Scalar Body::compute(std::string mnemonic, const Scalar& shape, std::vector<Oper
   return result;
 }
 
-void Body::assign(std::string mnemonic, const Scalar& destination, std::vector<Operand> sources) {
+void Body::assign(std::string mnemonic, const Operand& destination, std::vector<Operand> sources) {
   sources.insert(sources.begin(), destination);
   blocks_[current_].instructions.push_back(
       {std::move(mnemonic), std::move(sources), true, location_});

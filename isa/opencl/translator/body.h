@@ -59,7 +59,7 @@ class Body {
   // A new register for a number of the same width and kind as `shape`.
   Scalar add_register(const Scalar& shape);
   Scalar compute(std::string mnemonic, const Scalar& shape, std::vector<Operand> sources);
-  void assign(std::string mnemonic, const Scalar& destination, std::vector<Operand> sources);
+  void assign(std::string mnemonic, const Operand& destination, std::vector<Operand> sources);
   void copy(const Scalar& destination, const Scalar& source);
   void perform(std::string mnemonic, std::vector<Operand> operands = {});
   void jump(size_t target);

@@ -81,6 +81,12 @@ unsigned attribute_kind(std::string_view name) {
   return LLVMGetEnumAttributeKindForName(name.data(), name.size());
 }
 
+void add_attribute(Value function, std::string_view name, uint64_t value) {
+  LLVMAddAttributeAtIndex(
+      function, whole_function,
+      LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), value));
+}
+
 bool is_kernel(Value function) {
   return !LLVMIsDeclaration(function) &&
          LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;

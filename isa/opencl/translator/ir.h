@@ -20,6 +20,8 @@ enum class Space : uint8_t { private_ = 0, global = 1, local = 3, constant = 4, 
 // A call to a function whose name starts like this is one instruction; see firmware/builtins.
 inline constexpr std::string_view hsail_prefix = "hsail ";
 
+inline constexpr auto whole_function = static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex);
+
 struct Location {
   std::string_view file;
   unsigned line = 0;  // 0 where unknown.
@@ -39,6 +41,8 @@ Value callee_of(Value instruction);
 std::vector<Value> metadata_of(Value function, std::string_view kind);
 std::string_view string_of(Value metadata);
 unsigned attribute_kind(std::string_view name);
+// Gives a function one of LLVM's own attributes.
+void add_attribute(Value function, std::string_view name, uint64_t value = 0);
 bool is_kernel(Value function);
 
 // Of an instruction or a function. An instruction with no line of its own takes its function's.

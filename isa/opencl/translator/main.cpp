@@ -1,5 +1,6 @@
-// heddle-translator SOURCE.bc LIBRARY.bc...: links clang's output with the libraries, of which the
-// first to define a function wins, optimises it, and prints it as HSAIL. Only `heddle` runs this.
+// heddle-translator BUILTINS.bc LIBCLC.bc SOURCE.bc...: links clang's outputs with each other and
+// with the two libraries, of which the first to define a function wins, optimises the whole, and
+// prints it as HSAIL. Only Heddle runs this.
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 
@@ -39,9 +40,16 @@ void link_library(LLVMModuleRef module, const char* path) {
 }
 
 std::string translate(std::span<char*> paths) {
-  if (paths.empty()) fail(Status::failure, "usage: heddle-translator SOURCE.bc LIBRARY.bc...");
-  LLVMModuleRef module = read_module(paths[0], false);
-  for (const char* library : paths.subspan(1)) link_library(module, library);
+  if (paths.size() < 3) {
+    fail(Status::failure, "usage: heddle-translator BUILTINS.bc LIBCLC.bc SOURCE.bc...");
+  }
+  LLVMModuleRef module = read_module(paths[2], false);
+  for (const char* source : paths.subspan(3)) {
+    if (LLVMLinkModules2(module, read_module(source, false))) {
+      fail(Status::bad_input, "the program's parts do not link");
+    }
+  }
+  for (const char* library : paths.first(2)) link_library(module, library);
   optimize(module);
   return translate_kernels(module);
 }

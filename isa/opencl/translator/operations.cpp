@@ -323,9 +323,19 @@ class Operation {
     const Scalars in = element_of(arguments(), 0);
     std::vector<Operand> operands(in.begin(), in.end());
     if (space != std::string_view::npos) operands.emplace_back(std::string(text.substr(space + 1)));
+    if (mnemonic.starts_with("activelanemask")) return {ballot(mnemonic, in[0])};
     if (!shapes_.empty()) return {body_.compute(mnemonic, shapes_[0], operands)};
     body_.perform(mnemonic, operands);
     return {};
+  }
+
+  // HSAIL's mask fills four registers, of which no warp needs more than the first.
+  Scalar ballot(const std::string& mnemonic, const Scalar& vote) {
+    const auto spare = [&] { return body_.compute("mov_b64", shapes_[0], {integer(64, 0)}).reg; };
+    const Scalar mask = body_.add_register(shapes_[0]);
+    body_.assign(mnemonic, Operand("(", mask.reg),
+                 {Operand("", spare()), Operand("", spare()), Operand("", spare(), ")"), vote});
+    return mask;
   }
 
   // One that reports overflow gives all its numbers first, and then all its flags.

@@ -9,6 +9,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "isa/opencl/translator/printf.h"
 #include "isa/opencl/translator/signature.h"
 #include "isa/support/error.h"
 
@@ -17,7 +18,6 @@ namespace {
 
 constexpr size_t max_inlined_instructions = 1'000'000;
 constexpr int max_call_depth = 256;
-constexpr auto whole_function = static_cast<LLVMAttributeIndex>(LLVMAttributeFunctionIndex);
 
 // NVPTX's cost model suits the core: it knows that branches diverge, so it does not thread jumps
 // or unswitch loops, and that an address is a register plus a constant.
@@ -47,12 +47,6 @@ void run_passes(LLVMModuleRef module, LLVMTargetMachineRef cost_model, const std
   if (error) fail(Status::failure, "LLVM refused its passes: {}", LLVMGetErrorMessage(error));
 }
 
-void add_attribute(Value function, std::string_view name, uint64_t value = 0) {
-  LLVMAddAttributeAtIndex(
-      function, whole_function,
-      LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), value));
-}
-
 void remove_attribute(Value function, std::string_view name) {
   LLVMRemoveEnumAttributeAtIndex(function, whole_function, attribute_kind(name));
   for (Value call : users_of(function)) {
@@ -72,8 +66,7 @@ std::string plain_name(Value function) {
 void check_defined(Value call, Value callee) {
   if (!LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee) != 0) return;
   const std::string name = plain_name(callee);
-  if (name.starts_with(hsail_prefix)) return;
-  if (name == "printf" || name == "vprintf") unsupported(call, "printf");
+  if (name.starts_with(hsail_prefix) || is_printf(callee)) return;
   if (name_of(callee).find("ocl_image") != std::string::npos) unsupported(call, "images");
   if (name == "__translate_sampler_initializer") unsupported(call, "images and their samplers");
   refuse(call, fmt::format("the function '{}' is declared but never defined", name));
@@ -135,6 +128,11 @@ void mark_for_inlining(Value function) {
 
 // clang assumes that any function may hold a barrier, which would pin these calls in place.
 void mark_as_pure(Value function) {
+  // What depends on which lanes are active does stay in place, but loads and stores may pass it.
+  if (name_of(function).find("activelane") != std::string_view::npos) {
+    constexpr uint64_t only_inaccessible_memory = 3 << 2;
+    return add_attribute(function, "memory", only_inaccessible_memory);
+  }
   remove_attribute(function, "convergent");
   for (const char* name : {"speculatable", "willreturn", "nosync", "nounwind", "memory"}) {
     add_attribute(function, name);
@@ -229,6 +227,7 @@ void optimize(LLVMModuleRef module) {
   for (Value function : functions_of(module)) {
     if (is_kernel(function)) {
       lower_operations(function, builder);
+      lower_printf(function, builder);
       copy_struct_parameters(function, builder);
     } else if (!LLVMIsDeclaration(function)) {
       LLVMSetLinkage(function, LLVMInternalLinkage);

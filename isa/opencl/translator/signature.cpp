@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
+
+#include "isa/opencl/translator/printf.h"
 
 namespace heddle::translator {
 namespace {
@@ -88,20 +91,75 @@ std::string declaration(const Kernarg& kernarg) {
                      length);
 }
 
+// What clGetKernelArgInfo reports.
+std::string source_declarations(Value kernel, const std::vector<Kernarg>& signature) {
+  static constexpr std::array space_names{"private", "global", "constant", "local"};
+  const std::vector<Value> types = metadata_of(kernel, "kernel_arg_type");
+  const std::vector<Value> spaces = metadata_of(kernel, "kernel_arg_addr_space");
+  const std::vector<Value> qualifiers = metadata_of(kernel, "kernel_arg_type_qual");
+  std::string text;
+  for (size_t i = 0; i < types.size(); ++i) {
+    text += fmt::format("  pragma \"heddle.declaration\", \"{}\", {}, \"{}\", {};\n",
+                        signature[i].symbol, quoted(string_of(types[i])),
+                        space_names.at(LLVMConstIntGetZExtValue(spaces[i])),
+                        quoted(string_of(qualifiers[i])));
+  }
+  return text;
+}
+
+std::string three_sizes(const std::vector<Value>& sizes, std::string_view separator) {
+  return fmt::format("{1}{0}{2}{0}{3}", separator, LLVMConstIntGetZExtValue(sizes[0]),
+                     LLVMConstIntGetZExtValue(sizes[1]), LLVMConstIntGetZExtValue(sizes[2]));
+}
+
+// `hint` is a value of the type, and whether that is signed.
+std::string hinted_type(const std::vector<Value>& hint) {
+  static const std::map<unsigned, std::string> integers{
+      {8, "char"}, {16, "short"}, {32, "int"}, {64, "long"}};
+  Type type = LLVMTypeOf(hint[0]);
+  std::string length;
+  if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) {
+    length = std::to_string(LLVMGetVectorSize(type));
+    type = LLVMGetElementType(type);
+  }
+  if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind) return LLVMPrintTypeToString(type) + length;
+  return (LLVMIsNull(hint[1]) ? "u" : "") + integers.at(LLVMGetIntTypeWidth(type)) + length;
+}
+
+std::string attribute_directives(Value kernel) {
+  std::string attributes;
+  for (const std::string name : {"reqd_work_group_size", "work_group_size_hint", "vec_type_hint"}) {
+    const std::vector<Value> values = metadata_of(kernel, name);
+    if (values.empty()) continue;
+    attributes +=
+        fmt::format("{}{}({})", attributes.empty() ? "" : " ", name,
+                    name == "vec_type_hint" ? hinted_type(values) : three_sizes(values, ","));
+  }
+  std::string text;
+  if (!attributes.empty())
+    text = fmt::format("  pragma \"heddle.attributes\", \"{}\";\n", attributes);
+  if (const auto size = metadata_of(kernel, "reqd_work_group_size"); !size.empty()) {
+    text += fmt::format("  requiredworkgroupsize {};\n", three_sizes(size, ", "));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Kernarg> signature_of(Value kernel) {
   const std::vector<Value> names = metadata_of(kernel, "kernel_arg_name");
   const std::vector<Value> types = metadata_of(kernel, "kernel_arg_base_type");
   std::vector<Kernarg> signature;
-  signature.reserve(names.size() + 3);
+  signature.reserve(names.size() + 4);
   for (unsigned i = 0; i < names.size(); ++i) {
     signature.push_back(describe(kernel, i, string_of(names[i]), string_of(types[i])));
   }
-  for (int dimension = 0; dimension < 3; ++dimension) {
-    const std::string name = fmt::format("__global_offset_{}", dimension);
+  const auto hide = [&](const std::string& name) {
     signature.push_back({.name = name, .symbol = "%" + name, .kind = "hidden", .element = "u32"});
-  }
+  };
+  for (int dimension = 0; dimension < 3; ++dimension)
+    hide(fmt::format("__global_offset_{}", dimension));
+  if (prints(kernel)) hide("__printf_buffer");
   return signature;
 }
 
@@ -118,11 +176,8 @@ std::string print_heading(Value kernel, const std::vector<Kernarg>& signature) {
                               kernarg.symbol, quoted(kernarg.name), kernarg.kind, kernarg.element,
                               kernarg.count);
   }
-  if (const auto size = metadata_of(kernel, "reqd_work_group_size"); !size.empty()) {
-    directives +=
-        fmt::format("  requiredworkgroupsize {}, {}, {};\n", LLVMConstIntGetZExtValue(size[0]),
-                    LLVMConstIntGetZExtValue(size[1]), LLVMConstIntGetZExtValue(size[2]));
-  }
+  directives += source_declarations(kernel, signature) + attribute_directives(kernel);
+  if (prints(kernel)) directives += "  pragma \"heddle.printf\", 1;\n";
   return fmt::format("prog kernel &{}({})\n{{\n{}", name, parameters, directives);
 }
 

@@ -220,45 +220,57 @@ Address Values::declare_variable(Value variable, Type type) {
   return addresses_[variable] = {space, symbol};
 }
 
-Address Values::declare_table(Value table) {
-  std::string& symbol = tables_.symbols[table];
+Address Values::declare_table(Value variable) {
+  std::string& symbol = tables_.symbols[variable];
   if (symbol.empty()) {
-    if (LLVMIsDeclaration(table)) {
+    if (LLVMIsDeclaration(variable)) {
       refuse(blamed_,
-             fmt::format("the variable '{}' is declared but never defined", name_of(table)));
+             fmt::format("the variable '{}' is declared but never defined", name_of(variable)));
     }
     // No kernel's name has a dot.
-    symbol = fmt::format("&table{}.{}", tables_.symbols.size(), identifier(name_of(table)));
-    std::vector<uint8_t> bytes(std::max(size_of(LLVMGlobalGetValueType(table)), 1U));
-    write_constant(LLVMGetInitializer(table), 0, bytes);
+    symbol = fmt::format("&table{}.{}", tables_.symbols.size(), identifier(name_of(variable)));
+    Table table{symbol,
+                std::vector<uint8_t>(std::max(size_of(LLVMGlobalGetValueType(variable)), 1U))};
+    write_constant(LLVMGetInitializer(variable), 0, table);
+    const std::vector<uint8_t>& bytes = table.bytes;
     std::string& text = tables_.declarations;
-    text += declaration(Space::constant, symbol, LLVMGetAlignment(table), bytes.size());
+    text += declaration(Space::constant, symbol, LLVMGetAlignment(variable), bytes.size());
     for (size_t i = 0; i < bytes.size(); ++i) {
       text +=
           fmt::format("{}{}{}", i == 0 ? " = u8[](" : ",", i % 16 == 0 ? "\n    " : " ", bytes[i]);
     }
-    text += ");\n\n";
+    text += ");\n" + table.pragmas + "\n";
   }
   return {Space::constant, symbol};
 }
 
-void Values::write_constant(Value constant, size_t offset, std::vector<uint8_t>& bytes) {
+void Values::write_constant(Value constant, size_t offset, Table& table) {
   Type type = LLVMTypeOf(constant);
   if (LLVMIsUndef(constant) || is_zero(constant)) return;
   if (is_aggregate(type)) {
     for (unsigned i = 0; i < element_count(type); ++i) {
       write_constant(LLVMGetAggregateElement(constant, i),
-                     offset + element_offset(layout_, type, i), bytes);
+                     offset + element_offset(layout_, type, i), table);
     }
     return;
   }
-  // HSAIL has no way to initialise a variable with an address.
-  if (is_pointer(constant) || LLVMIsAConstantExpr(constant)) {
-    unsupported(blamed_, "pointers in the initial value of a table; store indices instead");
+  if (is_pointer(constant)) {
+    const Address target = address_of(constant);
+    if (target.base || (!target.symbol.empty() && target.space != Space::constant)) {
+      unsupported(blamed_, "a table that points to anything but other __constant data");
+    }
+    // HSAIL's initialisers hold no addresses. This is how AMD's compiler asked for them.
+    table.pragmas +=
+        fmt::format("pragma \"initvarwithaddress:{}:{}:4:{}:{}\";\n", table.symbol, offset,
+                    target.symbol.empty() ? "0" : target.symbol, target.offset);
+    return;
+  }
+  if (LLVMIsAConstantExpr(constant)) {
+    unsupported(blamed_, "integers made from addresses in the initial value of a table");
   }
   for (const Scalar& scalar : constant_scalars(constant)) {
     for (int low = 0; low < scalar.bits; low += 8) {
-      bytes[offset++] = static_cast<uint8_t>(scalar.constant >> low);
+      table.bytes[offset++] = static_cast<uint8_t>(scalar.constant >> low);
     }
   }
 }

@@ -44,13 +44,19 @@ class Values {
   [[nodiscard]] std::string declarations() const;
 
  private:
+  struct Table {
+    std::string symbol;
+    std::vector<uint8_t> bytes;
+    std::string pragmas{};  // One for each pointer.
+  };
+
   [[nodiscard]] uint32_t size_of(Type type) const;
   Scalars constant_scalars(Value constant);
   Scalars expression_scalars(Value expression);
   Address element_address(Value element_pointer);
   Address declare_variable(Value variable, Type type);
-  Address declare_table(Value table);
-  void write_constant(Value constant, size_t offset, std::vector<uint8_t>& bytes);
+  Address declare_table(Value variable);
+  void write_constant(Value constant, size_t offset, Table& table);
 
   Body& body_;
   Memory memory_;

@@ -1,0 +1,127 @@
+#include "isa/opencl/tools.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+
+#include "isa/opencl/opencl.h"
+#include "isa/support/error.h"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+
+constexpr const char* clang = "clang-19";
+constexpr const char* libclc = HEDDLE_LIBCLC;
+
+struct Limits {
+  int cpu_seconds;
+  size_t mebibytes;
+};
+constexpr Limits clang_limits{.cpu_seconds = 10, .mebibytes = 768};
+constexpr Limits translator_limits{.cpu_seconds = 120, .mebibytes = 4096};
+
+// The program or shared library that holds this code. Unlike dladdr, the kernel's map gives an
+// absolute path, whatever the process was started by and wherever it has gone since.
+fs::path own_file() {
+  const auto code = reinterpret_cast<uintptr_t>(&own_file);
+  std::ifstream map("/proc/self/maps");
+  uintptr_t start = 0;
+  uintptr_t end = 0;
+  char dash = 0;
+  for (std::string rest; std::getline(map >> std::hex >> start >> dash >> end, rest);) {
+    if (start <= code && code < end) return rest.substr(rest.find('/'));
+  }
+  fail(Status::failure, "cannot find Heddle's own files, because /proc/self/maps is unreadable");
+}
+
+// bin/ and lib/ lie beside libexec/, both when built and when installed; tests lie deeper.
+fs::path find_translator() {
+  const fs::path relative = "libexec/heddle/heddle-translator";
+  const fs::path home = own_file().parent_path();
+  for (fs::path folder = home; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (fs::exists(folder / relative)) return folder / relative;
+  }
+  return home.parent_path() / relative;
+}
+
+fs::path translator_path() {
+  static const fs::path path = find_translator();
+  return path;
+}
+
+fs::path builtins_path() { return translator_path().replace_filename("builtins.bc"); }
+
+OpenclTool check_file(const std::string& name, const fs::path& path, std::string_view remedy) {
+  if (fs::exists(path)) return {name, true, path.string()};
+  return {name, false, fmt::format("{} is missing; {}", path.string(), remedy)};
+}
+
+OpenclTool check_program(const std::string& name, std::string_view package) {
+  try {
+    const ProcessResult version = run_process({name, "--version"});
+    if (version.status == 0) return {name, true, version.out.substr(0, version.out.find('\n'))};
+    return {name, false, fmt::format("it fails to run; reinstall the package {}", package)};
+  } catch (const Error&) {
+    return {name, false, fmt::format("it is not on PATH; install the package {}", package)};
+  }
+}
+
+void require_tools() {
+  for (const OpenclTool& tool : check_opencl_tools()) {
+    if (!tool.found) fail(Status::failure, "OpenCL C needs {}: {}", tool.name, tool.detail);
+  }
+}
+
+// A stage exits with 1 once it has said what is wrong with the source.
+ProcessResult run_stage(const Command& stage, const Limits& limits, const std::string& source) {
+  const size_t bytes = limits.mebibytes << 20;
+  Command command{"prlimit", fmt::format("--cpu={}", limits.cpu_seconds),
+                  fmt::format("--data={}", bytes), fmt::format("--fsize={}", bytes), "--core=0"};
+  command.insert(command.end(), stage.begin(), stage.end());
+  ProcessResult result;
+  try {
+    result = run_process(command);
+  } catch (const Error&) {
+    require_tools();
+    throw;
+  }
+  if (result.status == 0) return result;
+  require_tools();
+  const std::string said = result.err.substr(0, result.err.find_last_not_of('\n') + 1);
+  const bool crashed = result.status > 128 || said.find("Stack dump:") != std::string::npos;
+  if (!crashed) throw Error(Status::bad_input, said);
+  fail(Status::bad_input,
+       "{}: {} gave up; its limits are {} CPU seconds, {} MiB of memory and the depth of its "
+       "stack. Look for a macro, an #include or an unrolled loop that expands enormously, or for "
+       "very deep nesting",
+       source, fs::path(stage[0]).filename().string(), limits.cpu_seconds, limits.mebibytes);
+}
+
+}  // namespace
+
+ProcessResult opencl::run_clang(const Command& arguments, const std::string& name) {
+  Command command{clang};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return run_stage(command, clang_limits, name);
+}
+
+ProcessResult opencl::run_translator(const Command& modules, const std::string& name) {
+  Command command{translator_path().string(), builtins_path().string(), libclc};
+  command.insert(command.end(), modules.begin(), modules.end());
+  return run_stage(command, translator_limits, name);
+}
+
+std::vector<OpenclTool> check_opencl_tools() {
+  const std::string_view rebuild = "build or install Heddle again";
+  return {check_program(clang, "clang-19"), check_program("prlimit", "util-linux"),
+          check_file("libclc", libclc, "install the package libclc-19"),
+          check_file("heddle-translator", translator_path(), rebuild),
+          check_file("Heddle's builtins", builtins_path(), rebuild)};
+}
+
+}  // namespace heddle

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "host/driver/launch_plan.h"
+#include "isa/support/error.h"
 
 namespace heddle {
 namespace {
@@ -37,6 +38,12 @@ std::string kernel_in_c(const Kernel& kernel, const Target& target) {
 }  // namespace
 
 std::string c_images(const CodeObject& object) {
+  if (!object.variables.bytes.empty()) {
+    fail(Status::bad_input,
+         "{} has global variables or tables of pointers, which a C header cannot carry; pass them "
+         "in a buffer",
+         object.hsail_name);
+  }
   std::string text =
       fmt::format("/* Written by `heddle compile`, for one configuration: {} lanes, {} warps. */\n",
                   object.target.lanes, object.target.warps);

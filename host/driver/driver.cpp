@@ -1,10 +1,13 @@
 #include "host/driver/driver.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <utility>
 
 #include "host/driver/launch_plan.h"
 #include "host/driver/supervisor.h"
 #include "isa/finalizer/finalizer.h"
+#include "isa/opencl/printf_buffer.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -37,6 +40,18 @@ class Scratch {
   Allocator& allocator_;
   std::vector<uint32_t> addresses_;
 };
+
+// In order of address. One buffer may serve under several names, so an argument's own wins.
+std::vector<Buffer> as_named_by(std::vector<Buffer> buffers, const Launch& launch) {
+  std::ranges::sort(buffers, {}, &Buffer::address);
+  for (const Argument& argument : launch.arguments) {
+    const auto* given = std::get_if<Buffer>(&argument);
+    if (given == nullptr) continue;
+    const auto same = std::ranges::lower_bound(buffers, given->address, {}, &Buffer::address);
+    if (same != buffers.end() && same->address == given->address) same->name = given->name;
+  }
+  return buffers;
+}
 
 }  // namespace
 
@@ -129,6 +144,17 @@ Program Driver::load(CodeObject object) const {
   return program;
 }
 
+void Driver::unload(Program& program) { release(std::exchange(program.variables_, {})); }
+
+uint32_t Driver::place_variables(Program& program) {
+  const ProgramVariables& variables = program.object_.variables;
+  if (!variables.bytes.empty() && program.variables_.address == 0) {
+    program.variables_ = allocate("the program's variables", variables.bytes.size());
+    write(program.variables_, variables.image(program.variables_.address));
+  }
+  return program.variables_.address;
+}
+
 const CodeObject& Driver::fit_registers(Program& program, const Kernel& kernel, int items) const {
   const int budget = target_.register_budget(items);
   if (int64_t{kernel.descriptor.registers} <= budget) return program.object_;
@@ -148,9 +174,21 @@ LaunchStatistics Driver::launch(Program& program, const Launch& launch) {
   hints.object = &fit_registers(program, requested, size[0] * size[1] * size[2]);
   hints.kernel = &find_kernel(*hints.object, requested.name);
   const Kernel& kernel = *hints.kernel;
-  const KernelArguments arguments = plan_arguments(target_, kernel, launch);
 
+  HiddenArguments hidden{.packet = packet, .program_variables = place_variables(program)};
+  std::ranges::copy(launch.offset, hidden.global_offset.begin());
+  hints.buffers = allocator_.kernel_buffers();
   Scratch scratch(allocator_);
+  if (kernel.prints) {
+    const PrintfHeader header{.capacity = printf_capacity(device_->memory_bytes())};
+    const uint32_t bytes = uint32_t{sizeof header} + header.capacity;
+    hidden.printf_buffer = scratch.take("the printf buffer", bytes);
+    device_->clear_memory(hidden.printf_buffer, bytes);
+    device_->write_memory(hidden.printf_buffer, value(header));
+    hints.buffers.push_back({"the printf buffer", hidden.printf_buffer, bytes});
+  }
+  const KernelArguments arguments = plan_arguments(target_, kernel, launch, hidden);
+
   const std::vector<uint8_t> image = kernel.image();
   const uint32_t code = scratch.take("the kernel's code", image.size());
   const uint32_t kernarg = scratch.take("the kernel's arguments", arguments.kernarg.size());
@@ -164,23 +202,42 @@ LaunchStatistics Driver::launch(Program& program, const Launch& launch) {
       scratch.take("private memory", uint64_t{packet.private_segment_size} *
                                          static_cast<uint64_t>(target_.lanes * target_.warps));
 
-  hints.buffers = allocator_.kernel_buffers();
   hints.buffers.push_back({"the kernel's arguments", kernarg, kernel.descriptor.kernarg_bytes});
   if (!kernel.data.empty()) {
     hints.buffers.push_back({"the kernel's constants", code + kernel.data_offset(),
                              static_cast<uint32_t>(kernel.data.size())});
   }
-  std::ranges::sort(hints.buffers, {}, &Buffer::address);
-  run_packet(hints);
+  hints.buffers = as_named_by(std::move(hints.buffers), launch);
+  try {
+    run_packet(hints, launch.queue);
+  } catch (const Error&) {
+    print_records(hidden.printf_buffer);
+    throw;
+  }
+  print_records(hidden.printf_buffer);
   return launches_.back();
 }
 
-void Driver::run_packet(const LaunchHints& hints) {
+void Driver::print_records(uint32_t printf_buffer) {
+  if (printf_buffer == 0 || !options_.print) return;
+  PrintfHeader header;
+  device_->read_memory(printf_buffer, {reinterpret_cast<uint8_t*>(&header), sizeof header});
+  header.capacity = printf_capacity(device_->memory_bytes());  // A stray store may have changed it.
+  std::vector<uint8_t> records(header.record_bytes());
+  device_->read_memory(printf_buffer + uint32_t{sizeof header}, records);
+  options_.print(format_printf_records(records));
+  if (header.lost_calls == 0) return;
+  fmt::print(stderr, "heddle: warning: {} calls of printf in kernel {} did not fit its {} bytes\n",
+             header.lost_calls, launches_.back().kernel, header.capacity);
+}
+
+void Driver::run_packet(const LaunchHints& hints, uint32_t queue) {
   const auto& size = hints.packet.workgroup_size;
   launches_.push_back({.kernel = hints.kernel->name,
                        .grid = hints.packet.grid_size,
                        .group = {size[0], size[1], size[2]},
-                       .registers = hints.kernel->descriptor.registers});
+                       .registers = hints.kernel->descriptor.registers,
+                       .queue = queue});
   const uint32_t index = device_->read_register(Register::read_index);
   device_->write_memory(ring_ + index % ring_packets * uint32_t{sizeof(DispatchPacket)},
                         value(hints.packet));

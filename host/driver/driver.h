@@ -36,6 +36,7 @@ struct LaunchStatistics {
   std::array<uint32_t, 3> grid{1, 1, 1};
   std::array<uint32_t, 3> group{1, 1, 1};
   uint32_t registers = 0;  // Per work-item.
+  uint32_t queue = 0;
   uint64_t start_cycle = 0;
   // The emulator has no timing. It counts issued, lane_instructions, groups, divergent_branches and
   // global_atomics, and leaves the rest 0.
@@ -58,6 +59,8 @@ struct DriverOptions {
   // Called about five times a second during a launch, with its cycles, issued and
   // lane_instructions so far.
   std::function<void(const LaunchStatistics&)> progress{};
+  // Receives what a kernel's printf calls wrote, when its launch ends, even by a fault.
+  std::function<void(const std::string&)> print{};
   // Once this is true, a launch stops with Status::failure.
   const std::atomic<bool>* interrupt = nullptr;
 };
@@ -83,6 +86,7 @@ struct Launch {
   std::vector<uint32_t> group{};      // Empty for the required size, or the largest that fits.
   std::vector<uint32_t> offset{};     // The global offset; empty for none.
   std::vector<Argument> arguments{};  // One for each parameter that is not hidden, in order.
+  uint32_t queue = 0;                 // The OpenCL queue's number, for the statistics.
 };
 
 // Fails unless the device is a Heddle core with this register map.
@@ -104,6 +108,7 @@ class Program {
   friend class Driver;
   CodeObject object_;
   std::map<std::pair<std::string, int>, CodeObject> smaller_;  // By kernel and register budget.
+  Buffer variables_;  // Placed at the first launch, if the object has any.
 };
 
 class Driver {
@@ -112,6 +117,9 @@ class Driver {
 
   [[nodiscard]] const Target& target() const { return target_; }
   void set_scheduling(const std::string& policy, int warp_limit);
+  void set_print(std::function<void(const std::string&)> print) {
+    options_.print = std::move(print);
+  }
 
   // The buffer holds zeros. Messages call it `name`. Too large a one is bad input.
   Buffer allocate(const std::string& name, uint64_t bytes);
@@ -122,6 +130,8 @@ class Driver {
 
   // Finalizes the object again if it was made for another Target.
   [[nodiscard]] Program load(CodeObject object) const;
+  // Frees the device memory that the program's variables take.
+  void unload(Program& program);
 
   // Runs a kernel to its end. A launch that cannot run is Status::bad_input, a fault or hang is
   // kernel_failed, and a mismatch is hardware_wrong. After any of them the next launch is clean.
@@ -132,7 +142,9 @@ class Driver {
 
  private:
   const CodeObject& fit_registers(Program& program, const Kernel& kernel, int items) const;
-  void run_packet(const LaunchHints& hints);
+  uint32_t place_variables(Program& program);
+  void run_packet(const LaunchHints& hints, uint32_t queue);
+  void print_records(uint32_t printf_buffer);
 
   std::unique_ptr<Device> device_;
   DriverOptions options_;

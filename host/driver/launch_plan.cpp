@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/finalizer/finalizer.h"
+#include "isa/opencl/printf_buffer.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -28,10 +29,7 @@ std::string text_of(const Sizes& sizes) {
 }
 
 Sizes default_group(const Target& target, const Kernel& kernel, const Sizes& grid) {
-  // Many kernels assume a power of two, so a few spills are better than an odd size.
-  constexpr uint32_t enough_registers = 32;
-  const auto registers = static_cast<int>(std::min(kernel.descriptor.registers, enough_registers));
-  auto room = static_cast<uint32_t>(largest_group(target, 256, registers));
+  auto room = static_cast<uint32_t>(default_group_items(target, kernel));
   Sizes group{};
   for (size_t d = 0; d < 3; ++d) {
     group[d] = std::min(grid[d], room);
@@ -116,10 +114,10 @@ class ArgumentWriter {
     group_bytes_ = address + local.bytes;
   }
 
-  void set_hidden(const Parameter& parameter, const std::vector<uint32_t>& offset) {
-    for (size_t d = 0; d < offset.size(); ++d) {
-      if (parameter.name == fmt::format("__global_offset_{}", d)) put(parameter, value(offset[d]));
-    }
+  void set_hidden(const Parameter& parameter, const HiddenArguments& hidden) {
+    ValueArgument bytes = value(hidden_argument(parameter, hidden));
+    bytes.resize(std::min<size_t>(bytes.size(), parameter.size));
+    put(parameter, bytes);
   }
 
   KernelArguments finish(const Target& target) {
@@ -160,6 +158,17 @@ int largest_group(const Target& target, int most, int registers) {
   return items;
 }
 
+int default_group_items(const Target& target, const Kernel& kernel) {
+  // Many kernels assume a power of two, so a few spills are better than an odd size.
+  constexpr uint32_t enough_registers = 32;
+  const auto registers = static_cast<int>(std::min(kernel.descriptor.registers, enough_registers));
+  return largest_group(target, 256, registers);
+}
+
+uint32_t printf_capacity(uint32_t memory_bytes) {
+  return std::min(printf_buffer_bytes, memory_bytes / 8);
+}
+
 const Kernel& find_kernel(const CodeObject& object, const std::string& name) {
   if (object.kernels.empty()) fail(Status::bad_input, "{} has no kernel", object.hsail_name);
   if (name.empty() && object.kernels.size() == 1) return object.kernels[0];
@@ -198,7 +207,8 @@ DispatchPacket plan_grid(const Target& target, const Kernel& kernel, const Launc
   return packet;
 }
 
-KernelArguments plan_arguments(const Target& target, const Kernel& kernel, const Launch& launch) {
+KernelArguments plan_arguments(const Target& target, const Kernel& kernel, const Launch& launch,
+                               const HiddenArguments& hidden) {
   if (kernel.descriptor.private_bytes > max_private_bytes) {
     fail(Status::bad_input,
          "kernel {} needs {} bytes of private memory per work-item; the limit is {}", kernel.name,
@@ -208,7 +218,7 @@ KernelArguments plan_arguments(const Target& target, const Kernel& kernel, const
   size_t given = 0;
   for (const Parameter& parameter : kernel.parameters) {
     if (parameter.kind == ParameterKind::hidden) {
-      writer.set_hidden(parameter, launch.offset);
+      writer.set_hidden(parameter, hidden);
     } else if (given == launch.arguments.size()) {
       fail(Status::bad_input, "kernel {} has no argument for its parameter '{}'", kernel.name,
            parameter.name);

@@ -23,6 +23,14 @@ struct CompileRequest {
 };
 
 // The options as the user typed them; one that was left out is empty.
+struct DeviceRequest {
+  std::string device = "rtl";
+  bool no_check = false;
+  std::string statistics;
+  std::string wave;
+  std::string max_cycles;
+};
+
 struct RunRequest {
   Source source;
   std::string kernel;
@@ -31,12 +39,17 @@ struct RunRequest {
   std::vector<std::string> arguments;
   std::vector<std::string> prints;
   std::vector<std::string> saves;
-  std::string device = "rtl";
-  bool no_check = false;
-  std::string statistics;
-  std::string wave;
-  std::string max_cycles;
+  DeviceRequest device;
 };
+
+struct ExecRequest {
+  std::vector<std::string> command;
+  std::string build_options;
+  DeviceRequest device;
+};
+
+inline constexpr const char* exec_usage =
+    "name the program after --, as in: heddle exec [OPTIONS] -- ./program [ARGS]";
 
 struct SynthRequest {
   std::string config_file;
@@ -52,6 +65,10 @@ struct SynthRequest {
 void generate_command(const Config& config, const std::string& folder);
 void compile_command(const Config& config, const CompileRequest& request);
 void run_command(const Config& config, const RunRequest& request);
+// Returns the exit status.
+int exec_command(const Config& config, const ExecRequest& request);
+// The ICD, which lies in lib/ beside the program's bin/.
+std::filesystem::path opencl_library_path();
 void synth_command(const Config& config, const SynthRequest& request);
 // `device` is empty, or serial:PATH for a board's self-test.
 void doctor_command(const std::string& device);

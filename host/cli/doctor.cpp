@@ -68,6 +68,13 @@ Finding check_cache() {
   return finding;
 }
 
+Finding check_opencl_library() {
+  const std::filesystem::path path = opencl_library_path();
+  const bool found = std::filesystem::exists(path);
+  return {"OpenCL library", found,
+          path.string() + (found ? "" : " is missing; build or install Heddle again")};
+}
+
 Finding check_fpga_tool(const std::string& name) {
   try {
     return {name, true, synth::find_tool(name).version};
@@ -99,12 +106,12 @@ void check_tools() {
   for (const OpenclTool& tool : check_opencl_tools()) {
     findings.push_back({tool.name, tool.found, tool.detail});
   }
-  findings.insert(
-      findings.end(),
-      {check_verilator(), check_tool("g++", {"g++", "--version"}, "to build models", "g++"),
-       check_cache(), optional(check_zlib()),
-       optional(
-           check_tool("HSAILasm", {"HSAILasm", "-version"}, "for .brig files", "hsail-tools"))});
+  findings.insert(findings.end(),
+                  {check_opencl_library(), check_verilator(),
+                   check_tool("g++", {"g++", "--version"}, "to build models", "g++"), check_cache(),
+                   optional(check_zlib()),
+                   optional(check_tool("HSAILasm", {"HSAILasm", "-version"}, "for .brig files",
+                                       "hsail-tools"))});
   for (const char* name : {"yosys", "nextpnr-ecp5", "ecppack"}) {
     findings.push_back(optional(check_fpga_tool(name)));
   }

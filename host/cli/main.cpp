@@ -2,6 +2,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -45,15 +46,7 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
   add_text(command, "-o", request.output, "OUT", "Write here, not to stdout");
 }
 
-void add_run_options(CLI::App& command, RunRequest& request) {
-  add_source(command, request.source);
-  add_text(command, "--kernel", request.kernel, "NAME", "Needed if FILE has several");
-  add_text(command, "--grid", request.grid, "X[,Y[,Z]]", "Work-items in all")->required();
-  add_text(command, "--group", request.group, "X[,Y[,Z]]",
-           "Work-items in a group; default: the most that fit, up to 256");
-  add_list(command, "--arg", request.arguments, "NAME=VALUE", "One for each parameter; see below");
-  add_list(command, "--print", request.prints, "NAME", "Print a buffer, one element a line");
-  add_list(command, "--save", request.saves, "NAME=FILE", "Write a buffer, as .npy or raw bytes");
+void add_device_options(CLI::App& command, DeviceRequest& request) {
   add_text(command, "--device", request.device, "DEVICE",
            "rtl (the generated Verilog; the default), emulator or serial:PATH")
       ->check([](const std::string& device) {
@@ -64,7 +57,19 @@ void add_run_options(CLI::App& command, RunRequest& request) {
   add_text(command, "--stats", request.statistics, "FILE.json", "Write the counters");
   add_text(command, "--wave", request.wave, "FILE.fst", "Write every signal, for GTKWave");
   add_text(command, "--max-cycles", request.max_cycles, "N",
-           "Give up after N cycles; default: 100000000; 0 for never");
+           "Give up a launch after N cycles; default: 100000000; 0 for never");
+}
+
+void add_run_options(CLI::App& command, RunRequest& request) {
+  add_source(command, request.source);
+  add_text(command, "--kernel", request.kernel, "NAME", "Needed if FILE has several");
+  add_text(command, "--grid", request.grid, "X[,Y[,Z]]", "Work-items in all")->required();
+  add_text(command, "--group", request.group, "X[,Y[,Z]]",
+           "Work-items in a group; default: the most that fit, up to 256");
+  add_list(command, "--arg", request.arguments, "NAME=VALUE", "One for each parameter; see below");
+  add_list(command, "--print", request.prints, "NAME", "Print a buffer, one element a line");
+  add_list(command, "--save", request.saves, "NAME=FILE", "Write a buffer, as .npy or raw bytes");
+  add_device_options(command, request.device);
   command.footer(
       "VALUE is, for a\n"
       "  scalar or vector   2.5   -7   0xFF   1,2,3,4\n"
@@ -73,6 +78,13 @@ void add_run_options(CLI::App& command, RunRequest& request) {
       "  struct             a file of its bytes\n"
       "  __local pointer    local:BYTES\n"
       "TYPE is u8, u16, u32, u64, i8, i16, i32, i64 or f32.");
+}
+
+void add_exec_options(CLI::App& command, ExecRequest& request) {
+  command.add_option("--build-options", request.build_options, "Append these to the program's own")
+      ->type_name("OPTIONS");
+  add_device_options(command, request.device);
+  command.footer("After the options come -- and then the program, with its arguments.");
 }
 
 void add_synth_options(CLI::App& command, SynthRequest& request) {
@@ -110,6 +122,9 @@ class CommandLine {
     add_run_options(add("run", "Run a kernel on the core, checking every instruction",
                         [this](const Config& config) { run_command(config, run_); }),
                     run_);
+    add_exec_options(add("exec", "Run an OpenCL program, with the core as its GPU",
+                         [this](const Config& config) { status_ = exec_command(config, exec_); }),
+                     exec_);
     add_synth_options(add("synth", "Synthesise the core for an FPGA, or make a board's bitstream",
                           [this](const Config& config) {
                             synth_.config_file = config_source_;
@@ -124,22 +139,31 @@ class CommandLine {
         });
   }
 
-  void execute(int argc, char** argv) {
+  // Returns the exit status.
+  int execute(int argc, char** argv) {
+    // CLI11 would split a word such as [a,b], so it never sees the program's.
+    if (argc > 1 && argv[1] == std::string_view("exec")) {
+      char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+      if (dashes != argv + argc) exec_.command.assign(dashes + 1, argv + argc);
+      argc = static_cast<int>(dashes - argv);
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help_or_version) {
       app_.exit(help_or_version);
-      return;
+      return 0;
     } catch (const CLI::ParseError& error) {
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
       // A misspelt option is the likely cause of whatever else went wrong.
       const std::vector<std::string> unknown = app_.remaining(true);
+      if (app_.got_subcommand("exec") && exec_.command.empty()) fail(Status::bad_input, exec_usage);
       fail(Status::bad_input, "{}\n`heddle {}--help` shows the usage.",
            unknown.empty() ? error.what() : "not understood: " + shell_command(unknown),
            chosen.empty() ? "" : chosen.front()->get_name() + " ");
     }
     if (!action_) fail(Status::bad_input, "name a command\n\n{}", app_.help());
     action_(load_config(config_source_, overrides_));
+    return status_;
   }
 
  private:
@@ -163,7 +187,9 @@ class CommandLine {
   std::string board_;
   CompileRequest compile_;
   RunRequest run_;
+  ExecRequest exec_;
   SynthRequest synth_;
+  int status_ = 0;
 };
 
 }  // namespace
@@ -172,11 +198,11 @@ class CommandLine {
 int main(int argc, char** argv) {
   using heddle::Status;
   try {
-    heddle::CommandLine().execute(argc, argv);
+    const int status = heddle::CommandLine().execute(argc, argv);
     if (std::fflush(stdout) != 0) {
       heddle::fail(Status::failure, "cannot write to stdout: {}", std::strerror(errno));
     }
-    return static_cast<int>(Status::success);
+    return status;
   } catch (const heddle::Error& error) {
     fmt::print(stderr, "heddle: {}\n", error.what());
     if (error.status() == Status::hardware_wrong) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "gen/config/keys.h"
@@ -27,7 +28,7 @@ Json config_json(const Config& config, bool of_board = false) {
 
 Json launch_json(const LaunchStatistics& launch, DeviceKind device) {
   Json json{{"kernel", launch.kernel},
-            {"queue", 0},
+            {"queue", launch.queue},
             {"grid", launch.grid},
             {"group", launch.group},
             {"registers", launch.registers},
@@ -70,6 +71,35 @@ std::string summarize_slots(const LaunchStatistics& launch) {
   return text;
 }
 
+// The first line of a summary.
+std::string headline(const LaunchStatistics& launch, DeviceKind device) {
+  return fmt::format(
+      "{}: {}, {} in {:.2f} s\n", launch.kernel,
+      device == DeviceKind::emulator ? "no timing on the emulator"
+                                     : fmt::format("{} cycles", launch[Counter::cycles]),
+      device == DeviceKind::serial ? "run and read back" : "simulated", launch.simulation_seconds);
+}
+
+std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device, int lanes) {
+  using enum Counter;
+  std::string text = fmt::format(
+      "  instructions  {} warp, {} lane ({:.1f}% of lanes active), {} divergent branches\n",
+      launch[issued], launch[lane_instructions],
+      percent(launch[lane_instructions], launch[issued] * static_cast<uint64_t>(lanes)),
+      launch[divergent_branches]);
+  if (device == DeviceKind::emulator) return text;
+  return text + fmt::format(
+                    "  issue slots   {}\n"
+                    "  L1            {} hits, {} misses, {} merges, {} writes\n"
+                    "  memory        {} bytes read, {} written\n",
+                    summarize_slots(launch), launch[l1_hits], launch[l1_misses], launch[l1_merges],
+                    launch[l1_writes], launch[bytes_read], launch[bytes_written]);
+}
+
+std::string count_launches(size_t count) {
+  return fmt::format("{} launch{}", count, count == 1 ? "" : "es");
+}
+
 Json area_json(const synth::Area& area) {
   return {{"luts", area.luts},         {"carry_luts", area.carry_luts},
           {"ram_luts", area.ram_luts}, {"flip_flops", area.flip_flops},
@@ -89,7 +119,7 @@ Json units_json(const synth::Unit& parent) {
 
 }  // namespace
 
-std::string statistics_json(const Config& config, DeviceKind device, Status status,
+std::string statistics_json(const Config& config, DeviceKind device, int exit_status,
                             const std::vector<LaunchStatistics>& launches,
                             const BoardFacts* board) {
   uint64_t cycles = 0;
@@ -103,10 +133,10 @@ std::string statistics_json(const Config& config, DeviceKind device, Status stat
   Json json{{"version", statistics_version},
             {"config", board != nullptr ? config_json(board->config, true) : config_json(config)},
             {"device", device_names.at(static_cast<size_t>(device))},
-            {"exit_status", static_cast<int>(status)},
+            {"exit_status", exit_status},
             {"cycles", cycles},
             {"simulation_seconds", seconds},
-            {"launches", list}};
+            {"launches", std::move(list)}};
   if (board != nullptr) {
     json["board"] = {{"memory_bytes", board->memory_bytes}, {"clock_hz", board->clock_hz}};
   }
@@ -134,25 +164,29 @@ std::string synthesis_json(const Config& config, Status status, const SynthesisR
 }
 
 std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lanes) {
-  using enum Counter;
+  return headline(launch, device) +
+         fmt::format("  launch        grid {}, group {}, {} registers per work-item\n",
+                     fmt::join(launch.grid, ","), fmt::join(launch.group, ","), launch.registers) +
+         summarize_counters(launch, device, lanes);
+}
+
+std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind device, int lanes) {
   const bool timed = device != DeviceKind::emulator;
-  std::string text = fmt::format(
-      "{}: {}, {} in {:.2f} s\n"
-      "  launch        grid {}, group {}, {} registers per work-item\n"
-      "  instructions  {} warp, {} lane ({:.1f}% of lanes active), {} divergent branches\n",
-      launch.kernel, timed ? fmt::format("{} cycles", launch[cycles]) : "no timing on the emulator",
-      device == DeviceKind::serial ? "run and read back" : "simulated", launch.simulation_seconds,
-      fmt::join(launch.grid, ","), fmt::join(launch.group, ","), launch.registers, launch[issued],
-      launch[lane_instructions],
-      percent(launch[lane_instructions], launch[issued] * static_cast<uint64_t>(lanes)),
-      launch[divergent_branches]);
-  if (!timed) return text;
-  return text + fmt::format(
-                    "  issue slots   {}\n"
-                    "  L1            {} hits, {} misses, {} merges, {} writes\n"
-                    "  memory        {} bytes read, {} written\n",
-                    summarize_slots(launch), launch[l1_hits], launch[l1_misses], launch[l1_merges],
-                    launch[l1_writes], launch[bytes_read], launch[bytes_written]);
+  LaunchStatistics all{.kernel = count_launches(launches.size())};
+  std::map<std::string, std::pair<size_t, uint64_t>> kernels;
+  for (const LaunchStatistics& launch : launches) {
+    for (size_t i = 0; i < all.counters.size(); ++i) all.counters[i] += launch.counters[i];
+    all.simulation_seconds += launch.simulation_seconds;
+    auto& [count, work] = kernels[launch.kernel];
+    ++count;
+    work += launch[timed ? Counter::cycles : Counter::issued];
+  }
+  std::string text = headline(all, device);
+  for (const auto& [name, sums] : kernels) {
+    text += fmt::format("  kernel        {}: {}, {} {}\n", name, count_launches(sums.first),
+                        sums.second, timed ? "cycles" : "warp instructions");
+  }
+  return text + summarize_counters(all, device, lanes);
 }
 
 }  // namespace heddle

@@ -16,12 +16,15 @@ namespace heddle {
 inline constexpr int statistics_version = 1;
 
 // The file of --stats; docs/commands.md describes it. A board stands in for `config`.
-std::string statistics_json(const Config& config, DeviceKind device, Status status,
+std::string statistics_json(const Config& config, DeviceKind device, int exit_status,
                             const std::vector<LaunchStatistics>& launches,
                             const BoardFacts* board = nullptr);
 
 // A few lines on one launch.
 std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lanes);
+
+// A line for each kernel, and a few on all launches together.
+std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind device, int lanes);
 
 struct SynthesisReport {
   std::string target;

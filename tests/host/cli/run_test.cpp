@@ -141,6 +141,15 @@ TEST_F(Run, AFaultWritesStatisticsButNoResults) {
   succeed(scale("my kernels.cl", "iota:f32:4", "4") + emulator + Words{"--no-check"});
 }
 
+TEST_F(Run, PrintsWhatAKernelPrintedEvenIfItFaults) {
+  write("k.cl", R"(kernel void k(global int* p) { printf("p has %d\n", p[0]); p[1] = 1; })");
+  const Words run = Words{"run", "k.cl", "--grid", "1", "--print", "p"} + emulator;
+  EXPECT_EQ(succeed(run + Words{"--arg", "p=zeros:i32:2"}), "p has 0\n0\n1\n");
+  const ProcessResult fault = heddle(run + Words{"--arg", "p=zeros:i32:1"});
+  EXPECT_EQ(fault.status, 3);
+  EXPECT_EQ(fault.out, "p has 0\n");
+}
+
 TEST_F(Run, AHangWritesStatisticsAndWave) {
   expect_failure(spin + Words{"-c", "tiny", "--max-cycles", "2000", "--wave", "w.fst"}, 3, "2000");
   EXPECT_GE(statistics()["cycles"], 1900);

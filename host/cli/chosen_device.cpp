@@ -1,0 +1,103 @@
+#include "host/cli/chosen_device.h"
+
+#include <csignal>
+#include <cstdio>
+
+#include "gen/config/keys.h"
+#include "host/cli/arguments/elements.h"
+#include "host/cli/device_option.h"
+#include "host/cli/statistics.h"
+#include "isa/support/files.h"
+
+namespace heddle {
+namespace {
+
+DeviceKind device_kind(const std::string& device) {
+  if (serial_path(device)) return DeviceKind::serial;
+  return device == "rtl" ? DeviceKind::rtl : DeviceKind::emulator;
+}
+
+// Warns of the first key that the user has set to something other than the board has.
+void warn_of_ignored_keys(const Config& config, const BoardFacts& board) {
+  for (const Key& key : config_keys()) {
+    const KeyValue value = key.value(config);
+    const bool confirmed =
+        std::ranges::count(board_keys, key.name) != 0 && value == key.value(board.config);
+    if (confirmed || value == key.value(Config{})) continue;
+    fmt::print(stderr,
+               "heddle: warning: the board's hardware is fixed, so {} = {} has no effect; only "
+               "scheduler.policy and scheduler.warp_limit apply\n",
+               key.name, to_toml(value));
+    return;
+  }
+}
+
+}  // namespace
+
+std::atomic<bool> interrupted = false;
+
+void catch_interrupts(void (*handler)(int signal)) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // One that was ignored, as under nohup, stays so.
+    if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+ChosenDevice::ChosenDevice(const Config& config, const DeviceRequest& request, OutputPlan outputs)
+    : config_(config), request_(request), kind_(device_kind(request.device)) {
+  read_options();
+  outputs.add(request.statistics, "--stats");
+  outputs.add(request.wave, "--wave");
+  if (const std::optional<std::string> path = serial_path(request.device)) {
+    board_.emplace(open_board(*path, config.scheduler, options_));
+    board_target_ = board_->driver.target();
+    warn_of_ignored_keys(config, board_->board);
+  }
+}
+
+void ChosenDevice::read_options() {
+  if (!request_.max_cycles.empty()) {
+    const std::optional<uint64_t> limit = parse_unsigned(request_.max_cycles);
+    if (!limit) {
+      fail(Status::bad_input, "--max-cycles {}: write an integer, or 0 for no limit",
+           request_.max_cycles);
+    }
+    options_.max_cycles = *limit;
+  }
+  if (!request_.wave.empty() && kind_ != DeviceKind::rtl) {
+    fail(Status::bad_input, "--wave needs --device rtl: {} has no signals to record",
+         kind_ == DeviceKind::emulator ? "the emulator" : "a board");
+  }
+  options_.check = !request_.no_check;
+  options_.wave = request_.wave;
+  options_.interrupt = &interrupted;
+  options_.announce = [this](const std::string& step) { show(step); };
+  options_.progress = [this](const LaunchStatistics& so_far) {
+    on_progress();
+    show(fmt::format("{}: {} cycles, {} warp instructions", so_far.kernel, so_far[Counter::cycles],
+                     so_far[Counter::issued]));
+  };
+}
+
+void ChosenDevice::show(const std::string& text) {
+  if (!status_) status_.emplace();
+  status_->show(text);
+}
+
+Driver ChosenDevice::open() {
+  return board_ ? std::move(board_->driver) : open_driver(kind_, config_, options_);
+}
+
+std::string ChosenDevice::verdict(bool clean) const {
+  if (board_) return fmt::format("  board         {}\n", board_->board.describe());
+  const bool agreed = clean && kind_ == DeviceKind::rtl && options_.check;
+  return agreed ? "  lockstep      the Verilog agreed with the emulator throughout\n" : "";
+}
+
+void ChosenDevice::write_statistics(int exit_status,
+                                    const std::vector<LaunchStatistics>& launches) const {
+  if (request_.statistics.empty()) return;
+  write_file(request_.statistics, statistics_json(config_, kind_, exit_status, launches, board()));
+}
+
+}  // namespace heddle

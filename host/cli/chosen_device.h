@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "host/cli/commands.h"
+#include "host/cli/outputs.h"
+#include "host/cli/status_line.h"
+#include "host/serial/board.h"
+
+namespace heddle {
+
+// Set to stop the launch or the model's build that is under way.
+extern std::atomic<bool> interrupted;
+
+// Has `handler` called at Ctrl-C and the like, so that statistics and wave are still written.
+void catch_interrupts(void (*handler)(int signal));
+
+// What `run` and `exec` share: the device that their options choose, and its statistics.
+class ChosenDevice {
+ public:
+  // Checks the options, and that their files do not clash with `outputs`. Opens a board, but
+  // builds no model.
+  ChosenDevice(const Config& config, const DeviceRequest& request, OutputPlan outputs);
+
+  [[nodiscard]] DeviceKind kind() const { return kind_; }
+  [[nodiscard]] const BoardFacts* board() const { return board_ ? &board_->board : nullptr; }
+  [[nodiscard]] Target target() const { return board_ ? board_target_ : config_.target(); }
+
+  // Once only. The wave is complete when the driver is destroyed.
+  Driver open();
+  // The driver shows its progress on a terminal; this wipes it.
+  void hide_progress() { status_.reset(); }
+
+  // The last lines of a summary. Launches were `clean` if nothing went wrong in them.
+  [[nodiscard]] std::string verdict(bool clean) const;
+  // Does nothing unless they were asked for.
+  void write_statistics(int exit_status, const std::vector<LaunchStatistics>& launches) const;
+
+  std::function<void()> on_progress = [] {};
+
+ private:
+  void read_options();
+  void show(const std::string& text);
+
+  const Config& config_;
+  const DeviceRequest& request_;
+  DeviceKind kind_;
+  DriverOptions options_;
+  std::optional<StatusLine> status_;
+  std::optional<OpenBoard> board_;
+  Target board_target_;
+};
+
+}  // namespace heddle

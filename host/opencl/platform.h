@@ -1,0 +1,41 @@
+// The platform, its one device, and contexts.
+#pragma once
+
+#include "host/opencl/api.h"
+
+namespace heddle {
+class Client;
+}
+
+namespace heddle::icd {
+
+inline constexpr size_t buffer_alignment = 128;  // That of long16, OpenCL's largest type.
+
+struct ClPlatform : Handled<cl_platform_id, CL_INVALID_PLATFORM> {};
+struct ClDevice : Handled<cl_device_id, CL_INVALID_DEVICE> {};
+
+struct ClContext : Handled<cl_context, CL_INVALID_CONTEXT> {
+  using Listener = void (*)(const char* reason, const void*, size_t, void* data);
+
+  // Passes a reason for an error to the program's listener.
+  void notify(const std::string& reason) const;
+  // For errors that a sound program may meet, and that many would not notice: prints the reason,
+  // notifies, and throws.
+  [[noreturn]] void refuse(cl_int code, const std::string& reason) const;
+
+  std::vector<cl_context_properties> properties;
+  Listener listener = nullptr;
+  void* listener_data = nullptr;
+};
+
+cl_platform_id the_platform();
+cl_device_id the_device();
+Client& core();
+
+// Checks a list of devices, of which only the_device() exists.
+void check_devices(cl_uint count, const cl_device_id* devices);
+
+size_t max_buffer_bytes();
+size_t max_group_items();
+
+}  // namespace heddle::icd

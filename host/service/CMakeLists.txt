@@ -1,0 +1,1 @@
+heddle_library(heddle_service USES heddle_driver)

@@ -1,0 +1,151 @@
+#include "host/service/client.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "host/service/server.h"
+#include "host/service/socket.h"
+
+namespace heddle {
+namespace {
+
+// Bounds the memory that a transfer takes on its way.
+constexpr size_t piece_bytes = size_t{1} << 20;
+
+class ToHeddle {
+ public:
+  explicit ToHeddle(std::string name) : name_(std::move(name)) {}
+
+  Message answer(const Message& request) {
+    try {
+      return exchange(request);
+    } catch (const Error& error) {
+      if (!std::exchange(complained_, true)) fmt::print(stderr, "heddle: {}\n", error.what());
+      throw;
+    }
+  }
+
+ private:
+  Message exchange(const Message& request) {
+    if (getpid() != owner_) {
+      fail(Status::failure, "a forked process cannot go on with its parent's use of OpenCL");
+    }
+    if (!socket_) socket_.emplace(Socket::connect(name_));
+    socket_->send(request);
+    std::optional<Message> reply = socket_->receive();
+    if (!reply) fail(Status::failure, "`heddle exec` has ended, and its core with it");
+    return std::move(*reply);
+  }
+
+  std::string name_;
+  pid_t owner_ = getpid();
+  std::optional<Socket> socket_;
+  bool complained_ = false;
+};
+
+struct InProcess {
+  SharedCore core{facts_of({}), [] { return open_driver(DeviceKind::rtl, {}); }};
+  Server server{core};
+
+  Message answer(const Message& request) { return server.answer(request); }
+};
+
+void put_argument(Message& request, const Argument& argument) {
+  request.put(argument.index());
+  if (const auto* bytes = std::get_if<ValueArgument>(&argument)) request.put_list(*bytes);
+  if (const auto* local = std::get_if<LocalArgument>(&argument)) request.put(*local);
+  if (const auto* buffer = std::get_if<Buffer>(&argument)) {
+    request.put_list(buffer->name).put(buffer->address).put(buffer->size);
+  }
+}
+
+Message transfer(Request direction, uint32_t buffer, size_t offset) {
+  return Message().put(direction).put(buffer).put(static_cast<uint32_t>(offset));
+}
+
+}  // namespace
+
+Client::Client() {
+  if (const char* name = std::getenv(socket_variable)) {
+    exchange_ = std::bind_front(&ToHeddle::answer, std::make_shared<ToHeddle>(name));
+  } else {
+    exchange_ = std::bind_front(&InProcess::answer, std::make_shared<InProcess>());
+  }
+  facts_ = ask(Message().put(Request::describe).put(protocol_version)).take<CoreFacts>();
+}
+
+Message Client::ask(const Message& request) {
+  const std::scoped_lock lock(mutex_);
+  Message reply = exchange_(request);
+  const auto status = reply.take<Status>();
+  if (status != Status::success) throw Error(status, reply.take_list());
+  return reply;
+}
+
+void Client::tell(const Message& request) noexcept {
+  try {
+    ask(request);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a core that has gone holds nothing.
+  }
+}
+
+uint32_t Client::allocate(const std::string& name, uint32_t bytes) {
+  return ask(Message().put(Request::allocate).put_list(name).put(bytes)).take<uint32_t>();
+}
+
+void Client::release(uint32_t buffer) noexcept {
+  tell(Message().put(Request::release).put(buffer));
+}
+
+void Client::write(uint32_t buffer, size_t offset, std::span<const uint8_t> bytes) {
+  for (size_t done = 0; done < bytes.size(); done += piece_bytes) {
+    const std::span piece = bytes.subspan(done, std::min(piece_bytes, bytes.size() - done));
+    ask(transfer(Request::write, buffer, offset + done).put_list(piece));
+  }
+}
+
+void Client::read(uint32_t buffer, size_t offset, std::span<uint8_t> bytes) {
+  for (size_t done = 0; done < bytes.size(); done += piece_bytes) {
+    const auto size = static_cast<uint32_t>(std::min(piece_bytes, bytes.size() - done));
+    Message reply = ask(transfer(Request::read, buffer, offset + done).put(size));
+    reply.take_list().copy(reinterpret_cast<char*>(&bytes[done]), size);
+  }
+}
+
+uint32_t Client::load(const CodeObject& object) {
+  return ask(Message().put(Request::load).put_list(serialize(object))).take<uint32_t>();
+}
+
+void Client::unload(uint32_t program) noexcept {
+  tell(Message().put(Request::unload).put(program));
+}
+
+uint64_t Client::launch(uint32_t program, const Launch& launch, bool prints) {
+  Message request;
+  request.put(Request::launch).put(program).put_list(launch.kernel);
+  request.put_list(launch.grid).put_list(launch.group).put_list(launch.offset).put(launch.queue);
+  request.put(launch.arguments.size());
+  for (const Argument& argument : launch.arguments) put_argument(request, argument);
+
+  const std::scoped_lock lock(mutex_);
+  const auto print = [&] {
+    if (!prints) return;
+    // The program's own stream keeps the order between its lines and the kernel's.
+    const std::string text = ask(Message().put(Request::printed)).take_list();
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  };
+  uint64_t ticks = 0;
+  try {
+    ticks = ask(request).take<uint64_t>();
+  } catch (const Error&) {
+    print();
+    throw;
+  }
+  print();
+  return ticks;
+}
+
+}  // namespace heddle

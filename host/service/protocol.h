@@ -1,0 +1,94 @@
+// How an OpenCL program talks to the core. Under `heddle exec` the core lives in heddle's process,
+// so the program can neither corrupt the simulation nor take its results along when it crashes.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "gen/config/config.h"
+#include "isa/support/error.h"
+
+namespace heddle {
+
+inline constexpr uint32_t protocol_version = 1;
+// The environment variables that `heddle exec` sets for the library.
+inline constexpr const char* socket_variable = "HEDDLE_EXEC_SOCKET";
+inline constexpr const char* build_options_variable = "HEDDLE_EXEC_BUILD_OPTIONS";
+
+// A request's first field. A reply starts with a Status, and then has results or a message.
+enum class Request : uint8_t {
+  describe,  // protocol_version → CoreFacts
+  allocate,  // name, bytes → address
+  release,   // address
+  write,     // address, offset, bytes
+  read,      // address, offset, size → bytes
+  load,      // code object → program
+  unload,    // program
+  launch,    // program, Launch → ticks
+  printed,   // → what the latest launch printed
+};
+
+struct CoreFacts {
+  Target target;
+  uint32_t memory_bytes = 0;
+  // Of the ticks that a launch takes: its cycles, or on the emulator its warp instructions.
+  uint32_t clock_hz = 1'000'000'000;
+  uint32_t cache_bytes = 0;  // 0 where unknown, as is the line.
+  uint32_t line_bytes = 0;
+};
+
+// Fields in the host's own layout, taken in the order in which they were put.
+class Message {
+ public:
+  Message() = default;
+  explicit Message(std::string bytes) : bytes_(std::move(bytes)) {}
+
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+
+  template <typename T>
+    requires std::is_trivially_copyable_v<T>
+  Message& put(const T& field) {
+    bytes_.append(reinterpret_cast<const char*>(&field), sizeof field);
+    return *this;
+  }
+
+  template <typename List>
+  Message& put_list(const List& list) {
+    put(uint64_t{list.size()});
+    bytes_.append(reinterpret_cast<const char*>(list.data()), list.size() * sizeof list[0]);
+    return *this;
+  }
+
+  template <typename T>
+  T take() {
+    T field;
+    std::memcpy(&field, next(1, sizeof field).data(), sizeof field);
+    return field;
+  }
+
+  template <typename List = std::string>
+  List take_list() {
+    const auto count = take<uint64_t>();
+    const std::string_view content = next(count, sizeof(typename List::value_type));
+    List list(count, {});
+    content.copy(reinterpret_cast<char*>(list.data()), content.size());
+    return list;
+  }
+
+ private:
+  std::string_view next(uint64_t count, size_t each) {
+    if (count > (bytes_.size() - taken_) / each) {
+      fail(Status::failure, "a message between heddle and its OpenCL library was cut short");
+    }
+    taken_ += count * each;
+    return std::string_view(bytes_).substr(taken_ - count * each, count * each);
+  }
+
+  std::string bytes_;
+  size_t taken_ = 0;
+};
+
+}  // namespace heddle

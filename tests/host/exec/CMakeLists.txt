@@ -1,0 +1,8 @@
+add_executable(careless_host careless_host.c)
+heddle_target_defaults(careless_host)
+target_link_libraries(careless_host PRIVATE opencl_loader)
+
+heddle_test(exec_test USES heddle_support)
+target_compile_definitions(exec_test PRIVATE
+  HEDDLE_PROGRAM="$<TARGET_FILE:heddle>" CARELESS_HOST="$<TARGET_FILE:careless_host>")
+add_dependencies(exec_test heddle careless_host)

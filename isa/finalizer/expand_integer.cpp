@@ -94,6 +94,10 @@ Words expand_bits(Builder& b, const hsail::Instruction& instruction, const Sourc
       const Operand distance = b.emit(and_b32, b.emit(mul_u32, s[2][0], unit), 31);
       return {ints.shift_right({s[0][0], s[1][0]}, distance)[0]};
     }
+    case Operation::pack: {
+      const Operand is_high = b.emit(and_b32, s[2][0], 1);
+      return ints.select(is_high, {s[0][0], s[1][0]}, {s[1][0], s[0][1]});
+    }
     case Operation::cmov:
       return ints.select(s[0][0], s[1], s[2]);
     default:
@@ -138,6 +142,10 @@ Words expand_integer(Builder& b, const hsail::Instruction& instruction, const So
     case Operation::min:
     case Operation::max:
       return extreme(b, has_sign, instruction.operation == Operation::min, s[0], s[1]);
+    case Operation::sad: {
+      const Words greater = extreme(b, false, false, s[0], s[1]);
+      return ints.add(ints.subtract(greater, extreme(b, false, true, s[0], s[1])), s[2]);
+    }
     case Operation::carry:
       return unsigned_ints.extend(unsigned_ints.less(ints.add(s[0], s[1]), s[1]), 32, words);
     case Operation::borrow:

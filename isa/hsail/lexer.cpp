@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "isa/hsail/mnemonic.h"
 #include "isa/support/bits.h"
 #include "isa/support/error.h"
 
@@ -235,9 +236,22 @@ uint64_t Lexer::take_literal(Type type) {
 
 uint64_t Lexer::take_constant(Type type) {
   if (type == Type::b128) error("Heddle does not support b128 constants (packed types)");
+  if (type == Type::u32x2 && accept("u32x2")) {
+    expect("(");
+    const uint64_t high = take_constant(Type::u32);
+    expect(",");
+    const uint64_t low = take_constant(Type::u32);
+    expect(")");
+    return high << 32 | low;
+  }
+  const bool is_double = type == Type::b64 && token_.kind == Token::Kind::number && !at_integer();
+  if (const auto feature = unsupported_type_feature(is_double ? "f64" : token_.text);
+      !feature.empty()) {
+    error(fmt::format("Heddle does not support {} (the constant {})", feature, token_.text));
+  }
   const std::optional<Type> stated = named<Type>(type_names, token_.text);
   if (!stated) return take_literal(type);
-  if (*stated > Type::f32 || bits_of(*stated) != bits_of(type)) {
+  if (bits_of(*stated) != bits_of(type)) {
     expected(fmt::format("a {} constant", name_of(type)));
   }
   scan();

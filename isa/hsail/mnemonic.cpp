@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
+#include <cstdlib>
 
 namespace heddle::hsail {
 namespace {
@@ -38,7 +38,8 @@ std::string_view unsupported_operation_feature(std::string_view name) {
       {"queues",
        "addqueuewriteindex casqueuewriteindex ldqueuereadindex ldqueuewriteindex "
        "stqueuereadindex stqueuewriteindex"},
-      {"packed types", "shuffle unpacklo unpackhi pack unpack packcvt unpackcvt lerp sad sadhi"},
+      {"packed types", "shuffle unpacklo unpackhi unpack packcvt unpackcvt lerp sadhi"},
+      {"AMD's extensions", "gcn amd"},
       {"fbarriers", "initfbar joinfbar waitfbar arrivefbar leavefbar releasefbar ldf"},
       {"indirect calls", "icall"},
       {"dynamic private memory", "alloca"},
@@ -99,6 +100,8 @@ class Decoder {
   }
 
   void refuse_unsupported() const {
+    // AMD's compiler writes a scalar shift by 32 this way.
+    if (instruction_.mnemonic == "pack_u32x2_u32") return;
     if (const auto feature = unsupported_operation_feature(parts_[0]); !feature.empty()) {
       unsupported(feature);
     }
@@ -179,15 +182,18 @@ class Decoder {
       return instruction_.operation == Operation::ld;
     }
     if (part.starts_with("align(")) {
-      read_alignment(part.substr(std::min(part.size(), part.find_first_not_of(' ', 6))));
+      read_alignment(part.substr(part.find('(') + 1));
       return admit(modifiers::access);
     }
     return part.starts_with("equiv(") && admit(modifiers::access);
   }
 
   void read_alignment(std::string_view digits) {
-    std::from_chars(digits.data(), digits.data() + digits.size(), instruction_.alignment);
-    if (!std::has_single_bit(instruction_.alignment)) wrong("the alignment is not a power of two");
+    const unsigned long alignment = std::strtoul(std::string(digits).c_str(), nullptr, 0);
+    if (!std::has_single_bit(alignment) || alignment > max_alignment) {
+      wrong(fmt::format("an alignment is a power of two up to {}", max_alignment));
+    }
+    instruction_.alignment = static_cast<uint32_t>(alignment);
   }
 
   void check_arithmetic() const {

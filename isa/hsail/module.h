@@ -16,6 +16,7 @@ namespace heddle::hsail {
 
 inline constexpr size_t max_source_bytes = size_t{32} << 20;
 inline constexpr uint32_t max_variable_bytes = 16U << 20;
+inline constexpr uint32_t max_alignment = 256;
 inline constexpr uint32_t no_variable = UINT32_MAX;
 
 struct Position {

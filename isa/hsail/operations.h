@@ -93,6 +93,8 @@ inline constexpr uint32_t atomics = segment | access | ordering | atomic;
   ROW(bitselect, "Dttt", bits, none, none) \
   ROW(bitalign, "Dttu", b32, none, none) \
   ROW(bytealign, "Dttu", b32, none, none) \
+  ROW(sad, "Dsst", u32, u32, none) \
+  ROW(pack, "Dtsu", of(Type::u32x2), u32, none) \
   ROW(cmov, "Dctt", b1 | bits, none, none) \
   ROW(copysign, "Dtt", f32, none, none) \
   ROW(fma, "Dttt", f32, none, floating) \

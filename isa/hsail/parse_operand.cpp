@@ -81,8 +81,8 @@ Operand Parser::parse_value(Type type, bool is_destination) {
     }
     return {.kind = Kind::reg, .reg = parse_register()};
   }
-  if (type != Type::f32 && type != Type::b1 && lexer_.accept("WAVESIZE")) {
-    return {.kind = Kind::wavesize};
+  if (type < Type::f32 && type != Type::b128 && lexer_.accept("WAVESIZE")) {
+    return type == Type::b1 ? Operand{.bits = 1} : Operand{.kind = Kind::wavesize};
   }
   return {.bits = lexer_.take_constant(type)};
 }

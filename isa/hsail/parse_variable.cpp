@@ -12,8 +12,6 @@
 namespace heddle::hsail {
 namespace {
 
-constexpr uint64_t max_alignment = 256;
-
 std::optional<Segment> segment_prefix(std::string_view word) {
   return named<Segment>(segment_names, word.substr(0, word.find('_')));
 }

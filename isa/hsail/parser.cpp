@@ -23,14 +23,13 @@ Parser::Parser(std::string_view text, const std::string& source_name) : lexer_(t
 }
 
 Module Parser::parse_module() {
+  const auto parse_next = [&] {
+    if (lexer_.at("loc")) return parse_loc();
+    module_.statements.push_back(parse_module_statement());
+  };
+  while (lexer_.at("loc") || lexer_.at("pragma")) parse_next();
   parse_header();
-  while (lexer_.peek().kind != Token::Kind::end) {
-    if (lexer_.at("loc")) {
-      parse_loc();
-    } else {
-      module_.statements.push_back(parse_module_statement());
-    }
-  }
+  while (lexer_.peek().kind != Token::Kind::end) parse_next();
   return std::move(module_);
 }
 
@@ -91,7 +90,8 @@ void Parser::parse_loc() {
   const bool has_column = lexer_.peek().kind == Token::Kind::number;
   loc_.column = has_column ? static_cast<uint32_t>(lexer_.take_integer()) : 1;
   if (!lexer_.at(";") || files_.empty()) {
-    const std::string file = lexer_.at(";") ? module_.source_name : lexer_.take_string();
+    std::string file = lexer_.at(";") ? "" : lexer_.take_string();
+    if (file.empty()) file = module_.source_name;
     const auto [entry, is_new] = files_.try_emplace(file, files_.size());
     if (is_new) module_.files.push_back(file);
     loc_.file = entry->second;

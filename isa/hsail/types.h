@@ -9,18 +9,18 @@
 
 namespace heddle::hsail {
 
-// Those after f32 may appear only in `decl` lines.
+// u32x2 is for `pack` alone. Those after it may appear only in `decl` lines.
 // clang-format off
 enum class Type : uint8_t {
-  none, b1, b8, b16, b32, b64, b128, u8, u16, u32, u64, s8, s16, s32, s64, f32,
+  none, b1, b8, b16, b32, b64, b128, u8, u16, u32, u64, s8, s16, s32, s64, f32, u32x2,
   f16, f64, roimg, woimg, rwimg, samp, sig32, sig64,
 };
 inline constexpr auto type_names = std::to_array<std::string_view>({
   "", "b1", "b8", "b16", "b32", "b64", "b128", "u8", "u16", "u32", "u64", "s8", "s16", "s32", "s64",
-  "f32", "f16", "f64", "roimg", "woimg", "rwimg", "samp", "sig32", "sig64",
+  "f32", "u32x2", "f16", "f64", "roimg", "woimg", "rwimg", "samp", "sig32", "sig64",
 });
 inline constexpr auto type_widths = std::to_array<uint32_t>({
-  0, 1, 8, 16, 32, 64, 128, 8, 16, 32, 64, 8, 16, 32, 64, 32, 16, 64, 64, 64, 64, 64, 64, 64,
+  0, 1, 8, 16, 32, 64, 128, 8, 16, 32, 64, 8, 16, 32, 64, 32, 64, 16, 64, 64, 64, 64, 64, 64, 64,
 });
 // clang-format on
 

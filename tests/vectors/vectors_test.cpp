@@ -124,12 +124,15 @@ class VectorsOnDevice : public Vectors, public testing::WithParamInterface<Devic
 
 TEST_P(VectorsOnDevice, EachRowAsAWorkItem) {
   Driver driver = open_driver(GetParam(), load_config("small", {}));
+  size_t rows = 0;
   for (const auto& [mnemonic, batch] : batches_) {
+    rows += batch.rows();
     const std::string find_row = fmt::format(
         "workitemabsid_u32 $s12, 0; mad_u32 $s10, $s12, {}, $s10; mad_u32 $s11, $s12, 8, $s11;\n",
         8 * batch.classes.size());
     check(driver, batch, find_row + row_code(batch, 0, SIZE_MAX), batch.rows());
   }
+  EXPECT_EQ(rows, 61'596);
 }
 
 // Constants take other paths through the finalizer, which no device changes.

@@ -90,7 +90,8 @@ TEST(CodeObject, VersionOneStillOpens) {
   using namespace std::string_literals;
   const std::string bytes =
       with_new_checksum("\177HEDDLE\0\1\0\0\0checksum"s + "\1\0\0\0k"s + "\x34\0\0\0"s +
-                        "module &m:1:0:$full:$small:$default;kernel &old(){};"s + "\0\0\0\0"s);
+                        "module &m:1:0:$full:$small:$default;kernel &old(){};"s +
+                        "\1\0\0\0 and version 1's kernels"s);
   EXPECT_EQ(load_code_object(bytes, "k.hco", {}).kernels.at(0).name, "old");
 }
 

@@ -111,6 +111,15 @@ TEST(Execution, NullSurvivesConversion) {
               Each(1));
 }
 
+TEST(Execution, AbsoluteDifferencesAndHalvesOfAPair) {
+  EXPECT_THAT(results("sad_u32_u32 $s2, $s0, 3, 10;"), ElementsAre(13, 12, 11, 10, 11, 12, 13, 14));
+  EXPECT_THAT(results(R"(pack_u32x2_u32 $d0, u32x2(1, 2), 7, $s0;
+    expand_v2_b32_b64 ($s2, $s3), $d0; mad_u32 $s2, $s3, 10, $s2;)",
+                      "", {.grid = {2}, .memory = Words(2)}),
+              ElementsAre(17, 72));
+  EXPECT_THAT(results("cmov_b32 $s2, WAVESIZE, 1, 2;"), Each(1));
+}
+
 TEST(Execution, TablesAndOtherVariables) {
   const std::string variables = R"(readonly_u8 &odd = 1;
     readonly_u32 &table[] = u32[](2, 3, 5, 7, 11, 13, 17, 19);

@@ -11,6 +11,7 @@
 namespace heddle {
 namespace {
 
+using testing::_;
 using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::HasSubstr;
@@ -41,19 +42,19 @@ TEST(Finalizer, DescribesParameters) {
       kernarg_u64 %__global_offset_0, kernarg_s8 %small, kernarg_u64 %plain,
       align(16) kernarg_u8 %record[5], kernarg_f32 %pair[2], kernarg_u32 %arg5) {
     pragma "heddle.parameter", "%arg5", "größe", "buffer", "i16", 1;
-    requiredworkgroupsize 0x4, 2, 1;
+    requiredworkgroupsize 0x4, WAVESIZE, 1;
   };)",
                                  "k.hsail", {})
                             .kernels[0];
   EXPECT_THAT(kernel.parameters,
-              ElementsAre(FieldsAre("__global_offset_0", hidden, ScalarType::u64, 1, 0, 8),
-                          FieldsAre("small", value, ScalarType::i8, 1, 8, 1),
-                          FieldsAre("plain", value_or_address, ScalarType::u64, 1, 16, 8),
-                          FieldsAre("record", bytes, ScalarType::u8, 5, 32, 5),
-                          FieldsAre("pair", value, ScalarType::f32, 2, 40, 8),
-                          FieldsAre("größe", buffer, ScalarType::i16, 1, 48, 4)));
+              ElementsAre(FieldsAre("__global_offset_0", hidden, ScalarType::u64, 1, 0, 8, _),
+                          FieldsAre("small", value, ScalarType::i8, 1, 8, 1, _),
+                          FieldsAre("plain", value_or_address, ScalarType::u64, 1, 16, 8, _),
+                          FieldsAre("record", bytes, ScalarType::u8, 5, 32, 5, _),
+                          FieldsAre("pair", value, ScalarType::f32, 2, 40, 8, _),
+                          FieldsAre("größe", buffer, ScalarType::i16, 1, 48, 4, _)));
   EXPECT_EQ(kernel.descriptor.kernarg_bytes, 64);
-  EXPECT_THAT(kernel.required_group_size, ElementsAre(4, 2, 1));
+  EXPECT_THAT(kernel.required_group_size, ElementsAre(4, 8, 1));
 }
 
 TEST(Finalizer, LaysOutVariablesInOrderUsedOrNot) {
@@ -92,9 +93,6 @@ TEST(Finalizer, RefusesWhatItCannotLink) {
               StartsWith("k.hsail:4: &f is called, but this module does not define it"));
   EXPECT_THAT(refusal(kernel_with("st_global_u32 1, [&v];", "decl prog global_u32 &v;")),
               StartsWith("k.hsail:2: &v is used, but"));
-  EXPECT_THAT(refusal(kernel_with("st_global_u32 1, [&v];",
-                                  "global_u32 &v; kernel &other() { st_global_u32 2, [&v]; };")),
-              HasSubstr("global variables that kernels share (&v)"));
 }
 
 TEST(Finalizer, RefusesWrongDirectives) {
@@ -103,6 +101,17 @@ TEST(Finalizer, RefusesWrongDirectives) {
         R"("%out", "x", "thing", "u32", 1)", R"("%out")"}) {
     EXPECT_THAT(refusal(kernel_with(fmt::format(R"(pragma "heddle.parameter", {};)", rest))),
                 StartsWith("k.hsail:4: expected pragma"));
+  }
+  for (const char* pragma :
+       {R"("heddle.declaration", "%out")", R"("heddle.attributes")", R"("heddle.printf", 2)"}) {
+    EXPECT_THAT(refusal(kernel_with(fmt::format("pragma {};", pragma))),
+                StartsWith("k.hsail:4: expected pragma"));
+  }
+  for (const char* pointer :
+       {"&v:1:4:&v:0", "&v:0:2:&v:0", "&v:0:4:&w:0", "&g:0:4:&v:0", "&v:0:4:&v"}) {
+    const std::string variables = "global_u32 &v; group_u32 &g; pragma \"initvarwithaddress:";
+    EXPECT_THAT(refusal(kernel_with("", variables + pointer + "\";")),
+                StartsWith("k.hsail:2: expected pragma"));
   }
   EXPECT_THAT(refusal(kernel_with("requiredworkgroupsize 0, 1, 1;")), HasSubstr("three sizes"));
 }
@@ -121,15 +130,33 @@ TEST(Finalizer, HoldsToItsLimits) {
   EXPECT_THAT(refusal(kernel_with(loops)), HasSubstr("nests loops past the limit of 200"));
 }
 
-TEST(Finalizer, RefusesMoreIdsThanRegisters) {
-  std::string body;
-  for (const char* query : {"workitemid", "workgroupid", "gridsize"}) {
-    for (int dimension = 0; dimension < 3; ++dimension) {
-      body += fmt::format("{}_u32 $s2, {}; st_global_u32 $s2, [$s1];", query, dimension);
-    }
+TEST(Finalizer, EveryIdAndSizeFitsTheLeastBudget) {
+  std::string body = "workitemflatabsid_u32 $s0; mad_u32 $s1, $s0, 80, $s1;";
+  int word = 0;
+  const auto keep = [&](const std::string& query) {
+    body += fmt::format("{}; st_global_u32 $s2, [$s1 + {}];", query, 4 * word++);
+  };
+  for (const char* query :
+       {"workitemabsid", "workitemid", "workgroupid", "workgroupsize", "gridsize"}) {
+    for (int dimension = 0; dimension < 3; ++dimension)
+      keep(fmt::format("{}_u32 $s2, {}", query, dimension));
   }
-  EXPECT_EQ(refusal(kernel_with(body), {}, {.register_budget = 9}), "");
-  EXPECT_THAT(refusal(kernel_with(body), {}, {.register_budget = 8}), HasSubstr("reads 9 ids"));
+  keep("dim_u32 $s2");
+  keep("laneid_u32 $s2");
+  keep("kernargbaseptr_u32 $s2; and_b32 $s2, $s2, 15");
+  keep("ld_readonly_u32 $s2, [&table]");
+  keep("ld_global_u32 $s2, [&variable]");
+  const std::string hsail = kernel_with(body, "readonly_u32 &table = 5; global_u32 &variable = 6;");
+  Trial trial{.grid = {7, 5, 4}, .group = {4, 3, 3}, .memory = Words(7 * 5 * 4 * 20)};
+  const Words roomy = run(hsail, trial);
+  EXPECT_THAT(Words(roomy.end() - 20, roomy.end()),
+              ElementsAre(6, 4, 3, 2, 1, 0, 1, 1, 1, 4, 3, 3, 7, 5, 4, 3, 5, 0, 5, 6));
+  trial.budget = min_register_budget;
+  EXPECT_EQ(run(hsail, trial), roomy);
+  EXPECT_LE(finalize(hsail, "k.hsail", {}, {.register_budget = trial.budget})
+                .kernels[0]
+                .descriptor.registers,
+            trial.budget);
 }
 
 TEST(Finalizer, DamagedSourceIsFinalizedOrRefused) {

@@ -1,1 +1,1 @@
-heddle_test(hsail_test USES heddle_hsail)
+heddle_test(hsail_test USES heddle_finalizer)

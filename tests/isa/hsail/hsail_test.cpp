@@ -2,8 +2,8 @@
 
 #include "isa/hsail/module.h"
 #include "isa/support/files.h"
-#include "isa/support/process.h"
 #include "tests/isa/refusal.h"
+#include "tests/isa/round_trip.h"
 
 namespace heddle::hsail {
 namespace {
@@ -26,16 +26,6 @@ std::string module_with(const std::string& declarations, const std::string& body
          "\nkernel &k(kernarg_u32 %p) {\n" + body + "\n};";
 }
 
-// The text as the HSA Foundation's assembler understands it.
-std::string through_assembler(const std::string& text) {
-  const TemporaryFolder folder;
-  write_file(folder.path() / "in.hsail", text);
-  const ProcessResult made = run_process({"HSAILasm", "in.hsail", "-o", "in.brig"}, folder.path());
-  EXPECT_EQ(made.status, 0) << made.out << made.err << text;
-  run_process({"HSAILasm", "-disassemble", "in.brig", "-o", "out.hsail"}, folder.path());
-  return read_file(folder.path() / "out.hsail", 1 << 20);
-}
-
 std::string reprinted(const std::string& text) { return print(parse(text, "k.hsail")); }
 
 TEST(Hsail, PrintsWhatItParsed) {
@@ -47,6 +37,21 @@ TEST(Hsail, PrintsWhatItParsed) {
 TEST(Hsail, TheAssemblerFindsThePrintedTextEqualToTheOriginal) {
   EXPECT_EQ(reprinted(through_assembler(reprinted(syntax()))),
             reprinted(through_assembler(syntax())));
+}
+
+TEST(Hsail, TheAssemblerAndTheManualKnowEveryOperation) {
+  const std::string lines =
+      read_file(HEDDLE_SOURCE_DIR "/tests/isa/hsail/instructions.txt", 1 << 20);
+  const std::string text = module_with("", lines.substr(lines.find('\n')));
+  EXPECT_EQ(reprinted(through_assembler(reprinted(text))), reprinted(through_assembler(text)));
+  const std::string manual = read_file(HEDDLE_SOURCE_DIR "/docs/hsail.md", 1 << 20);
+  for (const OperationRow& row : operation_table) {
+    const std::string name(row.name);
+    if (!name.ends_with("call")) {
+      EXPECT_THAT(lines, testing::ContainsRegex("\n" + name + "[_ ;]"));
+    }
+    EXPECT_THAT(manual, testing::ContainsRegex("\n\\| [^|]*[` ]" + name + "[` ]")) << name;
+  }
 }
 
 TEST(Hsail, ReadsInitialisers) {
@@ -82,6 +87,8 @@ TEST(Hsail, NamesFeaturesOutsideTheSubsetAtTheirSourceLine) {
            {"cvt_f32_f16 $s0, $s0;", "f16"},
            {"private_f64 %x;", "f64"},
            {"add_pp_u8x4 $s0, $s0, $s0;", "packed types"},
+           {"pack_u8x4_u32 $s0, $s0, $s0, 1;", "packed types"},
+           {"gcn_min3_u32 $s0, $s0, $s0, 1;", "AMD's extensions"},
            {"ldimage_v4_1d_f32_roimg_u32 ($s0, $s1, $s2, $s3), $d0, $s0;", "images"},
            {"signal_ld_rlx_b32_sig32 $s0, $d0;", "signals"},
            {"ldqueuereadindex_global_rlx_u64 $d0, [$s0];", "queues"},
@@ -111,6 +118,8 @@ TEST(Hsail, ExplainsMistakesInABody) {
            {"add_global_u32 $s0, $s0, 1;", "add takes no modifier _global"},
            {"add_f32 $s0, $s0, 1.0;", "such as 1.5f"},
            {"add_f32 $s0, $s0, 1e99f;", "within range"},
+           {"mov_b64 $d0, 1.0;", "does not support f64"},
+           {"mov_b32 $s0, u8x4(1, 2, 3, 4);", "does not support packed types"},
            {"mov_u64 $d0, 18446744073709551616;", "at most 64 bits"},
            {"cmp_ltu_b1_u32 $c0, $s0, 1;", "does not suit"},
            {"ld_v2_global_u32 ($s0, $s1, $s2), [$s0];", "needs a list of 2"},

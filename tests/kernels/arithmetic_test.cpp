@@ -278,6 +278,28 @@ TEST_P(Floats, LibraryFunctionsKeepOpenclsBounds) {
          CASE_OF("ldexp(x, (int)y)", std::ldexp(x, static_cast<int>(y)), 0, -20, 20)});
 }
 
+TEST_P(Floats, RarerLibraryFunctionsKeepOpenclsBounds) {
+  using std::numbers::pi;
+  check({UNARY(acosh, 4, 1, 99), UNARY(asinh, 4, -99, 99), UNARY(atanh, 5, -1, 1),
+         UNARY(cosh, 4, -9, 9), UNARY(erfc, 16, -3, 9), UNARY(tgamma, 16, 0.1F, 30),
+         UNARY(logb, 0, -99, 99), BINARY(fdim, 0.5, -9, 9), BINARY(remainder, 0, -99, 99),
+         CASE_OF("cospi(x)", std::cos(pi * x), 4, -4, 4),
+         CASE_OF("tanpi(x)", std::tan(pi * x), 6, -4, 4),
+         CASE_OF("acospi(x)", std::acos(x) / pi, 5, -1, 1),
+         CASE_OF("asinpi(x)", std::asin(x) / pi, 5, -1, 1),
+         CASE_OF("atanpi(x)", std::atan(x) / pi, 5, -9, 9),
+         CASE_OF("atan2pi(x, y)", std::atan2(x, y) / pi, 6, -9, 9),
+         CASE_OF("exp10(x)", std::pow(10, x), 3, -30, 30),
+         CASE_OF("powr(x, y)", std::pow(x, y), 16, 0.1F, 12),
+         CASE_OF("pown(x, (int)y)", std::pow(x, static_cast<int>(y)), 16, -9, 9),
+         CASE_OF("rootn(x, (int)y)", std::pow(x, 1 / std::trunc(y)), 16, 1, 99)});
+}
+
+TEST_P(Floats, TheFunctionsThatReplaceLibclcsKeepTheBoundsWhereItsDoNot) {
+  check({UNARY(erfc, 16, 7.96F, 8), UNARY(tgamma, 16, -34, 35)},
+        {0.0F, -0.0F, -3, -61.5F, 1e-30F, INFINITY, -INFINITY, NAN});
+}
+
 // OpenCL sets no bound. This one, 12 good bits, tells a right formula from a wrong one.
 TEST_P(Floats, NativeFunctionsApproximateTheirNamesakes) {
   constexpr double ulps = 4096;

@@ -3,6 +3,7 @@
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
 #include "isa/support/files.h"
+#include "tests/isa/round_trip.h"
 
 namespace heddle {
 
@@ -32,6 +33,7 @@ Program KernelTest::compile(const std::string& source, const std::vector<std::st
     const std::filesystem::path path = folder.path() / (is_hsail ? "test.hsail" : "test.cl");
     write_file(path, source);
     objects[key] = compile_file(path, {.defines = defines}, driver_->target());
+    EXPECT_TRUE(is_hsail || survives_round_trip(objects[key])) << source;
   }
   return driver_->load(objects[key]);
 }

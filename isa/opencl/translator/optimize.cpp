@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "isa/opencl/translator/printf.h"
 #include "isa/opencl/translator/signature.h"
@@ -18,6 +19,9 @@ namespace {
 
 constexpr size_t max_inlined_instructions = 1'000'000;
 constexpr int max_call_depth = 256;
+// LLVM's loop passes take a time that grows with a kernel's loops times its blocks. This much is
+// about half a second.
+constexpr size_t max_loops_times_blocks = 250'000;
 
 // NVPTX's cost model suits the core: it knows that branches diverge, so it does not thread jumps
 // or unswitch loops, and that an address is a register plus a constant.
@@ -28,6 +32,9 @@ LLVMTargetMachineRef make_cost_model(LLVMModuleRef module) {
   const std::array options{
       "heddle-translator",
       "-scalarize-load-store",
+      "-vectorize-loops=false",
+      "-interleave-loops=false",
+      "-vectorize-slp=false",
       "-replexitval=never",   // A loop's closed form can need integers of more than 64 bits.
       "-unroll-max-count=4",  // Enough to overlap loads without running out of registers.
       "-pragma-unroll-threshold=100000",
@@ -39,9 +46,6 @@ LLVMTargetMachineRef make_cost_model(LLVMModuleRef module) {
 
 void run_passes(LLVMModuleRef module, LLVMTargetMachineRef cost_model, const std::string& passes) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
-  LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
-  LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
   LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), cost_model, options);
   LLVMDisposePassBuilderOptions(options);
   if (error) fail(Status::failure, "LLVM refused its passes: {}", LLVMGetErrorMessage(error));
@@ -111,6 +115,11 @@ class CallChecker {
 
 bool is_hsail(Value function) { return name_of(function).starts_with(hsail_prefix); }
 
+bool is_cross_lane(Value function) {
+  return name_of(function).starts_with("hsail activelane") ||
+         name_of(function) == "hsail wavebarrier";
+}
+
 bool returns_value(Value function) {
   return LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) != LLVMVoidTypeKind;
 }
@@ -129,7 +138,7 @@ void mark_for_inlining(Value function) {
 // clang assumes that any function may hold a barrier, which would pin these calls in place.
 void mark_as_pure(Value function) {
   // What depends on which lanes are active does stay in place, but loads and stores may pass it.
-  if (name_of(function).find("activelane") != std::string_view::npos) {
+  if (is_cross_lane(function)) {
     constexpr uint64_t only_inaccessible_memory = 3 << 2;
     return add_attribute(function, "memory", only_inaccessible_memory);
   }
@@ -216,6 +225,61 @@ void copy_struct_parameters(Value kernel, LLVMBuilderRef builder) {
   }
 }
 
+// clang lays blocks out as the source does, so each loop has a branch that leads backwards.
+bool has_too_many_loops(Value kernel) {
+  std::unordered_set<LLVMBasicBlockRef> passed;
+  size_t loops = 0;
+  for (auto* block = LLVMGetFirstBasicBlock(kernel); block; block = LLVMGetNextBasicBlock(block)) {
+    passed.insert(block);
+    Value branch = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); ++i) {
+      loops += passed.count(LLVMGetSuccessor(branch, i));
+    }
+  }
+  return loops * passed.size() > max_loops_times_blocks;
+}
+
+// LLVM's C interface runs passes on whole modules, but they skip a function that is `optnone`.
+void run_passes_except(const std::vector<Value>& skipped, LLVMModuleRef module,
+                       LLVMTargetMachineRef cost_model, const std::string& passes) {
+  for (Value function : skipped) add_attribute(function, "optnone");
+  run_passes(module, cost_model, passes);
+  for (Value function : skipped) remove_attribute(function, "optnone");
+}
+
+void optimize_kernels(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
+  std::vector<Value> ordinary;
+  std::vector<Value> huge;
+  for (Value function : functions_of(module)) {
+    if (is_kernel(function)) (has_too_many_loops(function) ? huge : ordinary).push_back(function);
+  }
+  // The last passes shape addresses as a base plus a constant, which instcombine would undo.
+  run_passes_except(huge, module, cost_model,
+                    "default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
+                    "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),"
+                    "loop(loop-reduce),early-cse,simplifycfg,lower-switch,adce),globaldce");
+  if (huge.empty()) return;
+  run_passes_except(ordinary, module, cost_model,
+                    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+                    "scalarizer,lower-switch,adce)");
+}
+
+// Lanes meet again only where all their paths do, which a `break` that none takes would put off
+// until after its loop. Nested ifs and loops with one exit each bring them together at once.
+void structure_cross_lane_kernels(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
+  const auto crosses_lanes = [](Value instruction) {
+    return callee_of(instruction) && is_cross_lane(callee_of(instruction));
+  };
+  std::vector<Value> others;
+  for (Value function : functions_of(module)) {
+    if (is_kernel(function) && std::ranges::none_of(instructions_of(function), crosses_lanes)) {
+      others.push_back(function);
+    }
+  }
+  run_passes_except(others, module, cost_model,
+                    "function(mergereturn,fix-irreducible,unify-loop-exits,structurizecfg)");
+}
+
 }  // namespace
 
 void optimize(LLVMModuleRef module) {
@@ -235,11 +299,9 @@ void optimize(LLVMModuleRef module) {
   }
   LLVMDisposeBuilder(builder);
 
-  // The last passes shape addresses as a base plus a constant, which instcombine would undo.
-  run_passes(module, cost_model,
-             "always-inline,default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
-             "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),loop(loop-reduce),"
-             "early-cse,simplifycfg,lower-switch,adce),globaldce");
+  run_passes(module, cost_model, "always-inline");
+  optimize_kernels(module, cost_model);
+  structure_cross_lane_kernels(module, cost_model);
   LLVMDisposeTargetMachine(cost_model);
 }
 

@@ -44,7 +44,7 @@ void describe_value(Value kernel, std::string_view spelling, Kernarg& kernarg) {
 }
 
 Kernarg describe(Value kernel, unsigned index, std::string_view name, std::string_view spelling) {
-  if (spelling == "sampler_t" || (spelling.starts_with("image") && spelling.ends_with("_t"))) {
+  if (spelling.starts_with("image") && spelling.ends_with("_t")) {
     unsupported(kernel, fmt::format("images: the parameter '{}' is of type {}", name, spelling));
   }
   const auto attribute = [&](std::string_view kind) {
@@ -68,6 +68,9 @@ Kernarg describe(Value kernel, unsigned index, std::string_view name, std::strin
     kernarg.element = "u8";
     kernarg.count = kernarg.bytes;
     kernarg.alignment = static_cast<unsigned>(LLVMGetEnumAttributeValue(attribute("align")));
+  } else if (spelling == "sampler_t") {  // Legal without images, though of no use.
+    kernarg.kind = "value";
+    kernarg.element = "u32";
   } else if (LLVMGetTypeKind(kernarg.type) == LLVMPointerTypeKind) {
     kernarg.kind = space_of(kernarg.parameter) == Space::local ? "local" : "buffer";
     describe_pointee(spelling, kernarg);

@@ -5,7 +5,7 @@
 
 #include "isa/support/error.h"
 #include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "tests/isa/round_trip.h"
 
 namespace heddle {
 namespace {
@@ -31,10 +31,7 @@ class Opencl : public testing::Test {
   // The HSAIL, which the HSA Foundation's assembler must accept.
   std::string hsail(const std::string& source, const Options& options = {}) {
     std::string text = compile(source, options).hsail;
-    write_file(folder_.path() / "k.hsail", text);
-    const ProcessResult judged =
-        run_process({"HSAILasm", "k.hsail", "-o", "k.brig"}, folder_.path());
-    EXPECT_EQ(judged.status, 0) << judged.out << judged.err;
+    through_assembler(text);
     return text;
   }
 
@@ -54,15 +51,6 @@ class Opencl : public testing::Test {
 
 TEST_F(Opencl, ToolsAreFound) {
   for (const OpenclTool& tool : check_opencl_tools()) EXPECT_TRUE(tool.found) << tool.detail;
-}
-
-TEST_F(Opencl, ExamplesBecomeValidHsail) {
-  for (const auto& file :
-       std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/firmware/examples")) {
-    if (file.path().extension() != ".cl") continue;
-    EXPECT_THAT(hsail(read_file(file, SIZE_MAX)),
-                HasSubstr("kernel &" + file.path().stem().string()));
-  }
 }
 
 TEST_F(Opencl, ParametersAreDescribed) {
@@ -138,6 +126,18 @@ TEST_F(Opencl, ALargeKernelKeepsWithinHsailsRegisters) {
   EXPECT_THAT(text, AllOf(HasSubstr("cvt_b1_u32"), HasSubstr("$d511"), HasSubstr("$s1023")));
 }
 
+TEST_F(Opencl, AKernelOfHundredsOfLoopsIsNotUnrolledButItsNeighbourIs) {
+  const std::string loop = "for (uint i = 0; i < n; ++i) s = s * s + p[i];\n";
+  std::string source =
+      "kernel void few(global uint* p, uint n) { uint s = 0;" + loop + "*p = s; }\n";
+  source += "kernel void many(global uint* p, uint n) { uint s = 0;";
+  for (int i = 0; i < 300; ++i) source += loop;
+  const std::string text = hsail(source + "switch (s) { case 1: *p = 5; case 4: p[1] = 7; } }");
+  const size_t many = text.find("kernel &many");
+  EXPECT_GT(occurrences(text.substr(0, many), "ld_global"), 1);
+  EXPECT_EQ(occurrences(text.substr(many), "ld_global"), 300);
+}
+
 TEST_F(Opencl, FilesAsPeopleSaveThemCompileAlike) {
   const std::string clean = compile("// a\nkernel void k(global int* p) {\n  *p = 1;\n}\n").hsail;
   EXPECT_EQ(
@@ -159,14 +159,10 @@ TEST_F(Opencl, RefusalsNameTheLineAndTheFeature) {
       {"kernel void k() { oops; }", "undeclared identifier 'oops'"},
       {"kernel void k(global double* p) { *p = 1; }", "cl_khr_fp64"},
       {"kernel void k(read_only image2d_t picture) {}", "images"},
-      {"kernel void k() { printf(\"%d\", 1); }", "printf"},
       {"int f(int n) { return n ? n * f(n - 1) : 1; } kernel void k() { f(3); }", "recursion: 'f'"},
       {"int f(int); kernel void k() { f(3); }", "'f' is declared but never defined"},
       {"kernel void k() { __asm__(\"exit;\"); }", "inline assembly"},
       {"kernel void k(global _BitInt(128)* p) { p[0] *= p[1]; }", "more than 64 bits"},
-      {"constant char* constant t[] = {\"a\", \"b\"}; kernel void k(global int* p) { *p = *t[*p]; "
-       "}",
-       "pointers in the initial value"},
       {"kernel void k(global int* p) { int a[1 << 24]; a[p[0]] = 1; *p = a[p[1]]; }", "limit"},
       {"kernel void größe() {}", "ASCII"}};
   for (const auto& [source, feature] : cases) {

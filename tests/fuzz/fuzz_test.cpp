@@ -1,0 +1,24 @@
+// Keeps the fuzzers' harnesses working between campaigns.
+#include <gtest/gtest.h>
+
+#include "host/cli/arguments/npy.h"
+#include "isa/finalizer/finalizer.h"
+#include "isa/support/files.h"
+#include "tests/fuzz/targets.h"
+
+namespace heddle {
+namespace {
+
+TEST(Fuzz, EachHarnessAcceptsAGoodInputAndRefusesItsFirstHalf) {
+  const std::string text = read_file(HEDDLE_SOURCE_DIR "/tests/isa/hsail/compiled.hsail", SIZE_MAX);
+  for (const auto& [harness, bytes] :
+       {std::pair{&fuzz::hsail, text},
+        {&fuzz::code_object, serialize(finalize(text, "k.hsail", {}))},
+        {&fuzz::npy, to_npy({ScalarType::i16, {2, 1}, {1, 2, 3, 4}})}}) {
+    EXPECT_TRUE(harness(bytes));
+    EXPECT_FALSE(harness(bytes.substr(0, bytes.size() / 2)));
+  }
+}
+
+}  // namespace
+}  // namespace heddle

@@ -1,0 +1,82 @@
+#include "tests/fuzz/targets.h"
+
+#include <cstring>
+#include <optional>
+
+#include "host/cli/arguments/npy.h"
+#include "isa/checksum.h"
+#include "isa/disassembler.h"
+#include "isa/finalizer/finalizer.h"
+#include "isa/hsail/module.h"
+#include "isa/support/error.h"
+
+namespace heddle::fuzz {
+namespace {
+
+template <typename Parse>
+auto unless_refused(Parse parse) -> std::optional<decltype(parse())> {
+  try {
+    return parse();
+  } catch (const Error& error) {
+    if (error.status() != Status::bad_input) throw;
+    return std::nullopt;
+  }
+}
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+// Reads all of an object as the driver and `heddle compile` would.
+void use(const CodeObject& object) {
+  disassemble(object);
+  require(object.variables.image(code_alignment).size() == object.variables.bytes.size(),
+          "placing the variables changes their size");
+  for (const Kernel& kernel : object.kernels) {
+    require(kernel.image().size() > code_alignment, "a kernel has no code");
+  }
+  const std::string stored = serialize(object);
+  require(serialize(parse_code_object(stored, "stored")) == stored, "storage changes an object");
+}
+
+}  // namespace
+
+bool hsail(std::string_view bytes) {
+  const auto module = unless_refused([&] { return hsail::parse(bytes, "fuzz"); });
+  if (!module) return false;
+  const std::string printed = print(*module);
+  require(print(hsail::parse(printed, "fuzz")) == printed, "printing changes a module");
+
+  const bool cramped = bytes.size() % 2 != 0;
+  const auto object = unless_refused([&] {
+    return finalize(bytes, "fuzz", {.lanes = cramped ? 64 : 8},
+                    {.register_budget = cramped ? min_register_budget : max_registers});
+  });
+  if (object) use(*object);
+  return true;
+}
+
+bool code_object(std::string_view bytes) {
+  // With a false checksum, the fuzzer would get no further than that.
+  constexpr size_t checksum_at = 12;
+  constexpr size_t body_at = 20;
+  std::string mended(bytes);
+  if (bytes.size() >= body_at) {
+    const uint64_t checksum = checksum_of(bytes.substr(body_at));
+    std::memcpy(&mended[checksum_at], &checksum, sizeof checksum);
+  }
+  const auto object = unless_refused([&] { return parse_code_object(mended, "fuzz"); });
+  if (object) use(*object);
+  return object.has_value();
+}
+
+bool npy(std::string_view bytes) {
+  const auto array = unless_refused([&] { return parse_npy(bytes, "fuzz"); });
+  if (!array) return false;
+  const Array again = parse_npy(to_npy(*array), "saved");
+  require(again.type == array->type && again.shape == array->shape && again.bytes == array->bytes,
+          "saving changes an array");
+  return true;
+}
+
+}  // namespace heddle::fuzz

@@ -4,7 +4,7 @@
 #include "host/serial/serial_device.h"
 #include "tests/fpga/simulated_board.h"
 #include "tests/host/cli/program.h"
-#include "tests/isa/emulator/expect_error.h"
+#include "tests/isa/expect_error.h"
 
 namespace heddle {
 namespace {

@@ -9,7 +9,7 @@
 #include "isa/support/files.h"
 #include "tb/model/build.h"
 #include "tb/model/cache.h"
-#include "tests/isa/emulator/expect_error.h"
+#include "tests/isa/expect_error.h"
 
 namespace heddle {
 namespace {

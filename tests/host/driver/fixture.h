@@ -4,8 +4,8 @@
 
 #include "gen/config/load.h"
 #include "host/driver/driver.h"
-#include "tests/isa/emulator/expect_error.h"
 #include "tests/isa/emulator/machine_code.h"
+#include "tests/isa/expect_error.h"
 
 namespace heddle {
 

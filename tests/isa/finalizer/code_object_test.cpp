@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "isa/disassembler.h"
+#include "tests/isa/expect_error.h"
 #include "tests/isa/finalizer/kernels.h"
-#include "tests/isa/refusal.h"
 
 namespace heddle {
 namespace {

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "isa/support/files.h"
+#include "tests/isa/expect_error.h"
 #include "tests/isa/finalizer/kernels.h"
-#include "tests/isa/refusal.h"
 
 namespace heddle {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "isa/hsail/module.h"
 #include "isa/support/files.h"
-#include "tests/isa/refusal.h"
+#include "tests/isa/expect_error.h"
 #include "tests/isa/round_trip.h"
 
 namespace heddle::hsail {

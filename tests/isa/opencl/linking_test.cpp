@@ -6,7 +6,7 @@
 #include "isa/finalizer/finalizer.h"
 #include "isa/opencl/opencl.h"
 #include "isa/opencl/printf_buffer.h"
-#include "tests/isa/refusal.h"
+#include "tests/isa/expect_error.h"
 
 namespace heddle {
 namespace {

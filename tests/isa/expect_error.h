@@ -22,4 +22,16 @@ inline void expect_error(Status status, const std::vector<std::string>& parts,
   }
 }
 
+// The message with which `action` refuses its input; empty if it accepts it.
+template <typename Action>
+std::string refusal_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.status(), Status::bad_input) << error.what();
+    return error.what();
+  }
+  return "";
+}
+
 }  // namespace heddle

@@ -84,14 +84,16 @@ std::vector<std::string_view> modules_of(const Words& objects) {
 
 // clang declares a function once its extension's macro is defined. It takes sub-groups for a part
 // of OpenCL 2.0, so it would neither define theirs nor let a pragma enable them without a warning.
-Words extension_options() {
-  Words words{"-Wno-ignored-pragmas", "-Xclang", "-cl-ext=-all"};
+Words extension_options(std::string_view source) {
+  constexpr std::string_view sub_groups = "cl_khr_subgroup";
+  Words words{"-Xclang", "-cl-ext=-all"};
+  if (source.find(sub_groups) != std::string_view::npos) words.emplace_back("-Wno-ignored-pragmas");
   std::istringstream names{std::string(opencl_extensions)};
   for (std::string name; names >> name;) {
-    if (name.starts_with("cl_khr_subgroup")) {
+    if (name.starts_with(sub_groups)) {
       words.push_back("-D" + name);
     } else {
-      words[2] += ",+" + name;
+      words[1] += ",+" + name;
     }
   }
   return words;
@@ -101,7 +103,7 @@ Words extension_options() {
 std::string parse(const fs::path& source, const Words& options, const fs::path& bitcode) {
   Words words{"-x", "cl", "-cl-std=CL1.2"};
   const auto add = [&](const Words& more) { std::ranges::copy(more, back_inserter(words)); };
-  add(extension_options());
+  add(extension_options(read_file(source, max_opencl_source_bytes)));
   // This target has 32-bit pointers and a libclc without vendor instructions.
   add({"-target", "nvptx--", "-U__NVPTX__", "-U__PTX__"});
   add({"-D__HEDDLE__", "-D__OPENCL_VERSION__=120"});
@@ -152,7 +154,6 @@ std::string without(std::string text, const std::string& part) {
 }  // namespace
 
 OpenclResult compile_opencl(const fs::path& source, const Words& options) {
-  read_file(source, max_opencl_source_bytes);  // Refuses a missing or oversized file.
   const TemporaryFolder scratch;
   const fs::path bitcode = scratch.path() / "source.bc";
   const std::string warnings = parse(source, clang_options(options), bitcode);

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "isa/support/error.h"
 #include "isa/support/files.h"
 #include "tests/isa/round_trip.h"
@@ -152,6 +154,16 @@ TEST_F(Opencl, WarningsAreReturnedSilencedOrFatal) {
   EXPECT_EQ(compile(source, {"-w", "-cl-opt-disable", "-cl-fast-relaxed-math"}).warnings, "");
   EXPECT_THAT(refusal(source, {"-Werror"}), HasSubstr("error: careful"));
   EXPECT_THAT(refusal(source, {"-O3"}), HasSubstr("unknown OpenCL build option '-O3'"));
+}
+
+TEST_F(Opencl, OnlyAnExtensionThatTheDeviceLacksDrawsAWarning) {
+  const auto enabling = [&](const std::string& name) {
+    return compile("#pragma OPENCL EXTENSION " + name + " : enable\n").warnings;
+  };
+  EXPECT_THAT(enabling("made_up"), HasSubstr("'made_up'"));
+  EXPECT_THAT(enabling("cl_khr_fp64"), HasSubstr("'cl_khr_fp64'"));
+  std::istringstream names{std::string(opencl_extensions)};
+  for (std::string name; names >> name;) EXPECT_EQ(enabling(name), "");
 }
 
 TEST_F(Opencl, RefusalsNameTheLineAndTheFeature) {

@@ -3,16 +3,17 @@
 #include <map>
 
 #include "isa/emulator/emulated_core.h"
+#include "isa/emulator/modelled_device.h"
 
 namespace heddle {
 namespace {
 
 constexpr uint32_t index_mask = 0xFFFF;
 
-class EmulatorDevice final : public Device {
+class EmulatorDevice final : public ModelledDevice {
  public:
   EmulatorDevice(const Target& target, int memory_mebibytes, bool check)
-      : target_(target), memory_(memory_mebibytes), check_(check) {
+      : ModelledDevice(memory_mebibytes), target_(target), check_(check) {
     const auto set = [&](Register offset, int value) {
       registers_[offset] = static_cast<uint32_t>(value);
     };
@@ -66,14 +67,6 @@ class EmulatorDevice final : public Device {
   }
 
   [[nodiscard]] uint64_t memory_base() const override { return 0; }
-  [[nodiscard]] uint32_t memory_bytes() const override { return memory_.size(); }
-  void read_memory(uint32_t address, std::span<uint8_t> bytes) override {
-    memory_.read(address, bytes);
-  }
-  void write_memory(uint32_t address, std::span<const uint8_t> bytes) override {
-    memory_.write(address, bytes);
-  }
-  void clear_memory(uint32_t address, uint32_t size) override { memory_.clear(address, size); }
 
   Activity run(uint64_t cycles) override {
     if (!running_ && queued() && !faulted()) start_packet();
@@ -132,7 +125,6 @@ class EmulatorDevice final : public Device {
   }
 
   Target target_;
-  DeviceMemory memory_;
   bool check_;
   std::map<Register, uint32_t> registers_;
   std::optional<LaunchHints> hints_;

@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "isa/emulator/modelled_device.h"
 #include "isa/support/error.h"
 #include "tb/axi/axi_lite_master.h"
 #include "tb/axi/axi_memory.h"
@@ -15,15 +16,15 @@ constexpr int reset_cycles = 16;
 // Far longer than any unit works in silence: a 64-lane division, or a sweep of a cache's tags.
 constexpr uint64_t longest_silence = 16384;
 
-class SimulatedDevice final : public Device {
+class SimulatedDevice final : public ModelledDevice {
  public:
   SimulatedDevice(std::unique_ptr<Model> model, const Config& config,
                   const TestbenchOptions& options)
-      : model_(std::move(model)),
+      : ModelledDevice(config.memory.size_mib),
+        model_(std::move(model)),
         target_(config.target()),
         line_bytes_(static_cast<uint32_t>(config.l1.line)),
         check_(options.check),
-        memory_(config.memory.size_mib),
         axi_(model_->ports(), memory_,
              {config.memory.latency, config.memory.bytes_per_cycle, options.memory_stress_seed,
               options.memory_error_period},
@@ -45,14 +46,6 @@ class SimulatedDevice final : public Device {
   }
 
   [[nodiscard]] uint64_t memory_base() const override { return axi_memory_base; }
-  [[nodiscard]] uint32_t memory_bytes() const override { return memory_.size(); }
-  void read_memory(uint32_t address, std::span<uint8_t> bytes) override {
-    memory_.read(address, bytes);
-  }
-  void write_memory(uint32_t address, std::span<const uint8_t> bytes) override {
-    memory_.write(address, bytes);
-  }
-  void clear_memory(uint32_t address, uint32_t size) override { memory_.clear(address, size); }
 
   Activity run(uint64_t cycles) override {
     for (; cycles > 0 && !irq_.get() && !finding_; --cycles) tick();
@@ -165,7 +158,6 @@ class SimulatedDevice final : public Device {
   Target target_;
   uint32_t line_bytes_;
   bool check_;
-  DeviceMemory memory_;
   AxiMemory axi_;
   AxiLiteMaster control_;
   TracePort trace_;

@@ -25,6 +25,10 @@ struct LaunchHints {
   DispatchPacket packet{};
   uint32_t private_base = 0;
   std::vector<Buffer> buffers{};  // In order of address.
+  // If this is set, a read outside every buffer but below `memory_bytes` does not stop the kernel,
+  // and the first one is described here.
+  std::string* stray_read = nullptr;
+  uint32_t memory_bytes = 0;
 };
 
 // Why Device::run returned.

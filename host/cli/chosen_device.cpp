@@ -1,6 +1,5 @@
 #include "host/cli/chosen_device.h"
 
-#include <csignal>
 #include <cstdio>
 
 #include "gen/config/keys.h"
@@ -36,10 +35,14 @@ void warn_of_ignored_keys(const Config& config, const BoardFacts& board) {
 
 std::atomic<bool> interrupted = false;
 
-void catch_interrupts(void (*handler)(int signal)) {
+void catch_interrupts(void (*handler)(int signal, siginfo_t*, void*)) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    // One that was ignored, as under nohup, stays so.
-    if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
+    action.sa_sigaction = handler;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    sigaction(number, &action, nullptr);
   }
 }
 
@@ -84,7 +87,8 @@ void ChosenDevice::show(const std::string& text) {
   status_->show(text);
 }
 
-Driver ChosenDevice::open() {
+Driver ChosenDevice::open(std::function<void(const std::string&)> stray_read) {
+  options_.stray_read = std::move(stray_read);
   return board_ ? std::move(board_->driver) : open_driver(kind_, config_, options_);
 }
 

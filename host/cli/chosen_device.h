@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <optional>
 
 #include "host/cli/commands.h"
@@ -14,7 +15,7 @@ namespace heddle {
 extern std::atomic<bool> interrupted;
 
 // Has `handler` called at Ctrl-C and the like, so that statistics and wave are still written.
-void catch_interrupts(void (*handler)(int signal));
+void catch_interrupts(void (*handler)(int signal, siginfo_t*, void*));
 
 // What `run` and `exec` share: the device that their options choose, and its statistics.
 class ChosenDevice {
@@ -27,8 +28,9 @@ class ChosenDevice {
   [[nodiscard]] const BoardFacts* board() const { return board_ ? &board_->board : nullptr; }
   [[nodiscard]] Target target() const { return board_ ? board_target_ : config_.target(); }
 
-  // Once only. The wave is complete when the driver is destroyed.
-  Driver open();
+  // Once only. The wave is complete when the driver is destroyed. See DriverOptions for
+  // `stray_read`.
+  Driver open(std::function<void(const std::string&)> stray_read = {});
   // The driver shows its progress on a terminal; this wipes it.
   void hide_progress() { status_.reset(); }
 

@@ -23,11 +23,11 @@ namespace fs = std::filesystem;
 
 std::atomic<pid_t> running_program = 0;
 
-// The program decides what a signal means, but hears of it only between launches.
-void pass_on(int signal) {
+// The program decides what a signal means. It may be waiting for a launch, so that ends too.
+void pass_on(int signal, siginfo_t* origin, void* /*context*/) {
   interrupted = true;
   // The terminal sends Ctrl-C to the program as well.
-  const bool typed = signal == SIGINT && tcgetpgrp(STDERR_FILENO) == getpgrp();
+  const bool typed = signal == SIGINT && origin->si_code == SI_KERNEL;
   const pid_t program = running_program;
   if (program != 0 && !typed) kill(program, signal);
 }
@@ -103,13 +103,16 @@ class Exec {
       listener_.shut_down();
       interrupted = true;
     });
-    SharedCore core(facts_of(config_, device_), [this] { return device_.open(); });
+    SharedCore core(facts_of(config_, device_), [&] {
+      // Real programs have harmless stray reads, and their users want the results as well.
+      return device_.open([&](const std::string& finding) { core.record_stray_read(finding); });
+    });
     core.before_printing = [this] { device_.hide_progress(); };
     try {
       serve(core);
     } catch (const std::exception& error) {
       core.record(Error(Status::failure, error.what()));
-      pass_on(SIGKILL);
+      if (running_program != 0) kill(program, SIGKILL);
     }
     launches_ = core.launches();
     status_ = core.status();
@@ -172,7 +175,7 @@ class Exec {
     if (!overruled) return status;
     fail(status_, "{}, as reported above",
          status_ == Status::hardware_wrong  ? "a checker found the hardware wrong"
-         : status_ == Status::kernel_failed ? "a kernel faulted or hung"
+         : status_ == Status::kernel_failed ? "a kernel faulted, hung or read outside its buffers"
                                             : "the device could not do what the program asked");
   }
 

@@ -53,7 +53,7 @@ class Run {
   }
 
   void execute() {
-    catch_interrupts([](int) { interrupted = true; });
+    catch_interrupts([](int, siginfo_t*, void*) { interrupted = true; });
     try {
       simulate();
       device_.hide_progress();

@@ -208,13 +208,20 @@ LaunchStatistics Driver::launch(Program& program, const Launch& launch) {
                              static_cast<uint32_t>(kernel.data.size())});
   }
   hints.buffers = as_named_by(std::move(hints.buffers), launch);
+  std::string stray_read;
+  if (options_.stray_read) hints.stray_read = &stray_read;
+  hints.memory_bytes = device_->memory_bytes();
+  const auto report = [&] {
+    print_records(hidden.printf_buffer);
+    if (!stray_read.empty()) options_.stray_read(stray_read);
+  };
   try {
     run_packet(hints, launch.queue);
   } catch (const Error&) {
-    print_records(hidden.printf_buffer);
+    report();
     throw;
   }
-  print_records(hidden.printf_buffer);
+  report();
   return launches_.back();
 }
 

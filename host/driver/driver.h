@@ -61,6 +61,9 @@ struct DriverOptions {
   std::function<void(const LaunchStatistics&)> progress{};
   // Receives what a kernel's printf calls wrote, when its launch ends, even by a fault.
   std::function<void(const std::string&)> print{};
+  // If this is set, a kernel runs on after it has read device memory outside every buffer. When the
+  // launch ends, this receives a description of the first such read.
+  std::function<void(const std::string&)> stray_read{};
   // Once this is true, a launch stops with Status::failure.
   const std::atomic<bool>* interrupt = nullptr;
 };

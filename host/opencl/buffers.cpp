@@ -121,7 +121,7 @@ Info buffer_info(const Ref<ClBuffer>& buffer, cl_mem_info name) {
 Storage::Storage(size_t size, uint8_t* home)
     : size_(size),
       home_(home),
-      address_(core().allocate("an OpenCL buffer", static_cast<uint32_t>(size))) {}
+      address_(core().allocate("cl_mem", static_cast<uint32_t>(size))) {}
 
 Storage::~Storage() { core().release(address_); }
 

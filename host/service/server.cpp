@@ -7,6 +7,9 @@ namespace {
 
 using Bytes = std::vector<uint8_t>;
 
+// A program that ignores errors may repeat one thousands of times.
+constexpr int most_printed = 5;
+
 Argument take_argument(Message& request) {
   const auto kind = request.take<size_t>();
   if (kind == Argument(ValueArgument{}).index()) return request.take_list<ValueArgument>();
@@ -37,13 +40,19 @@ Driver& SharedCore::driver() {
 
 void SharedCore::record(const Error& error) {
   if (error.status() != Status::bad_input) status_ = std::max(status_, error.status());
-  // A program that ignores errors may repeat one thousands of times.
-  const int most = unusable_ ? 1 : 5;
-  const int count = ++recorded_[error.status()];
-  if (count > most) return;
+  print(error.what(), recorded_[error.status()], unusable_ ? 1 : most_printed);
+}
+
+void SharedCore::record_stray_read(const std::string& finding) {
+  status_ = std::max(status_, Status::kernel_failed);
+  print(finding + "; the kernel ran on", stray_reads_, most_printed);
+}
+
+void SharedCore::print(const std::string& message, int& count, int most) const {
+  if (count >= most) return;
   before_printing();
-  fmt::print(stderr, "heddle: {}\n", error.what());
-  if (count == most && !unusable_) fmt::print(stderr, "heddle: more such errors are not shown\n");
+  fmt::print(stderr, "heddle: {}\n", message);
+  if (++count == most_printed) fmt::print(stderr, "heddle: more such errors are not shown\n");
 }
 
 std::vector<LaunchStatistics> SharedCore::launches() const {

@@ -22,6 +22,7 @@ class SharedCore {
   [[nodiscard]] const CoreFacts& facts() const { return facts_; }
   Driver& driver();
   void record(const Error& error);
+  void record_stray_read(const std::string& finding);
 
   // The gravest of the errors that were not a program's own bad input.
   [[nodiscard]] Status status() const { return status_; }
@@ -32,12 +33,15 @@ class SharedCore {
   std::function<void()> before_printing = [] {};  // An error.
 
  private:
+  void print(const std::string& message, int& count, int most) const;
+
   CoreFacts facts_;
   std::function<Driver()> open_;
   std::optional<Driver> driver_;
   std::optional<Error> unusable_;
   Status status_ = Status::success;
   std::map<Status, int> recorded_;
+  int stray_reads_ = 0;  // Counted apart, so that they hide no fault.
   std::string printed_;
 };
 

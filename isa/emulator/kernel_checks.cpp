@@ -42,6 +42,7 @@ void check_buffers(const LaunchHints& hints, const Warp& warp, const MemoryAcces
   const Decoded& instruction = access.instruction;
   if (!instruction.row->accesses_memory() || instruction.segment != Segment::global) return;
   const uint32_t bytes = instruction.access_bytes;
+  const bool reads = instruction.row->form == Form::load;
   const Buffer* last = nullptr;
   for_each_lane(access.mask, [&](size_t lane) {
     const uint32_t address = access.addresses[lane];
@@ -49,9 +50,14 @@ void check_buffers(const LaunchHints& hints, const Warp& warp, const MemoryAcces
     const auto after = std::ranges::upper_bound(hints.buffers, address, {}, &Buffer::address);
     last = after == hints.buffers.begin() ? nullptr : &*(after - 1);
     if (last != nullptr && contains(*last, address, bytes)) return;
-    fail(Status::kernel_failed, "{}: a {}-byte {} at address {:#x} is outside every buffer: {}",
-         culprit(hints, warp, lane), bytes, instruction.row->form == Form::load ? "read" : "write",
-         address, nearest_buffer(hints.buffers, address));
+    const bool tolerated =
+        reads && hints.stray_read != nullptr && uint64_t{address} + bytes <= hints.memory_bytes;
+    if (tolerated && !hints.stray_read->empty()) return;
+    const std::string finding = fmt::format(
+        "{}: a {}-byte {} at address {:#x} is outside every buffer: {}", culprit(hints, warp, lane),
+        bytes, reads ? "read" : "write", address, nearest_buffer(hints.buffers, address));
+    if (!tolerated) throw Error(Status::kernel_failed, finding);
+    *hints.stray_read = finding;
   });
 }
 

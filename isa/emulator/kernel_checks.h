@@ -6,7 +6,7 @@
 
 namespace heddle {
 
-// A global access must lie within one buffer.
+// A global access must lie within one buffer, except as LaunchHints::stray_read allows.
 void check_buffers(const LaunchHints& hints, const Warp& warp, const MemoryAccess& access);
 
 // An address, a branch condition and an atomic's operands must have been written.

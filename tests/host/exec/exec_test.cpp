@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "tests/fpga/simulated_board.h"
 #include "tests/host/cli/program.h"
 
 namespace heddle {
@@ -92,6 +93,17 @@ TEST_F(Exec, AKernelIsFinalizedAgainToFitItsGroup) {
   EXPECT_LE(registers_out_of("128"), 32);
 }
 
+TEST_F(Exec, RunsAndPrintsOnABoard) {
+  write("k.cl",
+        R"(kernel void k(global int* p) { if (p[get_global_id(0)]++ == 3) printf("3\n"); })");
+  const SimulatedBoard board;
+  EXPECT_EQ(succeed(Words{"exec", "--device", "serial:" + board.path(), "--stats", "s.json"} +
+                    host("k.cl")),
+            "before\n3\nafter 1 2 3 4\n");
+  EXPECT_EQ(statistics().at("device"), "serial");
+  EXPECT_GT(statistics().at("cycles"), 0);
+}
+
 TEST_F(Exec, ACrashLeavesStatisticsAndWave) {
   const ProcessResult result = heddle(
       verilog + Words{"--wave", "w.fst"} + host("add.cl", 2, "abort"), {"prlimit", "--core=0"});
@@ -130,6 +142,25 @@ TEST_F(Exec, AFaultOrHangOverrulesTheProgram) {
   const ProcessResult hang = heddle(verilog + Words{"--max-cycles", "5000"} + host("spin.cl", 2));
   EXPECT_EQ(hang.status, 3);
   EXPECT_THAT(hang.err, HasSubstr("has not ended after 5000 cycles"));
+}
+
+TEST_F(Exec, AStrayReadIsReportedButTheKernelRunsOnWithinDeviceMemory) {
+  write("k.cl",
+        "kernel void k(global int* p) { p[get_global_id(0)] += 10 + p[get_global_id(0) + FAR]; }");
+  for (const Words& device : {verilog, emulator}) {
+    const ProcessResult near = heddle(device + host("k.cl", 2, "0", "-DFAR=4"));
+    EXPECT_EQ(near.status, 3);
+    EXPECT_EQ(near.out, "before\nafter 20 21 22 23\n");
+    EXPECT_THAT(near.err,
+                testing::ContainsRegex("work-item 0: a 4-byte read .* offset 16 .*ran on"));
+    EXPECT_THAT(near.err, Not(HasSubstr("work-item 1")));
+    EXPECT_THAT(near.err, HasSubstr("clFinish gave 0"));
+
+    const ProcessResult far = heddle(device + host("k.cl", 1, "0", "-DFAR=0x10000000"));
+    EXPECT_EQ(far.status, 3);
+    EXPECT_EQ(far.out, "before\nafter 0 1 2 3\n");
+    EXPECT_THAT(far.err, HasSubstr("outside every buffer"));
+  }
 }
 
 TEST_F(Exec, WrongHardwareGivesStatus4AsItDoesForRun) {

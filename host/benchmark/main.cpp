@@ -1,5 +1,5 @@
-// heddle-benchmark [issue|copy|speed|cost]...: measures the figures of docs/performance.md and sets
-// each beside its target.
+// heddle-benchmark [issue|copy|speed|cost|compile]...: measures the figures of docs/performance.md
+// and sets each beside its target.
 
 #include <algorithm>
 #include <chrono>
@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "gen/config/load.h"
+#include "host/benchmark/generated_kernels.h"
 #include "host/benchmark/workloads.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
@@ -189,18 +190,34 @@ prog kernel &again(kernarg_u32 %data, kernarg_u32 %times) {
          memory_for("2000") - memory_for("20"), "MB", Bound::at_most, 1);
 }
 
+void compile_times() {
+  const TemporaryFolder scratch;
+  const std::filesystem::path source = scratch.path() / "generated.cl";
+  for (const KernelShape& shape : kernel_shapes) {
+    for (const int scale : {1, 10}) {
+      write_file(source, generated_kernel(shape, 7000 * scale));
+      report(fmt::format("compiling {} instructions, {}", 7000 * scale, shape.name),
+             cost_of({"compile", source, "-o", scratch.path() / "generated.hco"}).cpu_seconds,
+             "CPU s", Bound::at_most, 3 * scale);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace heddle::benchmark
 
 int main(int argc, char** argv) try {
   using namespace heddle::benchmark;
-  const std::vector<std::pair<std::string, void (*)()>> parts{
-      {"issue", issue_rates}, {"copy", copy_rates}, {"speed", simulation_speeds}, {"cost", costs}};
+  const std::vector<std::pair<std::string, void (*)()>> parts{{"issue", issue_rates},
+                                                              {"copy", copy_rates},
+                                                              {"speed", simulation_speeds},
+                                                              {"cost", costs},
+                                                              {"compile", compile_times}};
   const std::vector<std::string> chosen(argv + 1, argv + argc);
   for (const std::string& name : chosen) {
     if (std::ranges::count(parts, name, &decltype(parts)::value_type::first) == 0) {
       heddle::fail(heddle::Status::bad_input,
-                   "no part is called `{}`; there are issue, copy, speed and cost", name);
+                   "no part is called `{}`; there are issue, copy, speed, cost and compile", name);
     }
   }
   for (const auto& [name, measure] : parts) {

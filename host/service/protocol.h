@@ -65,7 +65,7 @@ class Message {
   template <typename T>
   T take() {
     T field;
-    std::memcpy(&field, next(1, sizeof field).data(), sizeof field);
+    next(1, sizeof field).copy(reinterpret_cast<char*>(&field), sizeof field);
     return field;
   }
 

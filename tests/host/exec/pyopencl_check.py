@@ -1,5 +1,8 @@
 """Compares PyOpenCL's array arithmetic, reductions and scan with NumPy's."""
 
+# PyOpenCL 2022 has no type information.
+# mypy: disable-error-code="import-untyped"
+
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla
@@ -12,7 +15,9 @@ def main() -> None:
     random = np.random.default_rng(1)
     x, y = random.random((2, 3001), dtype=np.float32)
     counts = random.integers(-1000, 1000, 3001, dtype=np.int32)
-    device_x, device_y, device_counts = (cla.to_device(queue, a) for a in (x, y, counts))
+    device_x, device_y, device_counts = (
+        cla.to_device(queue, a) for a in (x, y, counts)
+    )
 
     np.testing.assert_array_equal(
         (device_x * device_y / (device_y + 1)).get(), x * y / (y + np.float32(1))

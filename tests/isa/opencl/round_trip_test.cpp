@@ -41,6 +41,9 @@ class PiglitFile {
 
   // Whether it should build on a device like Heddle.
   [[nodiscard]] bool builds() const {
+    // Debian leaves out the first one's header, and the second uses double without saying so.
+    const fs::path name = path_.filename();
+    if (name == "include-directories.cl" || name == "vector-data-types.cl") return false;
     const std::string extensions = setting("require_device_extensions");
     const auto needs = [&](const char* part) { return extensions.find(part) != std::string::npos; };
     return !needs("fp16") && !needs("fp64") && !needs("int64") && setting("device_regex").empty() &&

@@ -10,7 +10,7 @@ void barriers(Module& m, const Shape& s) {
       "Latency: one cycle.\n"
       "Hazards: neither happens before the dispatcher has started the group's last warp.");
   const Bundle start = m.input("start", start_link(s));
-  const Signal start_ready = m.input("start_ready");
+
   const auto of_partitions = [&](const std::string& name) {
     return m.let(name, gather(s.partitions,
                               [&](int k) { return m.input(partition_prefix(k) + name, s.warps); }));
@@ -35,7 +35,7 @@ void barriers(Module& m, const Shape& s) {
     members.push_back(m.reg({"members", g}, {.width = s.core_warps, .reset = 0}));
   const auto warps_of = [&](int g) { return members[static_cast<size_t>(g)]; };
 
-  const Signal starts = m.let("starts", start["valid"] & start_ready);
+  const Signal& starts = start["valid"];
   const Signal was_resident = m.delay("was_resident", resident);
   m.when(starts | (resident != was_resident), [&] {
     const Signal joined = m.let("joined", only_if(starts, one_hot(start["group"], groups)));

@@ -50,8 +50,7 @@ void fetch(Module& m, const Shape& s) {
                           at_least[n] | reached);
     }
   }
-  const Signal eligible =
-      m.let("eligible", only_if(cache_usable, running & ~asleep & has_entry & ~at_least.back()));
+  const Signal eligible = m.let("eligible", running & ~asleep & has_entry & ~at_least.back());
   Signal contending = eligible;
   if (s.config.core.fair_fetch) {
     m.comment(
@@ -61,7 +60,7 @@ void fetch(Module& m, const Shape& s) {
     contending = m.let("contending", eligible | m.input("passed_over", s.warps));
   }
   const Signal picked = round_robin(m, "picked", contending, any(contending));
-  in_address.next(picked & eligible);
+  in_address.next(only_if(cache_usable, picked & eligible));
 
   m.comment("Address stage.");
   const Signal address_valid = m.let("address_valid", any(in_address));

@@ -76,11 +76,12 @@ void instruction_buffer(Module& m, const Shape& s) {
   const Signal filled = m.output("buffered", m.reg("buffered", {.width = flag_bits, .reset = 0}));
   const Bundle needs = m.regs("needs", {{"sp", flag_bits}, {"sfu", flag_bits}, {"lsu", flag_bits}});
 
-  const Signal arriving = m.let("arriving", only_if(arrives, m.input("fetched_as_set", s.warps)));
+  const Signal decoding = m.input("fetched_as_set", s.warps);
+  const Signal arriving = m.let("arriving", only_if(arrives, decoding));
   const Signal written =
       m.let("written", by_place([&](int place) { return arriving & tails.at(place); }));
   m.when(arrives, [&] {
-    instructions.write(concat({arriving_warp, tails.of_member(arriving)}), instruction);
+    instructions.write(concat({arriving_warp, tails.of_member(decoding)}), instruction);
     tails.advance(arriving);
     const Bundle unit{{"sp", ~(instruction["is_sfu"] | instruction["is_lsu"] | is_control)},
                       {"sfu", instruction["is_sfu"]},

@@ -24,7 +24,8 @@ void instruction_cache(Module& m, const Shape& s) {
   const Bundle beat = m.input("code_beat", beat_link(s));
   const Signal request_ready = m.input("code_request_ready");
 
-  const Table tags(m, "tags", {{"valid", 1}, {"tag", line_bits - place_bits}}, lines);
+  const Table tags(m, "tags", {{"valid", 1}, {"tag", line_bits - place_bits}}, lines, false,
+                   RamStyle::block);
   const Ram data = m.ram("data", {.width = row_bits, .depth = rows, .collisions_matter = false});
   const Signal usable = m.output("icache_usable", m.reg("icache_usable", {.reset = 0}));
   const Signal filling = m.output("icache_filling", m.reg("icache_filling", {.reset = 0}));
@@ -35,6 +36,9 @@ void instruction_cache(Module& m, const Shape& s) {
   const Signal line = m.reg("line", {.width = line_bits, .reset = 0});
   const Signal place = m.let("place", line.slice(0, place_bits));
   const Signal beats = m.reg("beats", {.width = index_bits(line_bytes / s.bus_bytes), .reset = 0});
+
+  m.comment("A tag that is read as it is written is garbage, so such a lookup misses.");
+  const Signal wrote_tag = m.reg("wrote_tag", {.reset = 0});
 
   Signal missed = zeros(1);
   Signal missed_line = zeros(line_bits);
@@ -49,8 +53,10 @@ void instruction_cache(Module& m, const Shape& s) {
     const Bundle read = m.stage(port + "read", valid,
                                 {{"row", data[pc.slice(column_bits, index_bits(rows))]},
                                  {"column", pc.slice(0, column_bits)},
+                                 {"place", wanted.slice(0, place_bits)},
                                  {"tag", wanted.from(place_bits)}});
-    m.output(port + "lookup_hit", entry["valid"] & (entry["tag"] == read["tag"]));
+    const Signal garbled = m.let(port + "garbled", wrote_tag & (read["place"] == place));
+    m.output(port + "lookup_hit", ~garbled & entry["valid"] & (entry["tag"] == read["tag"]));
     m.output(port + "lookup_word", read["row"].part(read["column"], 64));
 
     const Signal miss = m.input(port + "fetched_miss");
@@ -77,8 +83,10 @@ void instruction_cache(Module& m, const Shape& s) {
     filling.next(0);
     fresh.next(1);
   });
-  m.when(~usable | requesting | ends,
-         [&] { tags.write(place, {{"valid", ends}, {"tag", line.from(place_bits)}}); });
+  const Signal started = m.delay("started", starts);
+  const Signal writes_tag = m.let("writes_tag", ~usable | started | ends);
+  wrote_tag.next(writes_tag);
+  m.when(writes_tag, [&] { tags.write(place, {{"valid", ends}, {"tag", line.from(place_bits)}}); });
   m.when(beat["valid"], [&] {
     const Signal half = beats.slice(0, index_bits(beats_per_row));
     const Signal row = data[concat({place, beats.from(half.width())})];
@@ -94,7 +102,7 @@ void instruction_cache(Module& m, const Shape& s) {
       "code_request", block_request_link(),
       {{"valid", requesting},
        {"address", kernel["code_base"].part(slot, address_bits) + offset.resize(address_bits)}});
-  m.output("event_icache_misses", m.delay("event_icache_misses", starts));
+  m.output("event_icache_misses", started);
 }
 
 }  // namespace heddle::gen

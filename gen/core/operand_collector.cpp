@@ -65,29 +65,32 @@ void address_banks(Module& m, const Shape& s, const std::vector<Claim>& claims,
   m.output("read", register_read_link(s), read);
 }
 
+// The clock instructions are moves of an immediate.
+Bundle with_clock(Module& m, const Bundle& instruction) {
+  const Signal clock = m.input("clock", 64);
+  const Signal low = m.let("reads_clock", instruction["opcode"] == label_of(Opcode::clock_u32));
+  const Signal high =
+      m.let("reads_clock_high", instruction["opcode"] == label_of(Opcode::clockhi_u32));
+  return instruction.with(
+      {{"immediate",
+        mux(low, clock.part(0, 32), mux(high, clock.part(1, 32), instruction["immediate"]))},
+       {"from_immediate", instruction["from_immediate"] | (low | high).resize(3)}});
+}
+
 // The registers that take each source as it arrives from its bank, or the immediate at the end.
 Bundle gather_operands(Module& m, const Shape& s, const Bundle& gathering, const Signal& arriving,
                        const Signal& complete) {
   const Bundle data = m.input("data", register_data_link(s));
-  const Signal clock = m.input("clock", 64);
+
   Bundle operands =
       m.regs("operands", {{"a", s.data_bits}, {"b", s.data_bits}, {"c", s.data_bits}});
 
-  m.comment("The clock instructions are moves of an immediate.");
-  const Signal reads_clock =
-      m.let("reads_clock", gathering["opcode"] == label_of(Opcode::clock_u32));
-  const Signal reads_clock_high =
-      m.let("reads_clock_high", gathering["opcode"] == label_of(Opcode::clockhi_u32));
+  const Signal& immediate = gathering["immediate"];
   m.when(complete | any(arriving), [&] {
-    const Signal is_clock = m.let("is_clock", reads_clock | reads_clock_high);
-    const Signal immediate =
-        m.let("immediate", mux(is_clock, mux(reads_clock, clock.part(0, 32), clock.part(1, 32)),
-                               gathering["immediate"]));
     for (int source = 0; source < 3; ++source) {
       const std::string name = source_names[static_cast<size_t>(source)];
       const std::vector<int> ports = ports_for(source, s.config.registers.read_ports);
-      const Signal is_immediate =
-          gathering["from_immediate"][source] | (source == 0 ? is_clock : zeros(1));
+      const Signal is_immediate = gathering["from_immediate"][source];
       // Written as branches, so that a simulator copies just the row that is wanted.
       Module::Branch branch = m.when(complete & is_immediate, [&] {
         operands[name].next(gather(s.lanes, [&](int) -> const Signal& { return immediate; }));
@@ -154,8 +157,8 @@ void operand_collector(Module& m, const Shape& s) {
   m.comment("Gather stage.");
   const Signal arriving = m.delay("arriving", served);
   const Signal complete = m.delay("complete", reading_valid & advance);
-  const Bundle gathering =
-      m.stage("gathering", reading_valid, reading.with({{"c_port", claims.back().made}}));
+  const Bundle gathering = m.stage("gathering", reading_valid,
+                                   with_clock(m, reading).with({{"c_port", claims.back().made}}));
   m.output("gathered_valid", complete);
   m.output("gathered_opcode", gathering["opcode"]);
   const Bundle operands = gather_operands(m, s, gathering, arriving, complete);

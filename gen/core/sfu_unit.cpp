@@ -23,6 +23,8 @@ void sfu_unit(Module& m, const Shape& s) {
   const auto column = [&](const std::string& name, int bits, const auto& value) {
     return decode_column(name, execute["opcode"], bits, value);
   };
+  const Signal permutes =
+      m.let("permutes", execute["opcode"] == label_of(Opcode::activelanepermute_b32));
   const Bundle held = m.stage(
       "held", execute["sfu"],
       execute.with({{"control", column("control_of", sfu_control_bits,
@@ -34,7 +36,7 @@ void sfu_unit(Module& m, const Shape& s) {
                                                     : 0;
                                        })},
                     {"crosses", column("crosses_lanes", 1, crosses_lanes)},
-                    {"permutes", execute["opcode"] == label_of(Opcode::activelanepermute_b32)},
+                    {"permutes", permutes},
                     {"upper_lanes", execute["opcode"] == label_of(Opcode::activelanemaskhi_b32)}}));
   const Signal votes =
       m.stage("held", execute["sfu"], {{"votes", execute["mask"] & gather(s.lanes, [&](int lane) {
@@ -49,20 +51,35 @@ void sfu_unit(Module& m, const Shape& s) {
   const Signal feeds = m.let("feeds", feeding & (~offered | accepted));
   const Bundle beat =
       m.regs("beat", {{"a", width * word_bits}, {"b", width * word_bits}, {"present", width}});
+  m.comment("The lane that gives each cell its `a`, chosen a beat ahead. Only a permute moves it.");
+  const Signal sources = m.reg("sources", {width * s.lane_bits});
+  const auto lane_of = [&](const Signal& number, int i) {
+    return concat({number, constant(index_bits(width), i)});
+  };
+  const auto sources_of = [&](const Signal& permutes, const Signal& b, const Signal& number) {
+    return gather(width, [&](int i) {
+      const Signal asked = choose(number, beats, [&](int at) {
+        return b.slice((at * width + i) * word_bits, s.lane_bits);
+      });
+      return mux(permutes, asked, lane_of(number, i));
+    });
+  };
   m.when(feeds, [&] {
     for (int i = 0; i < width; ++i) {
-      const Signal lane = concat({fed, constant(index_bits(width), i)});
-      const Signal b = m.let({"b", i}, held["b"].part(lane, word_bits));
-      const Signal source =
-          m.let({"source", i}, mux(held["permutes"], b.slice(0, s.lane_bits), lane));
+      const Signal source = sources.part(i, s.lane_bits);
       beat["a"].part(i, word_bits).next(held["a"].part(source, word_bits));
-      beat["b"].part(i, word_bits).next(b);
+      beat["b"].part(i, word_bits).next(held["b"].part(lane_of(fed, i), word_bits));
       beat["present"][i].next(held["mask"][source]);
     }
-    fed.next(next_around(fed, beats));
+    const Signal following = m.let("following", next_around(fed, beats));
+    sources.next(sources_of(held["permutes"], held["b"], following));
+    fed.next(following);
     feeding.next(fed != beats - 1);
   });
-  m.when(execute["sfu"], [&] { feeding.next(1); });
+  m.when(execute["sfu"], [&] {
+    feeding.next(1);
+    sources.next(sources_of(permutes, execute["b"], zeros(fed.width())));
+  });
   offered.next(feeds | (offered & ~accepted));
 
   std::vector<Bundle> cells;

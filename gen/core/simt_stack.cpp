@@ -105,11 +105,15 @@ Bundle request_stage(Module& m, const Shape& s, const Signal& to_pop) {
   const Bundle execute = m.input("execute", execute_link(s));
   const Bundle launch = m.input("launch", launch_link(s));
   const Signal preload_may_wait = m.input("write_back_blocked");
+  const Signal launched =
+      m.output("launched", only_if(launch["valid"], one_hot(launch["warp"], s.warps)));
+  m.comment("A launch waits here for a cycle without a control instruction.");
+  const Bundle launching = m.stage("launching", launch["valid"], launch.without("valid"));
+  const Signal ready = m.reg("launching_none", {.reset = 1});
+  m.output("launch_ready", ready & ~preload_may_wait);
   m.comment("Request stage.");
-  const Signal launches =
-      m.let("launches",
-            launch["valid"] & m.output("launch_ready", ~execute["control"] & ~preload_may_wait));
-  const Signal launched = m.output("launched", only_if(launches, one_hot(launch["warp"], s.warps)));
+  const Signal launches = m.let("launches", ~ready & ~execute["control"]);
+  ready.next(~launch["valid"] & (ready | launches));
   const Signal popped = m.let("popped", only_if(~execute["control"] & ~launches, lowest(to_pop)));
   const Signal request_valid =
       m.delay("request_valid", execute["control"] | launches | any(to_pop));
@@ -120,7 +124,7 @@ Bundle request_stage(Module& m, const Shape& s, const Signal& to_pop) {
                  [&] {
                    request["step"].next(named<Step::start>());
                    for (const char* name : {"warp", "slot", "mask"})
-                     request[name].next(launch[name]);
+                     request[name].next(launching[name]);
                  })
       .else_when(any(to_pop), [&] {
         request["step"].next(named<Step::pop>());

@@ -142,21 +142,26 @@ void answer_reads(Module& m, const Shape& s, const RegisterMap& map) {
   const Signal address =
       m.stage("read", idle & bus["arvalid"],
               {{"address", concat({bus["araddr"].from(2), zeros(2)})}})["address"];
+  const int count = static_cast<int>(counter_table.size());
+  const uint32_t first = counter_offset(Counter{});
+  const Signal is_counter =
+      m.let("is_counter", (address >= first) & (address < first + 8 * counter_table.size()));
+  m.output("counter_index", address.slice(3, index_bits(count)));
+
   m.comment("First the warp probe and the counters are asked, then the register is chosen.");
   const Signal asking = m.output("probe_valid", m.delay("probe_valid", idle & bus["arvalid"]));
-  const Signal choosing = m.delay("choosing", asking);
+  const Signal waiting = m.output("counter_asked", m.reg("counter_asked", {.reset = 0}));
+  const Signal shown = m.let("shown", waiting & m.input("counter_shown"));
+  waiting.next((asking & is_counter) | (waiting & ~shown));
+  const Signal choosing = m.delay("choosing", (asking & ~is_counter) | shown);
   idle.next(mux(idle, ~bus["arvalid"], answering & bus["rready"]));
   answering.next(choosing | (answering & ~bus["rready"]));
 
-  const int count = static_cast<int>(counter_table.size());
-  const uint32_t first = counter_offset(Counter{});
-  m.output("counter_index", address.slice(3, index_bits(count)));
   const Signal total = m.input("counter_value", counter_bits);
-  const Signal is_counter = (address >= first) & (address < first + 8 * counter_table.size());
   const Signal counter = m.stage(
-      "counter", asking,
-      {{"half", only_if(is_counter,
-                        mux(address[2], total.from(32).resize(32), total.slice(0, 32)))}})["half"];
+      "counter", asking | waiting,
+      {{"half",
+        only_if(waiting, mux(address[2], total.from(32).resize(32), total.slice(0, 32)))}})["half"];
   const Signal value = counter | lookup("description", address, zeros(word_bits), description(s)) |
                        map.read(address);
   m.output("s_axil_rdata", m.stage("s_axil", choosing, {{"rdata", value}})["rdata"]);
@@ -168,7 +173,8 @@ void control_registers(Module& m, const Shape& s) {
   m.describe(
       "Control registers: the AXI4-Lite port. A write changes the whole register, whatever its "
       "strobes.\n\n"
-      "Latency: two cycles for a write and three for a read, one of each at a time.\n"
+      "Latency: two cycles for a write and three for a read, one of each at a time. A counter is "
+      "read when its turn comes.\n"
       "Hazards: the halves of a 64-bit value that is changing are read at different times.");
   RegisterMap map(m);
   const auto setting = [&](Register offset, const std::string& name, int low, int width,

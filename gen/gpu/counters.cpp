@@ -20,11 +20,13 @@ void counters(Module& m, const Shape& s) {
       "Counters: each has a few flip-flops that count its events, and a total in a RAM. One adder "
       "visits them by turns and moves the former to the latter, which costs a fraction of a wide "
       "adder for each.\n\n"
-      "Latency: a total lags by up to one round while a kernel runs.\n"
+      "Latency: while a kernel runs, a read waits for its counter's turn, and the total lags by a "
+      "round.\n"
       "Hazards: a packet ends only once `counters_settled` says that the last round is done.");
   const int count = static_cast<int>(counter_table.size());
   const Signal begins = m.input("packet_begins");
   const Signal counting = m.input("counting");
+  const Signal asked = m.input("counter_asked");
   const Signal wanted = m.input("counter_index", index_bits(count));
 
   const Signal turn = m.reg("turn", {.width = index_bits(count), .reset = 0});
@@ -54,12 +56,17 @@ void counters(Module& m, const Shape& s) {
   for (int i = 0; i < count; ++i) moved_bits = std::max(moved_bits, worth(i).width());
 
   const Signal working = m.let("working", counting | (turns_left != 0));
-  const Ram totals = m.ram("totals", {.width = counter_bits, .depth = count});
+  const Ram totals = m.ram("totals", {.width = counter_bits,
+                                      .depth = count,
+                                      .collisions_matter = false,
+                                      .style = RamStyle::block});
+  const Signal moving = m.delay("moving", working);
+  const Signal reads = m.let("reads", working | (asked & ~moving));
+  const Signal address = m.let("address", mux(working, turn, wanted));
+  const Bundle read = m.stage("read", reads, {{"address", address}, {"total", totals[address]}});
   const Bundle moved = m.stage(
       "moved", working,
-      {{"turn", turn},
-       {"overwrites", first_round},
-       {"total", totals[turn]},
+      {{"overwrites", first_round},
        {"recent", choose(turn, count, [&](int i) { return worth(i).resize(moved_bits); })}});
   m.when(working, [&] {
     for (size_t i = 0; i < recent.size(); ++i) {
@@ -74,11 +81,12 @@ void counters(Module& m, const Shape& s) {
     turn.next(0);
     first_round.next(1);
   });
-  m.when(m.delay("moving", working), [&] {
-    totals[moved["turn"]].next(only_if(~moved["overwrites"], moved["total"]) +
-                               moved["recent"].resize(counter_bits));
+  m.when(moving, [&] {
+    totals[read["address"]].next(only_if(~moved["overwrites"], read["total"]) +
+                                 moved["recent"].resize(counter_bits));
   });
-  m.output("counter_value", totals[wanted]);
+  m.output("counter_value", read["total"]);
+  m.output("counter_shown", m.delay("has_read", reads) & (read["address"] == wanted));
 }
 
 }  // namespace heddle::gen

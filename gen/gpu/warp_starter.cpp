@@ -71,14 +71,25 @@ void warp_starter(Module& m, const Shape& s) {
   const Signal next_register = m.reg("next_register", {index_bits(preload_count)});
   const Signal preload_valid = m.reg("preload_valid", {.reset = 0});
   const Bundle preload = m.regs("preload", payload(preload_link(s)));
-  const Signal start_valid = m.let("offers_start", is(named<State::start>()) & ~preload_valid);
-  const Signal starts = m.let("starts", start_valid & start_ready);
+  m.comment("A start is heard all over the core, so it is a register and cannot be refused.");
+  const Signal starts = m.reg("start_valid", {.reset = 0});
   const Signal after_run =
       mux(run["ends_warp"], named<State::start>(), constant(state_bits, named<State::cut>()));
 
   m.comment("The warps for which the register files have room.");
   const Signal usable = m.stage(
       "warps", ~runs, {{"usable", ~(ones(s.core_warps) << dispatch["usable_warps"])}})["usable"];
+
+  // The search for the next warp begins as this one starts.
+  const auto find_warp = [&] {
+    const Signal vacant = m.let(
+        "vacant", usable & ~resident & ~only_if(starts, one_hot(warp["number"], s.core_warps)));
+    warp["number"].next(index_of(m.let("first_vacant", lowest(vacant))));
+    m.when(starts, [&] { warp["index"].next(next_around(warp["index"], 1 << s.core_warp_bits)); });
+    state.next(
+        mux(starts & run["ends_group"], named<State::idle>(),
+            mux(any(vacant), named<State::cut>(), constant(state_bits, named<State::find>()))));
+  };
 
   const auto cut_run = [&] {
     const auto wide = [&](const Signal& value) { return value.resize(size_bits + 1); };
@@ -133,11 +144,13 @@ void warp_starter(Module& m, const Shape& s) {
   };
 
   m.when(preload_ready, [&] { preload_valid.next(0); });
+  starts.next(0);
   m.when(~runs,
          [&] {
            state.next(named<State::idle>());
            preload_valid.next(0);
          })
+      .else_when(starts | is(named<State::find>()), find_warp)
       .else_when(is(named<State::idle>()),
                  [&] {
                    m.when(group["valid"], [&] {
@@ -146,20 +159,10 @@ void warp_starter(Module& m, const Shape& s) {
                      state.next(named<State::find>());
                    });
                  })
-      .else_when(is(named<State::find>()),
-                 [&] {
-                   const Signal vacant = m.let("vacant", usable & ~resident);
-                   warp["number"].next(index_of(m.let("first_vacant", lowest(vacant))));
-                   m.when(any(vacant), [&] { state.next(named<State::cut>()); });
-                 })
       .else_when(is(named<State::cut>()), cut_run)
       .else_when(is(named<State::preload>()),
                  [&] { m.when(~preload_valid | preload_ready, write_preload); })
-      .else_when(starts, [&] {
-        warp["index"].next(next_around(warp["index"], 1 << s.core_warp_bits));
-        state.next(mux(run["ends_group"], named<State::idle>(),
-                       constant(state_bits, named<State::find>())));
-      });
+      .otherwise([&] { starts.next(start_ready & ~preload_valid); });
 
   const Bundle bases = m.stage(
       "base_of", is(named<State::cut>()),
@@ -175,7 +178,7 @@ void warp_starter(Module& m, const Shape& s) {
                                                .resize(address_bits)}})["private_base"];
   m.output("preload", preload_link(s), preload.with({{"valid", preload_valid}}));
   m.output("start", start_link(s),
-           {{"valid", start_valid},
+           {{"valid", starts},
             {"slot", dispatch["slot"]},
             {"warp", warp["number"]},
             {"mask", warp["mask"]},

@@ -98,10 +98,11 @@ Signal WideRam::part(const Signal& address, int index, int width) const {
   return slabs_[static_cast<size_t>(index / parts)][address].part(index % parts, width);
 }
 
-Table::Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter)
+Table::Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter,
+             RamStyle style)
     : m_(m),
       layout_(std::move(layout)),
-      ram_(m.ram(name, {width_of(layout_), depth, collisions_matter})) {}
+      ram_(m.ram(name, {width_of(layout_), depth, collisions_matter, style})) {}
 
 void Table::write(const Signal& address, const Bundle& values, Location location) const {
   ram_[{address, location}].next({values.only(layout_, location).pack(), location});
@@ -141,6 +142,34 @@ Fifo::Fifo(Module& m, const Name& name, const Layout& layout, int depth)
 void Fifo::push(const Signal& condition, const Bundle& values, Location location) const {
   pushes_.drive({condition, location});
   m_.when({pushes_, location}, [&] { table_.write(write_at_, values, location); });
+}
+
+DoubleBuffer::DoubleBuffer(Module& m, const Name& name, const Layout& layout)
+    : m_(m),
+      write_at_(m.reg(name.dot("write_at"), {.reset = 0})),
+      read_at_(m.reg(name.dot("read_at"), {.reset = 0})),
+      holds_any_(m.reg(name.dot("holds_any"), {.reset = 0})),
+      has_room_(m.reg(name.dot("has_room"), {.reset = 1})) {
+  for (const Field& field : layout) {
+    members_.emplace_back(field.name,
+                          m.ram(name.dot(field.name),
+                                {.width = field.width, .depth = 2, .style = RamStyle::registers}));
+  }
+}
+
+void DoubleBuffer::update(const Signal& pushes, const Signal& pops) const {
+  m_.when(pushes | pops, [&] {
+    write_at_.next(write_at_ ^ pushes);
+    read_at_.next(read_at_ ^ pops);
+    holds_any_.next(pushes | ~has_room_);
+    has_room_.next(pops | ~holds_any_);
+  });
+}
+
+Bundle DoubleBuffer::place(const Signal& at) const {
+  Bundle words;
+  for (const auto& [name, ram] : members_) words.set(name, ram[at]);
+  return words;
 }
 
 }  // namespace heddle::hdl

@@ -53,7 +53,8 @@ class WideRam {
 // A RAM whose words are bundles.
 class Table {
  public:
-  Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter = true);
+  Table(Module& m, const Name& name, Layout layout, int depth, bool collisions_matter = true,
+        RamStyle style = RamStyle::automatic);
 
   void write(const Signal& address, const Bundle& values,
              Location location = Location::current()) const;
@@ -92,6 +93,32 @@ class Fifo {
   Signal holds_any_;
   Signal has_room_;
   Bundle head_;
+};
+
+// A pipeline stage with two places, so that whether it has room does not depend on whether it is
+// being emptied. That keeps a stall from rippling back through the stages within one cycle.
+class DoubleBuffer {
+ public:
+  DoubleBuffer(Module& m, const Name& name, const Layout& layout);
+
+  void update(const Signal& pushes, const Signal& pops) const;
+
+  // These two are registers.
+  [[nodiscard]] const Signal& holds_any() const { return holds_any_; }
+  [[nodiscard]] const Signal& has_room() const { return has_room_; }
+  // Its members are assigned in the cycle of a push.
+  [[nodiscard]] Bundle tail() const { return place(write_at_); }
+  [[nodiscard]] Bundle head() const { return place(read_at_); }
+
+ private:
+  [[nodiscard]] Bundle place(const Signal& at) const;
+
+  Module& m_;
+  Signal write_at_;
+  Signal read_at_;
+  Signal holds_any_;
+  Signal has_room_;
+  std::vector<std::pair<std::string, Ram>> members_;
 };
 
 }  // namespace heddle::hdl

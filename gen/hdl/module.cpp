@@ -1,6 +1,6 @@
 #include "gen/hdl/module.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -145,7 +145,11 @@ Ram Module::ram(const Name& name, const RamShape& shape) {
   Net* net = declare(name, shape.depth == 1 ? NetKind::reg : NetKind::memory, shape.width);
   if (net != nullptr) {
     net->depth = shape.depth;
-    net->collisions_matter = shape.collisions_matter;
+    std::vector<std::string_view> attributes;
+    if (!shape.collisions_matter) attributes.emplace_back("no_rw_check");
+    if (shape.style == RamStyle::block) attributes.emplace_back(R"(ram_style = "block")");
+    if (shape.style == RamStyle::registers) attributes.emplace_back(R"(ram_style = "registers")");
+    net->attributes = fmt::format("{}", fmt::join(attributes, ", "));
   }
   return Ram(net);
 }

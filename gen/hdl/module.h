@@ -30,12 +30,16 @@ struct RegShape {
   std::optional<uint64_t> reset{};
 };
 
+// What an FPGA builds a RAM from. Synthesis chooses by size alone unless it is told.
+enum class RamStyle : uint8_t { automatic, block, registers };
+
 struct RamShape {
   int width = 1;
   int depth = 1;
   // A read of the word that is being written gives the old value. Saying that nothing depends on
   // this spares an FPGA the bypass logic.
   bool collisions_matter = true;
+  RamStyle style = RamStyle::automatic;
 };
 
 // An array with one write port. Assign `ram[address]` to a register for a block RAM's read port.

@@ -66,11 +66,10 @@ struct Net {
   int width = 0;
   Location location;
   bool is_output = false;
-  std::string attributes{};         // Of a port.
+  std::string attributes{};         // Of a port or a memory.
   Expression definition{};          // Of a let.
   std::optional<uint64_t> reset{};  // Of a reg.
   int depth = 0;                    // Of a memory.
-  bool collisions_matter = true;    // Of a memory.
 };
 
 // An assignment, or an `if` when it has a condition.

@@ -176,8 +176,8 @@ class Printer {
     comment(comments_[&net]);
     if (net.kind == NetKind::memory) {
       return line(fmt::format("{}reg {}{} [0:{}];",
-                              net.collisions_matter ? "" : "(* no_rw_check *) ", range(net),
-                              net.name, net.depth - 1));
+                              net.attributes.empty() ? "" : "(* " + net.attributes + " *) ",
+                              range(net), net.name, net.depth - 1));
     }
     if (net.definition && !net.is_output && net.definition->op != Op::lanes) {
       return line(fmt::format("wire {}{} = {};", range(net), net.name, verilog_(*net.definition)));

@@ -79,10 +79,10 @@ void access_control(Module& m, const Shape& s) {
   const Signal banks_free = m.input("return_moves");
   const Signal answer_in_use = m.input("answer_in_use");
   const Signal port_room = m.input("line_request_ready");
-  const Signal all_answered =
-      m.let("all_answered", m.input("mshrs_idle") & m.input("port_data_idle"));
 
   const Signal sending = m.reg("line_request_valid", {.reset = 0});
+  const Signal all_answered =
+      m.delay("all_answered", m.input("mshrs_idle") & m.input("port_data_idle") & ~sending);
   const Signal replays = m.output("replay_starts", banks_free & replay["valid"]);
   const Signal fills = m.output("fill_starts", banks_free & fill["waits"] & ~replay["valid"] &
                                                    ~mshr["recording"] & ~tags["emptying"]);
@@ -91,32 +91,36 @@ void access_control(Module& m, const Shape& s) {
 
   const Signal is_atomic = s.target.atomics ? pass["is_atomic"] : zeros(1);
   const Signal is_plain = m.let("is_plain", ~is_atomic & ~pass["is_fence"]);
-  const Signal global = m.let("global", turn & is_plain & ~pass["in_group"]);
+  const Signal is_global = m.let("is_global", is_plain & ~pass["in_group"]);
+  const Signal is_load = m.let("is_load", is_global & ~pass["is_store"]);
   const Signal may_send = m.let("may_send", port_room & ~sending);
   const Signal may_update =
       m.let("may_update", pass["in_group"] | (~mshr["pending"] & ~sending & ~answer_in_use));
-  const Signal loads = m.let("loads", global & ~pass["is_store"]);
-  const Signal may_miss = m.let("may_miss", mshr["room"] & (mshr["pending"] | may_send));
-  const Actions does{
-      .hits = m.let("hits", loads & tags["hit"]),
-      .misses = m.output("pass_misses", loads & ~tags["hit"] & may_miss),
-      .stores = m.let("stores", global & pass["is_store"] & ~mshr["pending"] & may_send),
-      .fences = m.let("fences", turn & pass["is_fence"] & all_answered & ~sending),
-      .uses_group = m.let("uses_group", turn & is_plain & pass["in_group"]),
-      .begins_update =
-          m.output("update_begins", turn & is_atomic & update["may_begin"] & may_update),
-      .ends_update = m.output("update_ends", turn & is_atomic & update["may_end"])};
+  m.comment("What the pass would do if it had the turn, worked out beside that.");
+  const Signal may_miss = m.let("may_miss", is_load & mshr["room"] & (mshr["pending"] | may_send));
+  const Signal may_store =
+      m.let("may_store", is_global & pass["is_store"] & ~mshr["pending"] & may_send);
+  const Signal may_fence = m.let("may_fence", pass["is_fence"] & all_answered & ~sending);
+  const Signal may_use_group = m.let("may_use_group", is_plain & pass["in_group"]);
+  const Signal may_end = m.let("may_end", is_atomic & update["may_end"]);
+  const Actions does{.hits = m.let("hits", turn & is_load & tags["hit"]),
+                     .misses = m.output("pass_misses", turn & may_miss & ~tags["hit"]),
+                     .stores = m.let("stores", turn & may_store),
+                     .fences = m.let("fences", turn & may_fence),
+                     .uses_group = m.let("uses_group", turn & may_use_group),
+                     .begins_update = m.output("update_begins",
+                                               turn & is_atomic & update["may_begin"] & may_update),
+                     .ends_update = m.output("update_ends", turn & may_end)};
   m.comment(
       "The tags answer too late to steer the earlier stages. A load that could not miss may still "
       "hit, but then the next pass follows a cycle later.");
-  const Signal surely_passes =
-      m.output("pass_ready",
-               (loads & may_miss) | does.stores | does.fences | does.uses_group | does.ends_update);
+  const Signal surely_passes = m.output(
+      "pass_ready", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end)));
   const Signal passes = m.output("pass_leaves", surely_passes | does.hits);
-  m.output("tags_touch", does.hits | (does.stores & tags["hit"]));
+  m.output("tags_touch", turn & is_global);
   m.output("tags_drop", does.begins_update & ~pass["in_group"]);
   m.output("tags_empty", does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq)));
-  m.output("pass_offered", turn);
+
   m.output("store_operands_used", surely_passes & pass["last"] & (pass["is_store"] | is_atomic));
 
   const Signal valid = m.reg("command_valid", {.reset = 0});

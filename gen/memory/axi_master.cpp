@@ -21,7 +21,7 @@ void fixed_attributes(Module& m, const Shape& s, const std::string& channel) {
 Signal send_addresses(Module& m, const Shape& s, const Bundle& code, const Bundle& packet) {
   const Bundle order = m.input("order", order_link(s));
   const Signal base = m.input("memory_base", 64 - page_bits);
-  const Signal covered = m.input("writes_cover_order");
+  const Signal clear = m.input("order_is_clear");
   const Signal writes_full = m.input("writes_full");
 
   const Signal reading = m.output("m_axi_arvalid", m.reg("m_axi_arvalid", {.reset = 0}));
@@ -32,7 +32,7 @@ Signal send_addresses(Module& m, const Shape& s, const Bundle& code, const Bundl
   const Signal its_turn =
       m.let("its_turn", free & order["valid"] & ~packet["valid"] & ~code["valid"]);
   const Signal writes = m.output("write_sent", its_turn & order["write"] & ~writes_full);
-  const Signal reads_line = m.let("reads_line", its_turn & ~order["write"] & ~covered);
+  const Signal reads_line = m.let("reads_line", its_turn & ~order["write"] & clear);
   m.output("order_ready", writes | reads_line);
   const Signal reads = m.let("reads", (free & (packet["valid"] | code["valid"])) | reads_line);
   reading.next(reads | (reading & ~m.input("m_axi_arready")));
@@ -72,7 +72,7 @@ Signal send_addresses(Module& m, const Shape& s, const Bundle& code, const Bundl
 void axi_master(Module& m, const Shape& s) {
   m.describe(
       "AXI master: sends the addresses, and hands each read beat to whoever asked, by its id.\n\n"
-      "Latency: one cycle each way; an address every other cycle, a beat each cycle.\n"
+      "Latency: one cycle out and two in; an address every other cycle, a beat each cycle.\n"
       "Hazards: a read of a line waits until that line's writes are answered. After an error "
       "response, read data is thrown away until the bus is quiet.");
   const Bundle code = m.input("code_request", block_request_link());
@@ -90,24 +90,32 @@ void axi_master(Module& m, const Shape& s) {
   beats.push(
       r["rvalid"] & beats.has_room(),
       {{"id", r["rid"]}, {"data", r["rdata"]}, {"error", r["rresp"][1]}, {"last", r["rlast"]}});
-  const Bundle& beat = beats.head();
+  const Bundle& head = beats.head();
   const Signal failed = m.output("bus_failed", m.reg("bus_failed", {.reset = 0}));
-  const Signal good = m.let("good", beats.holds_any() & ~beat["error"] & ~failed);
-  for (const auto& [name, reader] : {std::pair{"line_beat", named<Reader::l1>()},
-                                     {"code_beat", named<Reader::code>()},
+  m.comment("The readers lie far apart, so each gets its valid from a register.");
+  const Signal line_valid = m.reg("line_beat_valid", {.reset = 0});
+  const Signal moves = m.let("moves", ~line_valid | line_ready | discards);
+  const Signal leaves = m.let("leaves", beats.holds_any() & moves);
+  beats.pop(leaves);
+  const Bundle beat = m.stage("beat", leaves, head);
+  const Signal arrived = m.output("event_bytes_read", m.delay("event_bytes_read", leaves));
+  const Signal read_failed = m.let("read_failed", arrived & beat["error"]);
+  const auto is_for = [&](const Label& reader) {
+    return leaves & ~head["error"] & ~read_failed & ~failed & (head["id"] == reader);
+  };
+  line_valid.next(~moves | is_for(named<Reader::l1>()));
+  m.output("line_beat", beat_link(s), beat.with({{"valid", line_valid}}));
+  for (const auto& [name, reader] : {std::pair{"code_beat", named<Reader::code>()},
                                      {"packet_beat", named<Reader::packet>()},
                                      {"own_beat", named<Reader::atomics>()}}) {
-    m.output(name, beat_link(s), beat.with({{"valid", good & (beat["id"] == reader)}}));
+    const Signal valid = m.delay(std::string(name) + "_valid", is_for(reader));
+    m.output(name, beat_link(s), beat.with({{"valid", valid}}));
   }
-  const Signal leaves = m.let("leaves", beats.holds_any() & (line_ready | discards | ~good |
-                                                             (beat["id"] != named<Reader::l1>())));
-  beats.pop(leaves);
-  m.output("event_bytes_read", m.delay("event_bytes_read", leaves));
 
   const Signal unanswered =
       m.reg("reads_unanswered", {.width = count_bits(s.config.l1.mshrs + 3), .reset = 0});
   unanswered.next(count_step(unanswered, m.delay("read_sent", reads),
-                             m.delay("read_answered", leaves & beat["last"])));
+                             m.delay("read_answered", arrived & beat["last"])));
 
   const Bundle b = m.input("m_axi", Layout{{"bid", id_bits}, {"bresp", 2}, {"bvalid", 1}});
   m.output("m_axi_bready", ones(1));
@@ -124,8 +132,7 @@ void axi_master(Module& m, const Shape& s) {
   const Signal own_line = m.input("own_order_word", address_bits - 2).from(s.line_offset_bits - 2);
   const std::array asked{address_of(m.input("line_awaited", s.line_bits)), code["address"],
                          packet["address"], address_of(own_line)};
-  const Signal fails =
-      m.let("fails", ~failed & (write_failed | (beats.holds_any() & beat["error"])));
+  const Signal fails = m.let("fails", ~failed & (write_failed | read_failed));
   failed.next(fails | (failed & ~idle));
   const Signal culprit =
       mux(write_failed, address_of(m.input("writes_oldest_line", s.line_bits)),

@@ -9,12 +9,13 @@ void coalescer(Module& m, const Shape& s) {
       "lane.\n\n"
       "Latency: one cycle, a request each cycle. An access that is divided, or has "
       "inactive lanes in global memory, takes a cycle more.\n"
-      "Hazards: none.");
+      "Hazards: none. It holds two requests, so that a stall reaches the address unit a cycle "
+      "later.");
   const Bundle access = m.input("access", access_link(s));
   const Signal request_ready = m.input("request_ready");
   const int offset_bits = lane_offset_bits(s);
 
-  const Signal valid = m.reg("request_valid", {.reset = 0});
+  const DoubleBuffer requests(m, "requests", payload(request_link(s)));
   const Signal served = m.reg("served", {.width = s.lanes, .reset = 0});
   const Signal pending = m.let("pending", access["mask"] & ~served);
   m.comment(
@@ -32,7 +33,7 @@ void coalescer(Module& m, const Shape& s) {
                          mux(~access["valid"] | access["in_group"] | access["is_fence"], pending,
                              pending & in_line)));
   const Signal last = m.let("last", lanes == pending);
-  const Signal moves = m.let("moves", ~valid | request_ready);
+  const Signal& moves = requests.has_room();
   m.comment(
       "`last` comes too late to steer the earlier stages. Unless they could tell that an access is "
       "undivided, it leaves a cycle after its last request.");
@@ -51,8 +52,8 @@ void coalescer(Module& m, const Shape& s) {
             mux(access["in_group"], constant(s.bank_bits, s.group_banks - 1), s.line_words - 1));
   const auto bank = [&](int lane) { return offset(lane).from(2).resize(s.bank_bits); };
 
-  const Bundle request = m.regs("request", payload(request_link(s)));
-  m.when(moves, [&] { valid.next(offered); });
+  const Bundle request = requests.tail();
+  requests.update(moves & offered, requests.holds_any() & request_ready);
   m.when(moves & offered, [&] {
     served.next(only_if(~last, served | lanes));
     resumes.next(~last);
@@ -93,7 +94,7 @@ void coalescer(Module& m, const Shape& s) {
       }
     });
   });
-  m.output("request", request_link(s), request.with({{"valid", valid}}));
+  m.output("request", request_link(s), requests.head().with({{"valid", requests.holds_any()}}));
 }
 
 }  // namespace heddle::gen

@@ -77,6 +77,7 @@ void l1_tags(Module& m, const Shape& s) {
     return found["valid"] & (found["tag"] == pass["line"].from(s.set_bits));
   }));
   const Signal way = m.let("way", mux(fill["waits"], victim, hits));
+  m.comment("A pass that misses uses no way, and writes the order back as it was.");
   m.when(emptying | fill["starts"] | asked["touch"],
          [&] { orders[set].next(only_if(~emptying, after_use(order, way))); });
   m.output("tags_hit", any(hits));

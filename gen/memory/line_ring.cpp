@@ -29,8 +29,8 @@ void LineRing::update(const Signal& takes, const Signal& frees) const {
   });
 }
 
-Signal LineRing::search(const Signal& line) const {
-  return in_use_ &
+Signal LineRing::search(const Signal& line, const Signal& takes) const {
+  return (in_use_ | only_if(takes, one_hot(next_free_, count_))) &
          gather(count_, [&](int i) { return searchable_[static_cast<size_t>(i)] == line; });
 }
 

@@ -14,8 +14,8 @@ class LineRing {
   // Takes the next free place, frees the oldest, both or neither.
   void update(const Signal& takes, const Signal& frees) const;
 
-  // The set of places that are in use and hold `line`.
-  [[nodiscard]] Signal search(const Signal& line) const;
+  // The set of places that hold `line` and are in use. With `takes`, the next free one counts too.
+  [[nodiscard]] Signal search(const Signal& line, const Signal& takes = zeros(1)) const;
   [[nodiscard]] Signal oldest_line() const { return in_order_[oldest_]; }
   [[nodiscard]] const Signal& oldest() const { return oldest_; }
   [[nodiscard]] const Signal& next_free() const { return next_free_; }

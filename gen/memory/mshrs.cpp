@@ -20,34 +20,42 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
   const Signal refreshes = m.input("tags_stale");
   const Bundle command = m.input("command", delivery_layout(s));
 
+  const Signal recording = m.output("mshr_recording", m.delay("mshr_recording", pass["misses"]));
+  const Signal takes = m.reg("takes", {.reset = 0});
+
   m.comment("Like the tags, the lines are searched as a pass enters, and again after any change.");
   const Signal searched =
       m.let("searched", mux(refreshes & pass["valid"], pass["line"], entering_line));
-  const Signal found = m.let("found", ring.search(searched));
-  const Bundle search =
-      m.stage("search", pass["enters"] | refreshes, {{"matching", found}, {"pending", any(found)}});
-  const Signal pending = m.output("mshr_pending", search["pending"]);
-  m.comment("The MSHRs that can take no more loads.");
+  const Signal found = m.let("found", ring.search(searched, takes));
+  m.comment("The MSHRs that can take no more loads, now and after this cycle.");
   const Signal crowded = m.reg("crowded", {.width = count});
-  m.output("mshr_room", mux(pending, none(search["matching"] & crowded), ~ring.is_full()));
+  const Bundle record = m.regs("record", {{"joins", 1}, {"at", index_bits(count)}});
+  const Signal load =
+      m.let("load", only_if(record["joins"], next_around(waiters.last[record["at"]], merges)));
+  const Signal here = m.let("here", only_if(recording, one_hot(record["at"], count)));
+  const Signal crowded_next =
+      m.let("crowded_next", (crowded & ~here) | only_if(load == merges - 1, here));
+  const Bundle search = m.stage(
+      "search", pass["enters"] | refreshes,
+      {{"matching", found}, {"pending", any(found)}, {"crowded", any(found & crowded_next)}});
+  const Signal pending = m.output("mshr_pending", search["pending"]);
+  m.output("mshr_room", mux(pending, ~search["crowded"], ~ring.is_full()));
   m.output("mshrs_idle", ring.is_empty());
 
   m.comment("A miss is known late, so the next free MSHR gets every pass's line, just in case.");
-  m.when(pass["valid"] & ~ring.is_full(), [&] { ring.prepare(pass["line"]); });
-  ring.update(pass["misses"] & ~pending, fills);
+  m.when(pass["valid"] & ~ring.is_full() & ~takes, [&] { ring.prepare(pass["line"]); });
+  takes.next(pass["misses"] & ~pending);
+  ring.update(takes, fills);
 
-  const Signal recording = m.output("mshr_recording", m.delay("mshr_recording", pass["misses"]));
-  const Bundle record = m.stage(
-      "record", pass["valid"],
-      {{"joins", pending}, {"at", mux(pending, index_of(search["matching"]), ring.next_free())}});
+  m.when(pass["valid"], [&] {
+    record.next(
+        {{"joins", pending}, {"at", mux(pending, index_of(search["matching"]), ring.next_free())}});
+  });
   m.comment("Record the load, from the command that its miss became.");
   m.when(recording, [&] {
-    const Signal load =
-        m.let("load", only_if(record["joins"], next_around(waiters.last[record["at"]], merges)));
     waiters.loads.write(concat({record["at"], load}), command);
     waiters.last[record["at"]].next(load);
-    const Signal here = m.let("here", one_hot(record["at"], count));
-    crowded.next((crowded & ~here) | only_if(load == merges - 1, here));
+    crowded.next(crowded_next);
   });
 }
 
@@ -63,12 +71,17 @@ void collect_line(Module& m, const Shape& s, const LineRing& ring, const Signal&
   // A line of one beat would arrive before the ring has moved on to it.
   const Signal ready = m.output("line_beat_ready", s.line_beats == 1 ? ~waits : ~waits | fills);
   m.when(fills, [&] { waits.next(0); });
+  m.when(beat["valid"], [&] {
+    m.when_index(beats, s.line_beats, [&](int at) {
+      // Only a first beat can find the line before it still waiting.
+      m.when(at == 0 ? ready : ones(1), [&] { data.part(at, s.bus_bits).next(beat["data"]); });
+    });
+  });
+  m.when(beat["valid"] & beat["last"] & ~waits,
+         [&] { fill.next({{"line", line}, {"set", set_of(s, line)}}); });
   m.when(beat["valid"] & ready, [&] {
-    m.when_index(beats, s.line_beats,
-                 [&](int at) { data.part(at, s.bus_bits).next(beat["data"]); });
     beats.next(next_around(beats, s.line_beats));
     waits.next(beat["last"]);
-    fill.next({{"line", line}, {"set", set_of(s, line)}});
   });
 }
 

@@ -46,7 +46,8 @@ void request_order(Module& m, const Shape& s) {
   spans.push(stores, touched);
   lines.push(stores, request);
   strobes.push(stores, request);
-  m.output("line_request_ready", requests.has_room() & spans.has_room() & ~own_busy);
+  m.output("line_request_ready",
+           requests.has_room() & lines.has_room() & ~m.delay("own_was_busy", own_busy));
 
   const Signal valid = m.reg("order_valid", {.reset = 0});
   const Signal beat_valid = m.output("m_axi_wvalid", m.reg("m_axi_wvalid", {.reset = 0}));
@@ -70,16 +71,27 @@ void request_order(Module& m, const Shape& s) {
                 {"is_atomic", ones(1)}});
   });
   m.output("order", order_link(s), order.with({{"valid", valid}}));
-  m.output("requests_sent", ~requests.holds_any() & ~spans.holds_any() & ~valid);
+  m.output("requests_sent", ~requests.holds_any() & ~lines.holds_any() & ~valid);
 
   const Bundle beat =
       m.regs("m_axi", {{"wdata", s.bus_bits}, {"wstrb", s.bus_bytes}, {"wlast", 1}});
   m.output("m_axi", beat.layout(), beat);
-  const Signal sent = m.reg("beats_sent", {.width = beat_bits, .reset = 0});
-  const Signal at = m.let("beat_at", spans.head()["first"] + sent);
-  const Signal ends = m.let("ends", at == spans.head()["last"]);
-  const Signal streams = m.let("streams", spans.holds_any() & (~beat_valid | beat_ready));
-  for (const Fifo* queue : {&spans, &lines, &strobes}) queue->pop(streams & ends);
+  m.comment("The beats that are left of the oldest write.");
+  const Signal streaming = m.reg("streaming", {.reset = 0});
+  const Signal at = m.reg("beat_at", {beat_bits});
+  const Signal last = m.reg("last_beat", {beat_bits});
+  const Signal ends = m.let("ends", at == last);
+  const Signal streams = m.let("streams", streaming & (~beat_valid | beat_ready));
+  const Signal done = m.let("done", streams & ends);
+  const Signal begins = m.let("begins", spans.holds_any() & (~streaming | done));
+  spans.pop(begins);
+  lines.pop(done);
+  strobes.pop(done);
+  streaming.next(begins | (streaming & ~done));
+  m.when(begins, [&] {
+     at.next(spans.head()["first"]);
+     last.next(spans.head()["last"]);
+   }).else_when(streams, [&] { at.next(next_around(at, s.line_beats)); });
   m.when(beat_ready, [&] { beat_valid.next(0); });
   m.when(streams, [&] {
      beat_valid.next(1);
@@ -90,7 +102,6 @@ void request_order(Module& m, const Shape& s) {
        return only_if(any(enabled.part(word, 4)), data.part(word, word_bits));
      });
      beat.next({{"wdata", cleaned}, {"wstrb", enabled}, {"wlast", ends}});
-     sent.next(only_if(~ends, next_around(sent, s.line_beats)));
    }).else_when(own["valid"] & own["write"] & own_taken, [&] {
     beat_valid.next(1);
     const Signal column = own["word"].slice(0, index_bits(s.bus_bytes / 4));

@@ -13,9 +13,9 @@ void store_path(Module& m, const Shape& s) {
       "so "
       "they cannot overflow.");
   const Bundle pass = m.input("pass", pass_link(s));
-  const Signal offered = m.input("pass_offered");
+  const Signal moves = m.input("return_moves");
   const Signal used = m.input("store_operands_used");
-  const Signal fills = m.input("fill_starts");
+  const Signal fill_waits = m.input("fill_waits");
   const Signal fill_data = m.input("fill_data", s.line_bytes * 8);
   const Signal update_word = m.input("update_word", word_bits);
 
@@ -31,7 +31,7 @@ void store_path(Module& m, const Shape& s) {
     Bundle own;
     for (const std::string name : {"b", "c"}) {
       const Fifo queue(m, {name + "_queue", k}, {{name, s.data_bits}},
-                       s.config.lsu.queue + front_stages);
+                       s.config.lsu.queue + front_places);
       queue.push(execute["lsu"] & has_data, execute);
       queue.pop(used & (owner == k));
       own = own.with(queue.head());
@@ -53,46 +53,54 @@ void store_path(Module& m, const Shape& s) {
   const Signal banks_used =
       m.output("group_banks_used", m.reg("group_banks_used", {s.group_banks}));
   const auto winner = [&](int bank) { return pass["bank_lanes"].part(bank, s.lane_bits); };
-  m.when(fills, [&] {
-     data.slice(0, fill_data.width()).next(fill_data);
-     strobes.slice(0, s.line_bytes).next(ones(s.line_bytes));
-   }).else_when(offered & (pass["in_group"] | pass["is_store"] | pass["is_atomic"]), [&] {
-    const Signal padded = m.let("padded_offsets", gather(s.lanes, [&](int i) {
-                                  return pass["offsets"].part(i, offset_bits).resize(16);
-                                }));
-    std::vector<Signal> offsets;
-    offsets.reserve(static_cast<size_t>(s.banks));
-    for (int bank = 0; bank < s.banks; ++bank)
-      offsets.push_back(m.let({"offset", bank}, padded.part(winner(bank), 16)));
-    const auto offset = [&](int bank) { return offsets[static_cast<size_t>(bank)]; };
-    rows.next(gather(s.group_banks, [&](int bank) {
-      return offset(bank).slice(2 + index_bits(s.group_banks), s.group_row_bits);
-    }));
-    banks_used.next(pass["banks_used"].slice(0, s.group_banks));
+  m.comment("Access control decides too late to enable so many registers, so they load in case.");
+  m.when(moves & fill_waits,
+         [&] {
+           data.slice(0, fill_data.width()).next(fill_data);
+           strobes.slice(0, s.line_bytes).next(ones(s.line_bytes));
+         })
+      .else_when(
+          moves & pass["valid"] & (pass["in_group"] | pass["is_store"] | pass["is_atomic"]), [&] {
+            const Signal padded = m.let("padded_offsets", gather(s.lanes, [&](int i) {
+                                          return pass["offsets"].part(i, offset_bits).resize(16);
+                                        }));
+            std::vector<Signal> offsets;
+            offsets.reserve(static_cast<size_t>(s.banks));
+            for (int bank = 0; bank < s.banks; ++bank)
+              offsets.push_back(m.let({"offset", bank}, padded.part(winner(bank), 16)));
+            const auto offset = [&](int bank) { return offsets[static_cast<size_t>(bank)]; };
+            rows.next(gather(s.group_banks, [&](int bank) {
+              return offset(bank).slice(2 + index_bits(s.group_banks), s.group_row_bits);
+            }));
+            banks_used.next(pass["banks_used"].slice(0, s.group_banks));
 
-    m.when(pass["is_store"] | pass["is_atomic"], [&] {
-      m.when(m.input("update_may_begin"), [&] {
-        for (const char* name : {"b", "c"})
-          chosen[name].next(all_lanes[name].part(lane, word_bits));
-      });
-      const Signal is_word = pass["size"][1];
-      const Signal is_half = pass["size"][0];
-      m.comment("A byte or halfword is repeated across the word; the strobes pick its place.");
-      const Signal words = m.let(
-          "words", gather(s.lanes, [&](int i) {
-            const Signal b = all_lanes["b"].part(i, word_bits);
-            const Signal spread =
-                mux(is_word, b, mux(is_half, repeat(b.slice(0, 16), 2), repeat(b.slice(0, 8), 4)));
-            return i == 0 && s.target.atomics ? mux(pass["is_atomic"], update_word, spread)
-                                              : spread;
-          }));
-      const Signal bytes = m.let("bytes", concat({is_word, is_word, is_word | is_half, ones(1)}));
-      data.next(gather(s.banks, [&](int bank) { return words.part(winner(bank), word_bits); }));
-      strobes.next(gather(s.banks, [&](int bank) {
-        return only_if(pass["banks_used"][bank], bytes << offset(bank).slice(0, 2));
-      }));
-    });
-  });
+            m.when(pass["is_store"] | pass["is_atomic"], [&] {
+              m.when(m.input("update_may_begin"), [&] {
+                for (const char* name : {"b", "c"})
+                  chosen[name].next(all_lanes[name].part(lane, word_bits));
+              });
+              const Signal is_word = pass["size"][1];
+              const Signal is_half = pass["size"][0];
+              m.comment(
+                  "A byte or halfword is repeated across the word; the strobes pick its place.");
+              const Signal words = m.let(
+                  "words", gather(s.lanes, [&](int i) {
+                    const Signal b = all_lanes["b"].part(i, word_bits);
+                    const Signal spread =
+                        mux(is_word, b,
+                            mux(is_half, repeat(b.slice(0, 16), 2), repeat(b.slice(0, 8), 4)));
+                    return i == 0 && s.target.atomics ? mux(pass["is_atomic"], update_word, spread)
+                                                      : spread;
+                  }));
+              const Signal bytes =
+                  m.let("bytes", concat({is_word, is_word, is_word | is_half, ones(1)}));
+              data.next(
+                  gather(s.banks, [&](int bank) { return words.part(winner(bank), word_bits); }));
+              strobes.next(gather(s.banks, [&](int bank) {
+                return only_if(pass["banks_used"][bank], bytes << offset(bank).slice(0, 2));
+              }));
+            });
+          });
   m.output("line_request_data", data.slice(0, s.line_bytes * 8));
   m.output("line_request_strobes", strobes.slice(0, s.line_bytes));
 }

@@ -24,8 +24,8 @@ void axi_master(Module& m, const Shape& s);
 void write_tracker(Module& m, const Shape& s);
 void atomic_unit(Module& m, const Shape& s);
 
-// The stages from the queue to the L1's tags, each of which can hold an instruction.
-inline constexpr int front_stages = 4;
+// The instructions that the stages from the queue to the L1's tags can hold.
+inline constexpr int front_places = 5;
 
 // `size` is log2 of the bytes.
 Layout memory_operation(const Shape& s);

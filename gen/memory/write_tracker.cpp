@@ -10,7 +10,7 @@ void write_tracker(Module& m, const Shape& s) {
       "a write, so the memory port holds back reads of these lines. All writes have one id, and "
       "are "
       "answered in order.\n\n"
-      "Latency: none for the search; a write is known from the cycle after it is sent.\n"
+      "Latency: one cycle for the search; a write is known from the cycle after it is sent.\n"
       "Hazards: none.");
 
   const Bundle order = m.input("order", Layout{{"valid", 1}, {"line", s.line_bits}});
@@ -20,7 +20,11 @@ void write_tracker(Module& m, const Shape& s) {
   const LineRing ring(m, s, s.config.axi.writes);
   m.when(sent, [&] { ring.prepare(order["line"]); });
   ring.update(sent, answered);
-  m.output("writes_cover_order", any(only_if(order["valid"], ring.search(order["line"]))));
+  m.comment("The order holds still while it is valid, and is invalid for a cycle before the next.");
+  const Signal clear = m.output("order_is_clear", m.reg("order_is_clear", {.reset = 0}));
+  m.when(order["valid"], [&] { clear.next(none(ring.search(order["line"]))); }).otherwise([&] {
+    clear.next(0);
+  });
   m.output("writes_full", ring.is_full());
   m.output("writes_idle", ring.is_empty());
   m.output("writes_oldest_line", ring.oldest_line());

@@ -35,7 +35,6 @@ void decode(Module& m, const Shape& s) {
     return segments;
   });
   const Signal segment = slice(word, field::segment);
-  const Signal legal = m.let("legal", is_built & ~barred[segment]);
 
   const Signal replaced =
       m.let("replaced", only_if(~is_lsu & ~is_control, slice(word, field::immediate_source)));
@@ -48,10 +47,10 @@ void decode(Module& m, const Shape& s) {
   const Signal b = slice(word, field::b);
   const Signal c = mux(replaced == named<ImmediateSource::none>(), slice(word, field::c),
                        mux(replaced == named<ImmediateSource::a>(), a, b));
-  const Bundle decoded = m.stage(
+  const Bundle fields = m.stage(
       "decoded", m.input("following_valid"),
       {
-          {"opcode", only_if(legal, opcode)},
+          {"opcode", opcode},
           {"d", slice(word, field::d)},
           {"a", a},
           {"b", b},
@@ -65,13 +64,20 @@ void decode(Module& m, const Shape& s) {
           {"segment", segment},
 
           {"writes", writes},
-          {"is_sfu", legal & is_sfu},
-          {"is_lsu", legal & is_lsu},
-          {"is_control", ~legal | is_control},
+          {"is_sfu", is_sfu},
+          {"is_lsu", is_lsu},
+          {"controls", is_control},
           // A barrier or an end must not overtake the warp's accesses, nor a fault its results.
-          {"drains",
-           ~legal | (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret))},
+          {"drains", (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret))},
+          {"legal", is_built & ~barred[segment]},
       });
+  m.comment("The word comes late from its RAM, so what follows from `legal` waits a cycle.");
+  const Signal& legal = fields["legal"];
+  const Bundle decoded = fields.with({{"opcode", only_if(legal, fields["opcode"])},
+                                      {"is_sfu", legal & fields["is_sfu"]},
+                                      {"is_lsu", legal & fields["is_lsu"]},
+                                      {"is_control", ~legal | fields["controls"]},
+                                      {"drains", ~legal | fields["drains"]}});
   m.output("decoded_is_control", decoded["is_control"]);
   m.output("instruction",
            decoded_layout(s) + Layout{{"writes", 1}, {"is_sfu", 1}, {"is_lsu", 1}, {"drains", 1}},

@@ -158,12 +158,10 @@ DoubleBuffer::DoubleBuffer(Module& m, const Name& name, const Layout& layout)
 }
 
 void DoubleBuffer::update(const Signal& pushes, const Signal& pops) const {
-  m_.when(pushes | pops, [&] {
-    write_at_.next(write_at_ ^ pushes);
-    read_at_.next(read_at_ ^ pops);
-    holds_any_.next(pushes | ~has_room_);
-    has_room_.next(pops | ~holds_any_);
-  });
+  write_at_.next(write_at_ ^ pushes);
+  read_at_.next(read_at_ ^ pops);
+  holds_any_.next(pushes | ~has_room_ | (holds_any_ & ~pops));
+  has_room_.next(pops | ~holds_any_ | (has_room_ & ~pushes));
 }
 
 Bundle DoubleBuffer::place(const Signal& at) const {

@@ -5,4 +5,6 @@ heddle_library(heddle_synth USES heddle_gpu heddle_model nlohmann_json::nlohmann
 set(fpga ${PROJECT_SOURCE_DIR}/fpga)
 file(GLOB verilog CONFIGURE_DEPENDS ${fpga}/*.v ${fpga}/ulx3s/*.v)
 heddle_embed(heddle_synth board_files ${verilog})
+file(GLOB rules CONFIGURE_DEPENDS ${fpga}/ecp5/*.v)
+heddle_embed(heddle_synth ecp5_rules ${rules})
 heddle_embed(heddle_synth board_pins ${fpga}/ulx3s/ulx3s.lpf)

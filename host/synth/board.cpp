@@ -75,12 +75,29 @@ Timing route(const fs::path& netlist, const Board& board, int seed, const Tool& 
   fs::copy_file(netlist, folder / "netlist.json");
   write_file(folder / "pins.lpf", board_pins()[0].text);
   // nextpnr derives the core's clock from the PLL's dividers. It is allowed to miss it, so that
-  // there is a report; pack_bitstream is not.
-  nextpnr.run(
-      {std::string(board.part_option), "--package", "CABGA381", "--speed", "6", "--json",
-       "netlist.json", "--lpf", "pins.lpf", "--seed", std::to_string(seed), "--timing-allow-fail",
-       "--log", "nextpnr.log", "--report", "nextpnr.json", "--textcfg", "routed.config"},
-      folder);
+  // there is a report; pack_bitstream is not. The default placer's wires are so much longer that
+  // the router does not finish.
+  nextpnr.run({std::string(board.part_option),
+               "--package",
+               "CABGA381",
+               "--speed",
+               "6",
+               "--json",
+               "netlist.json",
+               "--lpf",
+               "pins.lpf",
+               "--seed",
+               std::to_string(seed),
+               "--placer",
+               "static",
+               "--timing-allow-fail",
+               "--log",
+               "nextpnr.log",
+               "--report",
+               "nextpnr.json",
+               "--textcfg",
+               "routed.config"},
+              folder);
   return parse_timing(read_file(folder / "nextpnr.json", SIZE_MAX));
 }
 

@@ -8,8 +8,14 @@
 #include <set>
 #include <thread>
 
+#include "isa/support/embedded_file.h"
+#include "isa/support/error.h"
 #include "isa/support/files.h"
 #include "tb/model/cache.h"
+
+namespace heddle {
+std::span<const EmbeddedFile> ecp5_rules();
+}  // namespace heddle
 
 namespace heddle::synth {
 namespace {
@@ -18,23 +24,43 @@ namespace fs = std::filesystem;
 using FileNames = std::set<std::string>;
 
 // -norom keeps small decoders out of block RAM. -purge drops the many aliases of each signal, which
-// every later pass would walk. The scripts stop before autoname, which is slow and buries the
-// Verilog's names. docs/fpga.md compares the mapping options.
-std::string mapping_script(Family family, const std::string& top) {
-  const std::string_view synth =
-      family == Family::ecp5 ? "synth_ecp5 -abc9 -nowidelut"
-                             : "synth_xilinx -family xc7 -abc9 -nowidelut -noiopad -noclkbuf";
-  const std::string_view first_step = family == Family::ecp5 ? "coarse" : "prepare";
+// every later pass would walk.
+constexpr std::string_view flattening =
+    "proc -norom\nopt_clean -purge\nflatten\nopt_clean -purge\n";
+
+// A part-select with a computed index is a $shiftx, and goes to the slices' own multiplexers. ABC's
+// default for a wire is 300 ps, a third of a routed one, and its default script deepens the logic.
+std::string ecp5_script(const std::string& top) {
   return fmt::format(
-      "{0} -top {1} -run :{2}\n"
-      "proc -norom\n"
-      "opt_clean -purge\n"
-      "flatten\n"
-      "opt_clean -purge\n"
-      "{0} -top {1} -run {2}:check\n"
-      "stat\n"
-      "blackbox =A:whitebox\n",
-      synth, top, first_step);
+      "{0} -run :coarse\n"
+      "{1}"
+      "{0} -run coarse:map_gates\n"
+      "read_verilog -lib -specify far_wire.v\n"
+      "techmap -max_iter 1 -map enable_map.v\n"
+      "techmap t:$shiftx\n"
+      "opt_expr -mux_undef\n"
+      "opt_clean\n"
+      "muxcover -mux4 -mux8 -nodecode -nopartial\n"
+      "techmap -map mux_map.v\n"
+      "{0} -run map_gates:map_luts\n"
+      "abc9 -maxlut 4 -W 900 -script +&scorr;&sweep;&synch2;&if,{{W}},-v;&mfs\n"
+      "techmap -map far_wire.v\n"
+      "clean\n"
+      "{0} -run map_cells:check\n",
+      "synth_ecp5 -abc9 -nowidelut -top " + top, flattening);
+}
+
+// Yosys 0.23's -abc9 aborts on deep single-port distributed RAMs.
+std::string xc7_script(const std::string& top) {
+  return fmt::format("{0} -run :prepare\n{1}{0} -run prepare:check\n",
+                     "synth_xilinx -family xc7 -nowidelut -noiopad -noclkbuf -top " + top,
+                     flattening);
+}
+
+// The scripts stop before autoname, which is slow and buries the Verilog's names.
+std::string mapping_script(Family family, const std::string& top) {
+  return (family == Family::ecp5 ? ecp5_script(top) : xc7_script(top)) +
+         "stat\nblackbox =A:whitebox\n";
 }
 
 FileNames all_files(const Design& design) {
@@ -56,6 +82,8 @@ fs::path run_yosys(const Tool& yosys, const Design& design, const FileNames& rea
                    std::string script) {
   script += "write_json netlist.json\n";
   std::vector<VerilogFile> inputs{{"synth.ys", script}};
+  for (const EmbeddedFile& rules : ecp5_rules())
+    inputs.push_back({std::string(rules.name), std::string(rules.text)});
   std::ranges::copy_if(design.files, std::back_inserter(inputs),
                        [&](const VerilogFile& file) { return reads.contains(file.name); });
   std::string key = yosys.version;
@@ -142,7 +170,12 @@ Synthesis synthesize_units(const Design& design, Family family, const Tool& yosy
     for (size_t i = next++; i < units.size(); i = next++) {
       Unit& unit = *units[i];
       progress(fmt::format("Synthesising unit {} of {}, {}", i + 1, units.size(), unit.name()));
-      unit.area.add(synthesize_unit(design, modules, unit, family, yosys), unit.instances);
+      try {
+        unit.area.add(synthesize_unit(design, modules, unit, family, yosys), unit.instances);
+      } catch (const Error& error) {
+        next = units.size();
+        fail(error.status(), "in unit {}, {}", unit.name(), error.what());
+      }
     }
   };
   // A large unit needs about a gigabyte, so the number of processors is not the only limit.

@@ -178,27 +178,47 @@ TEST(Circuits, RoundRobinStartsAfterItsLastGrant) {
       }));
 }
 
+// What a queue shows that is pushed on bits 0 or 4 of the input, and popped on bit 2.
+std::vector<unsigned> queue_of(int depth) {
+  std::deque<unsigned> queue;
+  return for_each_input([&](unsigned in) {
+    const bool has_room = std::ssize(queue) < depth;
+    const unsigned shown = (has_room ? 512 : 0) | (queue.empty() ? 0 : 256 | queue.front());
+    if ((in & 4) != 0 && !queue.empty()) queue.pop_front();
+    if ((in & 17) != 0 && has_room) queue.push_back(in);
+    return shown;
+  });
+}
+
+Signal shown_by(const auto& queue) {
+  return concat(
+      {queue.has_room(), queue.holds_any(), only_if(queue.holds_any(), queue.head()["value"])});
+}
+
 TEST(Circuits, AQueueKeepsItsOrderAtAnyDepth) {
   for (const int depth : {1, 2, 3}) {
-    std::deque<unsigned> queue;
     EXPECT_EQ(simulate(10,
                        [&](Module& m, const Signal& in) {
                          const Fifo fifo(m, "fifo", {{"value", 8}}, depth);
                          fifo.push((in[0] | in[4]) & fifo.has_room(), {{"value", in}});
                          fifo.pop(in[2] & fifo.holds_any());
-                         return concat({fifo.has_room(), fifo.holds_any(),
-                                        only_if(fifo.holds_any(), fifo.head()["value"])});
+                         return shown_by(fifo);
                        }),
-              for_each_input([&](unsigned in) {
-                const bool has_room = std::ssize(queue) < depth;
-                const unsigned shown =
-                    (has_room ? 512 : 0) | (queue.empty() ? 0 : 256 | queue.front());
-                if ((in & 4) != 0 && !queue.empty()) queue.pop_front();
-                if ((in & 17) != 0 && has_room) queue.push_back(in);
-                return shown;
-              }))
+              queue_of(depth))
         << depth;
   }
+}
+
+TEST(Circuits, ADoubleBufferIsAQueueOfTwo) {
+  EXPECT_EQ(simulate(10,
+                     [](Module& m, const Signal& in) {
+                       const DoubleBuffer buffer(m, "buffer", {{"value", 8}});
+                       const Signal pushes = (in[0] | in[4]) & buffer.has_room();
+                       m.when(pushes, [&] { buffer.tail()["value"].next(in); });
+                       buffer.update(pushes, in[2] & buffer.holds_any());
+                       return shown_by(buffer);
+                     }),
+            queue_of(2));
 }
 
 }  // namespace

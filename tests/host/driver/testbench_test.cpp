@@ -51,6 +51,35 @@ class FaultyModel final : public Model {
   uint8_t flipped_ = 0;
 };
 
+// Counts the bursts that memory has taken and not finished.
+class AbortWatch final : public Model {
+ public:
+  explicit AbortWatch(std::unique_ptr<Model> model) : model_(std::move(model)) {}
+
+  [[nodiscard]] const Ports& ports() const override { return model_->ports(); }
+  void tick() override {
+    if (value("rst") == 0) {
+      unanswered += moves("m_axi_ar") + moves("m_axi_aw") - moves("m_axi_b") -
+                    (value("m_axi_rlast") != 0 ? moves("m_axi_r") : 0);
+      if (moves("s_axil_aw") != 0 &&
+          value("s_axil_awaddr") == static_cast<uint64_t>(Register::control))
+        unanswered_at_abort = unanswered;
+    }
+    model_->tick();
+  }
+
+  int unanswered = 0;
+  int unanswered_at_abort = 0;
+
+ private:
+  [[nodiscard]] uint64_t value(const std::string& port) const { return ports().at(port).get(); }
+  [[nodiscard]] int moves(const std::string& channel) const {
+    return static_cast<int>(value(channel + "valid") & value(channel + "ready"));
+  }
+
+  std::unique_ptr<Model> model_;
+};
+
 class Testbench : public DriverFixture {
  protected:
   std::unique_ptr<Model> model() { return load_model(verilog_, "heddle_gpu"); }
@@ -110,6 +139,28 @@ TEST_F(Testbench, EveryBusErrorIsAFaultAndTheNextLaunchIsClean) {
   }
   EXPECT_GT(faults, 0);
   EXPECT_LT(faults, launches);
+}
+
+TEST_F(Testbench, AnAbortInMidTransferDropsNoResponse) {
+  // Every warp stores, misses and makes atomics until the cycle limit resets the core.
+  const Code traffic =
+      addressed({store(2, 0), memory(atomic_add_u32, Segment::global, 4, 2, 0), load(3, 2),
+                 store(2, 4), op(memfence_scacq), load(5, 2), jump(3)});
+  int in_mid_transfer = 0;
+  constexpr int aborts = 150;
+  for (int i = 0; i < aborts; ++i) {
+    SCOPED_TRACE(i);
+    auto watched = std::make_unique<AbortWatch>(model());
+    const AbortWatch& watch = *watched;
+    const auto seed = static_cast<uint64_t>(1 + i / 10);
+    adopt(Driver(make_simulated_device(std::move(watched), config, {.memory_stress_seed = seed}),
+                 {.max_cycles = 2000 + static_cast<uint64_t>(i)}));
+    expect_error(Status::kernel_failed, {"has not ended"}, [&] { run(traffic, words, 4); });
+    in_mid_transfer += watch.unanswered_at_abort > 0 ? 1 : 0;
+    ASSERT_EQ(watch.unanswered, 0);
+    expect_clean_launch();
+  }
+  EXPECT_GT(in_mid_transfer, aborts / 2);
 }
 
 TEST_F(Testbench, LockstepCatchesEachPlantedFault) {

@@ -85,5 +85,27 @@ TEST(Yosys, BothMethodsCountEveryInstanceAndOnlyFlatDropsTheTrace) {
   EXPECT_EQ(units.area, (Area{.luts = 1, .flip_flops = 1}));
 }
 
+Design design_of(const std::string& ports, const std::string& body) {
+  return {{{"heddle_gpu.v",
+            fmt::format("module heddle_gpu(input clk, {});\n{}\nendmodule", ports, body)}}};
+}
+
+TEST(Yosys, AnEcp5SelectsOneOfEightWithFourLuts) {
+  const Design selector =
+      design_of("input [63:0] d, input [2:0] at, output [7:0] q", "assign q = d[{at, 3'd0} +: 8];");
+  EXPECT_EQ(
+      synthesize_flat(selector, Family::ecp5, find_tool("yosys"), ignore_progress).top.total(),
+      Area{.luts = 32});
+}
+
+TEST(Yosys, AnXc7TakesADeepSinglePortRam) {
+  const Design ram = design_of("input [7:0] at, input d, output q", R"(
+      reg bits [0:255];
+      always @(posedge clk) bits[at] <= d;
+      assign q = bits[at];)");
+  EXPECT_EQ(synthesize_flat(ram, Family::xc7, find_tool("yosys"), ignore_progress).top.total(),
+            (Area{.luts = 4, .ram_luts = 4}));
+}
+
 }  // namespace
 }  // namespace heddle::synth

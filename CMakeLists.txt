@@ -7,6 +7,7 @@ add_subdirectory(isa)
 add_subdirectory(gen)
 add_subdirectory(tb)
 add_subdirectory(host)
+add_subdirectory(firmware/workloads)
 
 option(HEDDLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(HEDDLE_TESTS)

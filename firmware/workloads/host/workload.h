@@ -1,0 +1,28 @@
+// What a workload's host program includes: its command line, a device, inputs and checks.
+#pragma once
+
+#include <vector>
+
+#include "firmware/workloads/host/checks.h"
+#include "firmware/workloads/host/device.h"
+#include "firmware/workloads/host/inputs.h"
+
+namespace workloads {
+
+// One number of a size such as 1536x64.
+struct Dimension {
+  const char* name;
+  int preset;
+  int least = 1;
+  int most = 65536;  // A float sum of this many terms still meets the checks' tolerance.
+  int multiple = 1;
+};
+
+using Size = std::vector<int>;
+
+// Reads the command line and calls `run`. Returns the exit status: 0 if `run` returns, 2 for a bad
+// size, which `run` may also report by throwing std::invalid_argument, and 1 for any other error.
+int run_workload(int argc, char** argv, const char* summary,
+                 const std::vector<Dimension>& dimensions, void (*run)(const Size&));
+
+}  // namespace workloads

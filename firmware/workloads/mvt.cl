@@ -1,0 +1,23 @@
+// x1 += A y1 and x2 += Aᵀ y2.
+
+// One line of A for each lane, reused along the row.
+kernel void update_x1(int height, int width, global const float* a, global const float* y1,
+                      global float* x1) {
+  const int i = get_global_id(0);
+  if (i < height) {
+    for (int j = 0; j < width; ++j) x1[i] += a[i * width + j] * y1[j];
+  }
+}
+
+// One line of A for each warp, used once. The first slice starts from x2, and the others from zero.
+kernel void update_x2(int height, int width, int slice_rows, global const float* a,
+                      global const float* y2, global float* x2_slices) {
+  const int i = get_global_id(0);
+  const int slice = get_global_id(1);
+  const int end = min(height, (slice + 1) * slice_rows);
+  if (i < width) {
+    for (int j = slice * slice_rows; j < end; ++j) {
+      x2_slices[slice * width + i] += a[j * width + i] * y2[j];
+    }
+  }
+}

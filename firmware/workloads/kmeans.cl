@@ -5,7 +5,9 @@ kernel void transpose(int points, int features, global const float* by_point,
                       global float* by_feature) {
   const int point = get_global_id(0);
   if (point >= points) return;
-  for (int f = 0; f < features; ++f) by_feature[f * points + point] = by_point[point * features + f];
+  for (int f = 0; f < features; ++f) {
+    by_feature[f * points + point] = by_point[point * features + f];
+  }
 }
 
 // A warp reads a line for each feature, and reads them all again for the next centre.
@@ -17,6 +19,7 @@ kernel void assign(int points, int features, int clusters, global const float* b
   float least = INFINITY;
   for (int cluster = 0; cluster < clusters; ++cluster) {
     float squares = 0;
+#pragma nounroll  // Unrolled, it needs too many registers for a full core.
     for (int f = 0; f < features; ++f) {
       const float difference = by_feature[f * points + point] - centres[cluster * features + f];
       squares += difference * difference;

@@ -75,7 +75,7 @@ void run(const Size& size) {
 }  // namespace workloads
 
 int main(int argc, char** argv) {
-  return workloads::run_workload(
-      argc, argv, "Runs two rounds of k-means with five clusters.",
-      {{"POINTS", 3072, workloads::kClusters, 1 << 20}, {"FEATURES", 34}}, workloads::run);
+  using namespace workloads;
+  return run_workload(argc, argv, "Runs two rounds of k-means with five clusters.",
+                      {{"POINTS", 3072, kClusters, 1 << 20}, {"FEATURES", 34}}, run);
 }

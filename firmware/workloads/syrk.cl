@@ -1,5 +1,5 @@
-// The first rows of C = alpha A Aᵀ + beta C, where A is n × m. An element for each work-item: a warp
-// shares row i of A, but each lane reads its own row j, which the group's other warps read too.
+// The first rows of C = alpha A Aᵀ + beta C, where A is n × m. An element for each work-item: a
+// warp shares row i of A, but each lane reads its own row j, as do the group's other warps.
 kernel void syrk(int rows, int n, int m, float alpha, float beta, global const float* a,
                  global float* c) {
   const int j = get_global_id(0);

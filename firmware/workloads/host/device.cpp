@@ -29,6 +29,13 @@ size_t round_up(int count, int multiple) { return (count + multiple - 1) / multi
 
 }  // namespace
 
+size_t local_memory_bytes() {
+  cl_ulong bytes = 0;
+  check(clGetDeviceInfo(first_device(), CL_DEVICE_LOCAL_MEM_SIZE, sizeof bytes, &bytes, nullptr),
+        "ask for the size of local memory");
+  return bytes;
+}
+
 Device::Device(const char* build_options) : device_(first_device()) {
   cl_int status = CL_SUCCESS;
   context_.reset(clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &status));

@@ -26,6 +26,8 @@ struct Range {
   int y = 1;
 };
 
+size_t local_memory_bytes();
+
 class Device {
  public:
   explicit Device(const char* build_options = "");

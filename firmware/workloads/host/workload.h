@@ -18,6 +18,11 @@ struct Dimension {
   int multiple = 1;
 };
 
+// A dimension that a kernel covers with whole tiles.
+inline Dimension tiled(const char* name, int preset, int tile) {
+  return {.name = name, .preset = preset, .least = tile, .multiple = tile};
+}
+
 using Size = std::vector<int>;
 
 // Reads the command line and calls `run`. Returns the exit status: 0 if `run` returns, 2 for a bad

@@ -9,7 +9,7 @@ add_executable(heddle ${sources})
 heddle_target_defaults(heddle)
 target_link_libraries(heddle PRIVATE
   heddle_arguments heddle_driver heddle_gpu heddle_model heddle_opencl heddle_reference heddle_synth
-  heddle_serial heddle_service CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+  heddle_serial heddle_service heddle_sweep CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(heddle heddle_icd)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEDDLE_VERSION="${PROJECT_VERSION}")

@@ -62,6 +62,17 @@ struct SynthRequest {
   std::string statistics;
 };
 
+struct SweepRequest {
+  std::string file;
+  std::string folder;
+  std::string config;  // Empty for the one that the file names.
+  std::vector<std::string> overrides;
+  size_t jobs = 0;  // 0 if it was left out.
+  bool slurm = false;
+  std::vector<std::string> sbatch_options;
+  std::string version;  // Heddle's.
+};
+
 void generate_command(const Config& config, const std::string& folder);
 void compile_command(const Config& config, const CompileRequest& request);
 void run_command(const Config& config, const RunRequest& request);
@@ -70,6 +81,9 @@ int exec_command(const Config& config, const ExecRequest& request);
 // The ICD, which lies in lib/ beside the program's bin/.
 std::filesystem::path opencl_library_path();
 void synth_command(const Config& config, const SynthRequest& request);
+void sweep_command(const SweepRequest& request);
+// Runs the point that a sweep has prepared in `folder`, and returns the exit status.
+int sweep_point_command(const std::string& folder);
 // `device` is empty, or serial:PATH for a board's self-test.
 void doctor_command(const std::string& device);
 

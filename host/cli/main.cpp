@@ -11,6 +11,7 @@
 #include "host/cli/arguments/arguments.h"
 #include "host/cli/commands.h"
 #include "host/cli/device_option.h"
+#include "host/sweep/runners.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -105,6 +106,27 @@ void add_synth_options(CLI::App& command, SynthRequest& request) {
   add_text(command, "--stats", request.statistics, "FILE.json", "Write the figures");
 }
 
+void add_config_options(CLI::App& command, std::string& source, std::vector<std::string>& overrides,
+                        const std::string& help) {
+  add_text(command, "-c", source, "PRESET|FILE.toml", help);
+  add_list(command, "--set", overrides, "KEY=VALUE", "Override a key that `heddle config` lists");
+}
+
+void add_sweep_options(CLI::App& command, SweepRequest& request) {
+  request.version = HEDDLE_VERSION;
+  add_config_options(command, request.config, request.overrides, "Replace the file's `config`");
+  add_text(command, "FILE", request.file, "", "A sweep's .toml, or a results.json to report again")
+      ->required();
+  add_text(command, "-o", request.folder, "DIR", "Default for NAME.toml: NAME-results");
+  command.add_option("-j,--jobs", request.jobs, "Points at once; default: one for each CPU")
+      ->check(CLI::Range(1, 10000).description(""))
+      ->type_name("N");
+  command.add_flag("--slurm", request.slurm, "Submit the points as a job array, and wait");
+  add_list(command, "--sbatch", request.sbatch_options, "OPTION",
+           "Pass this to sbatch, as in --sbatch=--time=30");
+  command.get_option("--sbatch")->needs("--slurm");
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -131,6 +153,12 @@ class CommandLine {
                             synth_command(config, synth_);
                           }),
                       synth_);
+    add_sweep_options(add_plain("sweep", "Run workloads on many configurations, and compare them",
+                                [this] { sweep_command(sweep_); }),
+                      sweep_);
+    CLI::App& point = add_plain(sweep::point_command, "Run one point that a sweep has prepared",
+                                [this] { status_ = sweep_point_command(folder_); });
+    add_text(*point.group(""), "FOLDER", folder_, "", "The point's folder")->required();
     CLI::App& doctor = add("doctor", "Check the tools and the model cache, or a board",
                            [this](const Config&) { doctor_command(board_); });
     add_text(doctor, "--device", board_, "serial:PATH", "Test the board on this port instead")
@@ -162,20 +190,24 @@ class CommandLine {
            chosen.empty() ? "" : chosen.front()->get_name() + " ");
     }
     if (!action_) fail(Status::bad_input, "name a command\n\n{}", app_.help());
-    action_(load_config(config_source_, overrides_));
+    action_();
     return status_;
   }
 
  private:
-  using Action = std::function<void(const Config&)>;
+  using Action = std::function<void()>;
 
-  CLI::App& add(const std::string& name, const std::string& help, const Action& action) {
-    CLI::App& command = *app_.add_subcommand(name, help);
-    add_text(command, "-c", config_source_, "PRESET|FILE.toml",
-             "tiny, small (the default), fermi or a file");
-    add_list(command, "--set", overrides_, "KEY=VALUE",
-             "Override a key that `heddle config` lists");
-    command.callback([this, action] { action_ = action; });
+  CLI::App& add_plain(const std::string& name, const std::string& help, const Action& action) {
+    return *app_.add_subcommand(name, help)->callback([this, action] { action_ = action; });
+  }
+
+  // A command that works on one configuration.
+  CLI::App& add(const std::string& name, const std::string& help,
+                const std::function<void(const Config&)>& action) {
+    CLI::App& command =
+        add_plain(name, help, [this, action] { action(load_config(config_source_, overrides_)); });
+    add_config_options(command, config_source_, overrides_,
+                       "tiny, small (the default), fermi or a file");
     return command;
   }
 
@@ -189,6 +221,7 @@ class CommandLine {
   RunRequest run_;
   ExecRequest exec_;
   SynthRequest synth_;
+  SweepRequest sweep_;
   int status_ = 0;
 };
 

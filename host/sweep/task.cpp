@@ -1,0 +1,113 @@
+#include "host/sweep/task.h"
+
+#include <optional>
+#include <sstream>
+
+#include "host/sweep/child.h"
+#include "host/sweep/folder_lock.h"
+#include "host/sweep/json.h"
+#include "isa/checksum.h"
+#include "isa/support/error.h"
+#include "isa/support/files.h"
+
+namespace heddle::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* task_name = "task.json";
+constexpr const char* config_name = "config.toml";
+constexpr const char* statistics_name = "statistics.json";
+constexpr const char* outcome_name = "outcome.json";
+
+// Heddle's first complaint, or else the program's last words, which precede Heddle's summary.
+std::string cause_of_failure(int status, const std::string& log) {
+  constexpr std::string_view prefix = "heddle: ";
+  constexpr size_t longest = 300;
+  std::string cause;
+  std::istringstream lines(log);
+  for (std::string line, previous; std::getline(lines, line);) {
+    if (line.empty() || line.starts_with("heddle: warning")) continue;
+    if (line.starts_with(prefix)) {
+      cause = line.substr(prefix.size());
+      break;
+    }
+    if (line.starts_with("  kernel  ") || line.starts_with("  launch  ")) {
+      cause = previous;  // The line between is the summary's first.
+      break;
+    }
+    previous = std::exchange(cause, line);
+  }
+  return fmt::format("exit status {}{}{}", status, cause.empty() ? "" : ": ",
+                     cause.substr(0, longest));
+}
+
+// Throws the cause of a failure.
+Outcome judge(const fs::path& folder, const Task& task, int status) {
+  // Its result would otherwise be filed under content that did not produce it.
+  for (const auto& [path, checksum] : task.inputs) {
+    if (file_checksum(path) != checksum) fail(Status::failure, "{} changed during the sweep", path);
+  }
+  if (status != 0) {
+    throw Error(Status::failure, cause_of_failure(status, read_file(folder / log_name, SIZE_MAX)));
+  }
+  Outcome outcome = outcome_of_statistics(folder / statistics_name);
+  if (outcome.counters["cycles"] == 0) fail(Status::failure, "the program launched no kernel");
+  return outcome;
+}
+
+// Nothing if it was interrupted.
+std::optional<Outcome> attempt(const fs::path& folder, const std::atomic<bool>& interrupt) {
+  try {
+    const Task task = read_task(folder / task_name);
+    Words command = task.command;
+    command.insert(command.begin() + 2,
+                   {"-c", folder / config_name, "--stats", folder / statistics_name});
+    fs::remove(folder / statistics_name);
+    Child child(command, task.directory, folder / log_name, Child::Ending::forced);
+    while (!interrupt && !child.status()) pause_briefly();
+    if (interrupt) return std::nullopt;
+    return judge(folder, task, *child.status());
+  } catch (const Error& error) {
+    return Outcome{.state = Outcome::State::failed, .cause = error.what()};
+  }
+}
+
+}  // namespace
+
+std::string checksum_text(std::string_view bytes) {
+  return fmt::format("{:016x}", checksum_of(bytes));
+}
+
+std::string file_checksum(const fs::path& path) { return checksum_text(read_file(path, SIZE_MAX)); }
+
+void prepare_task(const fs::path& folder, const Task& task) {
+  fs::create_directories(folder);
+  fs::remove(folder / outcome_name);
+  write_file(folder / config_name, task.config);
+  write_file(folder / task_name, to_json(task));
+}
+
+void run_task(const fs::path& folder, const std::atomic<bool>& interrupt) {
+  // The Slurm jobs of a sweep that was killed go on, and may meet those of the next.
+  const FolderLock lock(folder);
+  while (!lock.try_acquire()) {
+    if (interrupt) return;
+    pause_briefly();
+  }
+  if (stored_outcome(folder).state == Outcome::State::ok) return;
+  if (const std::optional<Outcome> outcome = attempt(folder, interrupt)) {
+    write_file(folder / outcome_name, to_json(*outcome));
+  }
+}
+
+Outcome stored_outcome(const fs::path& folder) {
+  if (!fs::exists(folder / outcome_name)) return {};
+  try {
+    return read_outcome(folder / outcome_name);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace heddle::sweep

@@ -48,8 +48,9 @@ void conclude(const Sweep& results, const fs::path& folder) {
     if (point.outcome.state == State::pending) ++pending;
     if (point.outcome.state != State::failed) return;
     ++failed;
-    fmt::print(stderr, "{}, {} failed: {}\n  log: {}\n", workload.name, variant.name,
-               point.outcome.cause, (folder / "points" / point.id / log_name).string());
+    const fs::path log = folder / "points" / point.id / log_name;
+    fmt::print(stderr, "{}, {} failed: {}\n", workload.name, variant.name, point.outcome.cause);
+    if (fs::exists(log)) fmt::print(stderr, "  log: {}\n", log.string());
   });
   if (failed + pending == 0) return;
   fail(Status::failure,

@@ -41,6 +41,13 @@ size_t largest_array() {
   return largest;
 }
 
+// Slurm reads the whole path as a pattern, in which %A is the job's number.
+std::string log_pattern(const fs::path& folder) {
+  std::string pattern;
+  for (const char c : folder.string()) pattern.append(c == '%' ? 2 : 1, c);
+  return pattern + "/slurm-%A.log";
+}
+
 // One job array, which is cancelled if the object goes before its tasks have ended.
 class JobArray {
  public:
@@ -82,7 +89,7 @@ class JobArray {
     write_file(file, script);
     write_file(log(), "");
     Words words{"sbatch", "--job-name=heddle-sweep", "--chdir=" + batch_.folder.string(),
-                "--output=slurm-%A.log", "--open-mode=append"};
+                "--output=" + log_pattern(batch_.folder), "--open-mode=append"};
     words.insert(words.end(), options.begin(), options.end());
     const std::string limit = batch_.jobs == 0 ? "" : fmt::format("%{}", batch_.jobs);
     words.insert(words.end(),

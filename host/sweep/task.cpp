@@ -20,26 +20,25 @@ constexpr const char* config_name = "config.toml";
 constexpr const char* statistics_name = "statistics.json";
 constexpr const char* outcome_name = "outcome.json";
 
-// Heddle's first complaint, or else the program's last words, which precede Heddle's summary.
-std::string cause_of_failure(int status, const std::string& log) {
+// Heddle's first complaint, or else the program's last words.
+std::string telling_line(const std::string& log) {
   constexpr std::string_view prefix = "heddle: ";
-  constexpr size_t longest = 300;
-  std::string cause;
+  Words said;
+  bool in_summary = false;
   std::istringstream lines(log);
-  for (std::string line, previous; std::getline(lines, line);) {
+  for (std::string line; std::getline(lines, line);) {
     if (line.empty() || line.starts_with("heddle: warning")) continue;
-    if (line.starts_with(prefix)) {
-      cause = line.substr(prefix.size());
-      break;
+    if (line.starts_with(prefix)) return line.substr(prefix.size());
+    if (in_summary) continue;
+    // Only its second line gives away the summary of `heddle exec`.
+    in_summary = line.starts_with("  kernel  ") && !said.empty();
+    if (in_summary) {
+      said.pop_back();
+    } else {
+      said.push_back(line);
     }
-    if (line.starts_with("  kernel  ") || line.starts_with("  launch  ")) {
-      cause = previous;  // The line between is the summary's first.
-      break;
-    }
-    previous = std::exchange(cause, line);
   }
-  return fmt::format("exit status {}{}{}", status, cause.empty() ? "" : ": ",
-                     cause.substr(0, longest));
+  return said.empty() ? "" : said.back();
 }
 
 // Throws the cause of a failure.
@@ -49,7 +48,8 @@ Outcome judge(const fs::path& folder, const Task& task, int status) {
     if (file_checksum(path) != checksum) fail(Status::failure, "{} changed during the sweep", path);
   }
   if (status != 0) {
-    throw Error(Status::failure, cause_of_failure(status, read_file(folder / log_name, SIZE_MAX)));
+    const std::string line = telling_line(read_file(folder / log_name, SIZE_MAX)).substr(0, 300);
+    fail(Status::failure, "exit status {}{}{}", status, line.empty() ? "" : ": ", line);
   }
   Outcome outcome = outcome_of_statistics(folder / statistics_name);
   if (outcome.counters["cycles"] == 0) fail(Status::failure, "the program launched no kernel");

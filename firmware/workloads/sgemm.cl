@@ -58,8 +58,10 @@ void sgemm(int n, int k, float alpha, float beta, global const float* a, global 
     }
   }
 
-  // All loads come before the first store, which they could not overtake.
+  // A row's loads come before its stores, which they could not overtake.
   c += (top + y) * n + left + x;
-  EACH(i, PATCH) EACH(j, PATCH) sums[i][j] = alpha * sums[i][j] + beta * c[(i * n + j) * SIDE];
-  EACH(i, PATCH) EACH(j, PATCH) c[(i * n + j) * SIDE] = sums[i][j];
+  EACH(i, PATCH) {
+    EACH(j, PATCH) sums[i][j] = alpha * sums[i][j] + beta * c[(i * n + j) * SIDE];
+    EACH(j, PATCH) c[(i * n + j) * SIDE] = sums[i][j];
+  }
 }

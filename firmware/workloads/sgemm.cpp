@@ -30,5 +30,5 @@ int main(int argc, char** argv) {
   using namespace workloads;
   return run_workload(
       argc, argv, "Computes C = alpha A B + beta C, where A is M by K and B is K by N.",
-      {tiled("M", 128, kTile), tiled("N", 256, kTile), tiled("K", 256, kDepth)}, run);
+      {tiled("M", 128, kTile), tiled("N", 128, kTile), tiled("K", 512, kDepth)}, run);
 }

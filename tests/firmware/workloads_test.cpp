@@ -1,0 +1,138 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/host/cli/program.h"
+
+namespace heddle {
+namespace {
+
+using testing::HasSubstr;
+
+struct Workload {
+  std::string name;
+  std::string small_size;  // Where the program allows it, this ends within a group.
+};
+
+void PrintTo(const Workload& workload, std::ostream* out) { *out << workload.name; }
+
+const std::vector<Workload> all_workloads{
+    {"atax", "100x37"},    {"bicg", "100x37"},   {"mvt", "100x37"},
+    {"gesummv", "270x5"},  {"syrk", "9x40x7"},   {"syr2k", "9x40x7"},
+    {"kmeans", "270x3"},   {"bfs", "300"},       {"sgemm", "128x128x16"},
+    {"stencil", "37x11"},  {"spmv", "270x4"},    {"reduction", "5000"},
+    {"histogram", "4000"}, {"nbody", "256x256"}, {"aes", "70"},
+    {"nqueens", "7"},      {"kmp", "3001x5"},    {"smith_waterman", "70x9x12"},
+};
+
+std::string path_of(const std::string& name) { return WORKLOAD_FOLDER "/" + name; }
+
+// Compiling takes nearly all of PoCL's time, and these options shorten it.
+const Words on_pocl{"env", "OCL_ICD_VENDORS=pocl.icd", "POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable",
+                    "POCL_WORK_GROUP_METHOD=loops"};
+
+class Workloads : public ProgramTest {
+ protected:
+  // Runs a workload at its default size, and returns the statistics of its launches.
+  [[nodiscard]] nlohmann::json launches_on_fermi(const std::string& name,
+                                                 const Words& options) const {
+    succeed(Words{"exec", "-c", "fermi", "--stats", "s.json"} + options +
+            Words{"--", path_of(name)});
+    return nlohmann::json::parse(read("s.json")).at("launches");
+  }
+};
+
+class EachWorkload : public Workloads, public testing::WithParamInterface<Workload> {
+ protected:
+  const std::string name = GetParam().name;
+  const Words small_run{path_of(name), GetParam().small_size};
+  const std::string passed = name + " " + GetParam().small_size + ": passed\n";
+};
+
+TEST_P(EachWorkload, PassesOnPoclUnlessAResultIsWrong) {
+  const ProcessResult right = run_process(on_pocl + small_run, folder);
+  EXPECT_EQ(right.status, 0) << right.err;
+  EXPECT_EQ(right.out, passed);
+
+  const ProcessResult wrong =
+      run_process(on_pocl + Words{"LD_PRELOAD=" FAULTY_READS} + small_run, folder);
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.err, testing::ContainsRegex("\\[[0-9]+\\] is .*, but the host computes"));
+  EXPECT_EQ(wrong.out, "");
+}
+
+TEST_P(EachWorkload, PassesOnTheVerilogUnderLockstep) {
+  const ProcessResult result = heddle(Words{"exec", "-c", "small", "--"} + small_run);
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.out, passed);
+  EXPECT_THAT(result.err, HasSubstr("the Verilog agreed"));
+}
+
+INSTANTIATE_TEST_SUITE_P(, EachWorkload, testing::ValuesIn(all_workloads),
+                         testing::PrintToStringParamName());
+
+TEST_F(Workloads, AreAllTested) {
+  size_t programs = 0;
+  for (const auto& file :
+       std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/firmware/workloads")) {
+    programs += file.path().extension() == ".cl";
+  }
+  EXPECT_EQ(programs, all_workloads.size());
+}
+
+TEST_F(Workloads, FillFermiAtTheirDefaultSizes) {
+  constexpr int items = 48 * 32, groups = 8, registers = 32768;
+  for (const Workload& workload : all_workloads) {
+    if (workload.name == "sgemm") continue;  // It trades warps for registers.
+    const nlohmann::json launches = launches_on_fermi(workload.name, {"--device", "emulator"});
+    EXPECT_FALSE(launches.empty());
+    for (const nlohmann::json& launch : launches) {
+      SCOPED_TRACE(workload.name + " " + launch.at("kernel").dump());
+      const auto count = [&](const char* key) {
+        return launch.at(key)[0].get<int>() * launch.at(key)[1].get<int>();
+      };
+      EXPECT_GE(count("grid"), items);
+      EXPECT_GE(count("group") * groups, items);
+      EXPECT_LE(launch.at("registers"), registers / items / 2 * 2);  // They are allotted in pairs.
+    }
+  }
+}
+
+TEST_F(Workloads, SgemmIssuesMultiplyAddsInSixtyPercentOfFermisSlots) {
+  const double multiply_adds = 128.0 * 128 * 512 / 32;
+  const double slots = 2 * launches_on_fermi("sgemm", {}).at(0).at("cycles").get<double>();
+  EXPECT_GE(multiply_adds / slots, 0.6);
+  EXPECT_LT(multiply_adds / slots, 0.8);  // Loads take a fifth: more would mean a smaller size.
+}
+
+TEST_F(Workloads, ExplainTheirSizes) {
+  const ProcessResult help = run_process({path_of("atax"), "--help"});
+  EXPECT_EQ(help.status, 0);
+  EXPECT_THAT(help.out, HasSubstr("usage: atax [ROWSxCOLUMNS]"));
+  EXPECT_THAT(help.out, HasSubstr("The default size is 1536x64"));
+
+  const auto expect_refused = [](const std::string& name, const Words& size, const char* message) {
+    const ProcessResult result = run_process(Words{path_of(name)} + size);
+    EXPECT_EQ(result.status, 2) << message;
+    EXPECT_THAT(result.err, HasSubstr(message));
+  };
+  expect_refused("atax", {"64"}, "must be ROWSxCOLUMNS, as in 1536x64");
+  expect_refused("atax", {"64", "64"}, "expected one argument");
+  expect_refused("atax", {"0x4"}, "ROWS is '0', but it must be an integer from 1 to 65536");
+  expect_refused("atax", {"4x"}, "COLUMNS is ''");
+  expect_refused("atax", {"4x4k"}, "COLUMNS is '4k'");
+  expect_refused("atax", {"65536x65536"}, "too large");
+  expect_refused("bfs", {"99999999999"}, "NODES is '99999999999'");
+  expect_refused("sgemm", {"128x200x16"}, "N is '200', but it must be a multiple of 128");
+  expect_refused("syrk", {"9x8x4"}, "ROWS must be at most N");
+}
+
+TEST_F(Workloads, FailWithoutASuitableDevice) {
+  const ProcessResult none =
+      run_process({"env", "OCL_ICD_VENDORS=" + folder.string(), path_of("atax")});
+  EXPECT_EQ(none.status, 1);
+  EXPECT_THAT(none.err, HasSubstr("no OpenCL device"));
+  expect_failure({"exec", "-c", "tiny", "--device", "emulator", "--", path_of("atax")}, 1,
+                 "cannot run a_times_x in groups of 256");
+}
+
+}  // namespace
+}  // namespace heddle

@@ -7,34 +7,34 @@ constexpr int kUnreached = -1;
 
 // The edges of node n are targets[first_edge[n]] up to targets[first_edge[n + 1]].
 struct Graph {
-  std::vector<int> first_edge{0};
-  std::vector<int> targets;
+  std::vector<unsigned> first_edge{0};
+  std::vector<unsigned> targets;
 };
 
 // Every node is joined, in both directions, to between two and four others.
-Graph random_graph(int nodes) {
-  std::vector<std::vector<int>> neighbours(nodes);
-  for (int node = 0; node < nodes; ++node) {
-    for (int left = 2 + random_below(3); left > 0; --left) {
-      const int other = random_below(nodes);
+Graph random_graph(size_t nodes) {
+  std::vector<std::vector<unsigned>> neighbours(nodes);
+  for (unsigned node = 0; node < nodes; ++node) {
+    for (size_t left = 2 + random_below(3); left > 0; --left) {
+      const unsigned other = random_below(nodes);
       neighbours[node].push_back(other);
       neighbours[other].push_back(node);
     }
   }
   Graph graph;
-  for (const std::vector<int>& list : neighbours) {
+  for (const std::vector<unsigned>& list : neighbours) {
     graph.targets.insert(graph.targets.end(), list.begin(), list.end());
-    graph.first_edge.push_back(static_cast<int>(graph.targets.size()));
+    graph.first_edge.push_back(static_cast<unsigned>(graph.targets.size()));
   }
   return graph;
 }
 
 std::vector<int> search_on_host(const Graph& graph, std::vector<int> depth) {
-  std::vector<int> queue{0};
+  std::vector<size_t> queue{0};
   for (size_t next = 0; next < queue.size(); ++next) {
-    const int node = queue[next];
-    for (int edge = graph.first_edge[node]; edge < graph.first_edge[node + 1]; ++edge) {
-      const int target = graph.targets[edge];
+    const size_t node = queue[next];
+    for (size_t edge = graph.first_edge[node]; edge < graph.first_edge[node + 1]; ++edge) {
+      const size_t target = graph.targets[edge];
       if (depth[target] != kUnreached) continue;
       depth[target] = depth[node] + 1;
       queue.push_back(target);
@@ -44,7 +44,7 @@ std::vector<int> search_on_host(const Graph& graph, std::vector<int> depth) {
 }
 
 void run(const Size& size) {
-  const int nodes = size[0];
+  const size_t nodes = size[0];
   const Graph graph = random_graph(nodes);
   std::vector<unsigned char> only_source(nodes);
   only_source[0] = 1;
@@ -59,7 +59,7 @@ void run(const Size& size) {
   const Buffer visited = device.upload(only_source);
   const Buffer depth = device.upload(first_depth);
   // No graph has more levels than nodes, so even a faulty device cannot keep this going.
-  for (int level = 0; level < nodes; ++level) {
+  for (size_t level = 0; level < nodes; ++level) {
     const Buffer unfinished = device.zeros<int>(1);
     device.launch("expand", {nodes}, {256}, nodes, first_edge, targets, frontier, found, visited,
                   depth);

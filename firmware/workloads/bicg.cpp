@@ -5,7 +5,7 @@ namespace workloads {
 namespace {
 
 void run(const Size& size) {
-  const int rows = size[0], columns = size[1];
+  const size_t rows = size[0], columns = size[1];
   const std::vector<float> a = random_floats(rows * columns);
   const std::vector<float> r = random_floats(rows);
   const std::vector<float> p = random_floats(columns);

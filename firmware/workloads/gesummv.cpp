@@ -7,7 +7,7 @@ namespace {
 constexpr float kAlpha = 1.5F, kBeta = 0.75F;
 
 void run(const Size& size) {
-  const int rows = size[0], columns = size[1];
+  const size_t rows = size[0], columns = size[1];
   const std::vector<float> a = random_floats(rows * columns);
   const std::vector<float> b = random_floats(rows * columns);
   const std::vector<float> x = random_floats(columns);

@@ -3,11 +3,11 @@
 namespace workloads {
 namespace {
 
-constexpr int kBins = 256;
-constexpr int kGroups = 12;
+constexpr size_t kBins = 256;
+constexpr size_t kGroups = 12;
 
 void run(const Size& size) {
-  const int count = size[0];
+  const size_t count = size[0];
   const std::vector<unsigned char> bytes = random_bytes(count);
 
   Device device;
@@ -16,7 +16,7 @@ void run(const Size& size) {
                 bins_by_group);
   const std::vector<int> counts = device.download(bins_by_group);
   std::vector<int> bins(kBins);
-  for (int i = 0; i < kGroups * kBins; ++i) bins[i % kBins] += counts[i];
+  for (size_t i = 0; i < kGroups * kBins; ++i) bins[i % kBins] += counts[i];
 
   std::vector<int> expected(kBins);
   for (const unsigned char byte : bytes) ++expected[byte];

@@ -8,42 +8,43 @@ namespace {
 
 using Letters = std::vector<unsigned char>;
 
-constexpr int kAlphabet = 4;
-constexpr int kChunk = 32;
+constexpr size_t kAlphabet = 4;
+constexpr size_t kChunk = 32;
+constexpr unsigned kNoBorder = ~0U;  // The kernel reads it as -1, and adding 1 gives 0.
 
 // For each length, how long the longest shorter prefix is that also ends the prefix of that length.
-std::vector<int> find_borders(const Letters& pattern) {
-  std::vector<int> borders{-1};
+std::vector<unsigned> find_borders(const Letters& pattern) {
+  std::vector<unsigned> borders{kNoBorder};
   for (const unsigned char letter : pattern) {
-    int border = borders.back();
-    while (border >= 0 && pattern[border] != letter) border = borders[border];
+    unsigned border = borders.back();
+    while (border != kNoBorder && pattern[border] != letter) border = borders[border];
     borders.push_back(border + 1);
   }
   return borders;
 }
 
 void run(const Size& size) {
-  const int length = size[0], pattern_length = size[1];
+  const size_t length = size[0], pattern_length = size[1];
   if (pattern_length > length) throw std::invalid_argument("PATTERN must be at most TEXT");
-  const int starts = length - pattern_length + 1;
-  const int chunks = (length + kChunk - 1) / kChunk;
+  const size_t starts = length - pattern_length + 1;
+  const size_t chunks = (length + kChunk - 1) / kChunk;
   const Letters pattern = random_bytes(pattern_length, kAlphabet);
   Letters text = random_bytes(length, kAlphabet);
   // Chance alone would leave hardly a match to find.
-  for (int copy = 0; copy <= length / (16 * pattern_length); ++copy) {
+  for (size_t copy = 0; copy <= length / (16 * pattern_length); ++copy) {
     std::copy(pattern.begin(), pattern.end(), text.begin() + random_below(starts));
   }
 
   Device device;
   const Buffer text_buffer = device.upload(text), pattern_buffer = device.upload(pattern);
-  const Buffer borders = device.upload(find_borders(pattern)), matches = device.zeros<int>(chunks);
+  const Buffer borders = device.upload(find_borders(pattern));
+  const Buffer matches = device.zeros<int>(chunks);
   device.launch("search", {chunks}, {256}, length, pattern_length, kChunk, text_buffer,
                 pattern_buffer, borders, matches);
 
   std::vector<int> expected(chunks);
-  for (int start = 0; start < starts; ++start) {
-    if (std::equal(pattern.begin(), pattern.end(), text.begin() + start))
-      ++expected[start / kChunk];
+  for (size_t start = 0; start < starts; ++start) {
+    if (std::equal(pattern.begin(), pattern.end(), &text[start])) ++expected[start / kChunk];
   }
   expect_equal("matches", device.download(matches), expected);
 }

@@ -5,7 +5,7 @@ namespace workloads {
 namespace {
 
 void run(const Size& size) {
-  const int rows = size[0], columns = size[1];
+  const size_t rows = size[0], columns = size[1];
   const std::vector<float> a = random_floats(rows * columns);
   const std::vector<float> x1 = random_floats(rows), y1 = random_floats(columns);
   const std::vector<float> x2 = random_floats(columns), y2 = random_floats(rows);

@@ -6,11 +6,11 @@
 namespace workloads {
 namespace {
 
-constexpr int kTile = 256;           // As in nbody.cl.
+constexpr size_t kTile = 256;        // As in nbody.cl.
 constexpr float kSoftening = 0.01F;  // Added to each squared distance, so that no pull is infinite.
 
 void run(const Size& size) {
-  const int count = size[0], sources = size[1];
+  const size_t count = size[0], sources = size[1];
   if (sources > count) throw std::invalid_argument("SOURCES must be at most BODIES");
   const std::vector<float> bodies = random_floats(4 * count);
 
@@ -20,18 +20,19 @@ void run(const Size& size) {
                 accelerations);
 
   std::vector<double> expected(3 * count);
-  for (int body = 0; body < count; ++body) {
-    for (int source = 0; source < sources; ++source) {
-      const auto r = [&](int axis) -> double {
+  for (size_t body = 0; body < count; ++body) {
+    for (size_t source = 0; source < sources; ++source) {
+      const auto r = [&](size_t axis) -> double {
         return bodies[4 * source + axis] - bodies[4 * body + axis];
       };
       const double squared = kSoftening + r(0) * r(0) + r(1) * r(1) + r(2) * r(2);
       const double pull = bodies[4 * source + 3] / (squared * std::sqrt(squared));
-      for (int axis = 0; axis < 3; ++axis) expected[3 * body + axis] += r(axis) * pull;
+      for (size_t axis = 0; axis < 3; ++axis) expected[3 * body + axis] += r(axis) * pull;
     }
   }
   // Pulls from opposite sides cancel, and each is about 1.
-  expect_close("accelerations", device.download(accelerations), expected, sources);
+  expect_close("accelerations", device.download(accelerations), expected,
+               static_cast<double>(sources));
 }
 
 }  // namespace

@@ -4,18 +4,18 @@ namespace workloads {
 namespace {
 
 // The host places the queens of this many rows, in every way, and each way is a work-item.
-constexpr int kHostRows = 5;
+constexpr size_t kHostRows = 5;
 
 // Calls `visit` with each way to extend `queens`, a column for each row, to `rows` rows.
 template <typename Visit>
-void for_each_placement(int side, int rows, std::vector<int>& queens, const Visit& visit) {
-  const int row = static_cast<int>(queens.size());
+void for_each_placement(size_t side, size_t rows, std::vector<size_t>& queens, const Visit& visit) {
+  const size_t row = queens.size();
   if (row == rows) return visit();
-  for (int column = 0; column < side; ++column) {
+  for (size_t column = 0; column < side; ++column) {
     bool attacked = false;
-    for (int above = 0; above < row && !attacked; ++above) {
-      const int across = column - queens[above];
-      attacked = across == 0 || across == row - above || across == above - row;
+    for (size_t above = 0; above < row && !attacked; ++above) {
+      const size_t other = queens[above], rise = row - above;
+      attacked = other == column || other == column + rise || other + rise == column;
     }
     if (attacked) continue;
     queens.push_back(column);
@@ -25,12 +25,13 @@ void for_each_placement(int side, int rows, std::vector<int>& queens, const Visi
 }
 
 void run(const Size& size) {
-  const int side = size[0];
+  const size_t side = size[0];
   std::vector<unsigned> boards;
-  std::vector<int> queens, expected;
+  std::vector<size_t> queens;
+  std::vector<int> expected;
   for_each_placement(side, kHostRows, queens, [&] {
     unsigned columns = 0, rising = 0, falling = 0;
-    for (int row = 0; row < kHostRows; ++row) {
+    for (size_t row = 0; row < kHostRows; ++row) {
       columns |= 1U << queens[row];
       rising |= 1U << (queens[row] + row);
       falling |= 1U << (queens[row] + side - row);
@@ -39,7 +40,7 @@ void run(const Size& size) {
     expected.push_back(0);
     for_each_placement(side, side, queens, [&] { ++expected.back(); });
   });
-  const int count = static_cast<int>(expected.size());
+  const size_t count = expected.size();
 
   Device device;
   const Buffer solutions = device.zeros<int>(count);

@@ -3,20 +3,20 @@
 namespace workloads {
 namespace {
 
-constexpr int kValuesPerItem = 16;
+constexpr size_t kValuesPerItem = 16;
 
 void run(const Size& size) {
-  const int count = size[0];
+  const size_t count = size[0];
   std::vector<int> values(count);
   int expected = 0;
   for (int& value : values) {
-    value = 1 + random_below(100);
+    value = 1 + static_cast<int>(random_below(100));
     expected += value;
   }
 
   Device device;
   const Buffer total = device.zeros<int>(1);
-  const int items = (count + kValuesPerItem - 1) / kValuesPerItem;
+  const size_t items = (count + kValuesPerItem - 1) / kValuesPerItem;
   device.launch("reduce", {items}, {256}, count, device.upload(values), total);
 
   expect_equal("total", device.download(total), {expected});

@@ -6,10 +6,10 @@ namespace {
 
 constexpr float kAlpha = 1.5F, kBeta = 0.75F;
 // As in sgemm.cl.
-constexpr int kSide = 16, kPatch = 8, kTile = kSide * kPatch, kDepth = 16;
+constexpr size_t kSide = 16, kPatch = 8, kTile = kSide * kPatch, kDepth = 16;
 
 void run(const Size& size) {
-  const int m = size[0], n = size[1], k = size[2];
+  const size_t m = size[0], n = size[1], k = size[2];
   const std::vector<float> a = random_floats(m * k), b = random_floats(k * n);
   const std::vector<float> c = random_floats(m * n);
 

@@ -6,11 +6,11 @@ namespace workloads {
 namespace {
 
 void run(const Size& size) {
-  const int rows = size[0], mean_entries = size[1];
-  std::vector<int> row_start{0}, columns;
-  for (int row = 0; row < rows; ++row) {
-    const int entries = 1 + random_below(2 * mean_entries - 1);
-    for (int i = 0; i < entries; ++i) columns.push_back(random_below(rows));
+  const size_t rows = size[0], mean_entries = size[1];
+  std::vector<unsigned> row_start{0}, columns;
+  for (size_t row = 0; row < rows; ++row) {
+    const unsigned entries = 1 + random_below(2 * mean_entries - 1);
+    for (size_t i = 0; i < entries; ++i) columns.push_back(random_below(rows));
     std::sort(columns.end() - entries, columns.end());
     row_start.push_back(row_start.back() + entries);
   }
@@ -25,8 +25,8 @@ void run(const Size& size) {
                 y);
 
   std::vector<double> expected(rows);
-  for (int row = 0; row < rows; ++row) {
-    for (int i = row_start[row]; i < row_start[row + 1]; ++i)
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t i = row_start[row]; i < row_start[row + 1]; ++i)
       expected[row] += values[i] * x[columns[i]];
   }
   expect_close("y", device.download(y), expected);

@@ -5,27 +5,27 @@
 namespace workloads {
 namespace {
 
-constexpr int kSteps = 2;
+constexpr size_t kSteps = 2;
 
-std::vector<double> relax_on_host(const std::vector<double>& cells, int width, int height) {
+std::vector<double> relax_on_host(const std::vector<double>& cells, size_t width, size_t height) {
   std::vector<double> next = cells;
-  for (int y = 1; y < height - 1; ++y) {
-    for (int x = 1; x < width - 1; ++x) {
-      const auto at = [&](int right, int down) { return cells[(y + down) * width + x + right]; };
-      next[y * width + x] = (at(0, 0) + at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1)) / 5;
+  for (size_t y = 1; y < height - 1; ++y) {
+    for (size_t x = 1; x < width - 1; ++x) {
+      const size_t i = y * width + x;
+      next[i] = (cells[i] + cells[i - 1] + cells[i + 1] + cells[i - width] + cells[i + width]) / 5;
     }
   }
   return next;
 }
 
 void run(const Size& size) {
-  const int width = size[0], height = size[1];
+  const size_t width = size[0], height = size[1];
   const std::vector<float> cells = random_floats(width * height);
   std::vector<double> expected(cells.begin(), cells.end());
 
   Device device;
   Buffer current = device.upload(cells), next = device.upload(cells);
-  for (int step = 0; step < kSteps; ++step) {
+  for (size_t step = 0; step < kSteps; ++step) {
     device.launch("relax", {width, height}, {32, 8}, width, height, current, next);
     std::swap(current, next);
     expected = relax_on_host(expected, width, height);

@@ -9,7 +9,7 @@ namespace {
 constexpr float kAlpha = 1.5F, kBeta = 0.75F;
 
 void run(const Size& size) {
-  const int rows = size[0], n = size[1], m = size[2];
+  const size_t rows = size[0], n = size[1], m = size[2];
   if (rows > n) throw std::invalid_argument("ROWS must be at most N");
   const std::vector<float> a = random_floats(n * m);
   const std::vector<float> c = random_floats(rows * n);

@@ -25,7 +25,9 @@ cl_device_id first_device() {
   throw std::runtime_error("no OpenCL device was found; `heddle exec` provides one");
 }
 
-size_t round_up(int count, int multiple) { return (count + multiple - 1) / multiple * multiple; }
+size_t round_up(size_t count, size_t multiple) {
+  return (count + multiple - 1) / multiple * multiple;
+}
 
 }  // namespace
 
@@ -79,14 +81,15 @@ void Device::run(const char* name, Range grid, Range group,
   const Owned<cl_kernel> kernel(clCreateKernel(program_.get(), name, &status), clReleaseKernel);
   check(status, std::string("find the kernel ") + name);
   for (cl_uint i = 0; i < arguments.size(); ++i) {
-    const Argument& given = arguments[i];
-    const void* value = given.value != nullptr ? given.value : &given.buffer;
-    check(clSetKernelArg(kernel.get(), i, given.size, value),
+    const auto& [buffer, scalar] = arguments[i];
+    check(buffer != nullptr
+              ? clSetKernelArg(kernel.get(), i, sizeof(cl_mem), static_cast<const void*>(&buffer))
+              : clSetKernelArg(kernel.get(), i, sizeof scalar, &scalar),
           "set argument " + std::to_string(i) + " of " + name);
   }
 
   const size_t global[] = {round_up(grid.x, group.x), round_up(grid.y, group.y)};
-  const size_t local[] = {static_cast<size_t>(group.x), static_cast<size_t>(group.y)};
+  const size_t local[] = {group.x, group.y};
   const std::string action =
       std::string("run ") + name + " in groups of " + std::to_string(group.x * group.y);
   check(clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 2, nullptr, global, local, 0, nullptr,

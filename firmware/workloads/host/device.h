@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include <bit>
 #include <memory>
 #include <vector>
 
@@ -22,8 +23,8 @@ struct Buffer {
 
 // Work-items in a grid or in a group.
 struct Range {
-  int x;
-  int y = 1;
+  size_t x;
+  size_t y = 1;
 };
 
 size_t local_memory_bytes();
@@ -38,7 +39,7 @@ class Device {
   }
 
   template <typename T>
-  Buffer<T> zeros(int count) {
+  Buffer<T> zeros(size_t count) {
     return upload(std::vector<T>(count));
   }
 
@@ -57,16 +58,15 @@ class Device {
 
  private:
   struct Argument {
-    const void* value;  // A scalar's bytes, or null for a buffer.
-    size_t size;
-    cl_mem buffer;
+    cl_mem buffer = nullptr;
+    cl_uint scalar = 0;  // The bits of an int or a float, where there is no buffer.
   };
 
-  static Argument argument(const int& value) { return {&value, sizeof value, nullptr}; }
-  static Argument argument(const float& value) { return {&value, sizeof value, nullptr}; }
+  static Argument argument(size_t count) { return {.scalar = static_cast<cl_uint>(count)}; }
+  static Argument argument(float value) { return {.scalar = std::bit_cast<cl_uint>(value)}; }
   template <typename T>
   static Argument argument(const Buffer<T>& buffer) {
-    return {nullptr, sizeof(cl_mem), buffer.memory.get()};
+    return {.buffer = buffer.memory.get()};
   }
 
   void build(const char* options);

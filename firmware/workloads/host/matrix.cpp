@@ -1,14 +1,12 @@
 #include "firmware/workloads/host/matrix.h"
 
-#include <cstddef>
-
 namespace workloads {
 
-Matrix::Matrix(int row_count, int column_count)
+Matrix::Matrix(size_t row_count, size_t column_count)
     : rows(row_count), columns(column_count), values(rows * columns) {}
 
-Matrix::Matrix(const std::vector<float>& elements, int column_count)
-    : rows(static_cast<int>(elements.size()) / column_count),
+Matrix::Matrix(const std::vector<float>& elements, size_t column_count)
+    : rows(elements.size() / column_count),
       columns(column_count),
       values(elements.begin(), elements.end()) {}
 
@@ -24,10 +22,10 @@ Matrix operator*(double factor, Matrix a) {
 
 Matrix operator*(const Matrix& a, const Matrix& b) {
   Matrix product(a.rows, b.columns);
-  for (int i = 0; i < a.rows; ++i) {
-    for (int k = 0; k < a.columns; ++k) {
+  for (size_t i = 0; i < a.rows; ++i) {
+    for (size_t k = 0; k < a.columns; ++k) {
       const double factor = a.values[i * a.columns + k];
-      for (int j = 0; j < b.columns; ++j) {
+      for (size_t j = 0; j < b.columns; ++j) {
         product.values[i * b.columns + j] += factor * b.values[k * b.columns + j];
       }
     }
@@ -37,19 +35,20 @@ Matrix operator*(const Matrix& a, const Matrix& b) {
 
 Matrix transposed(const Matrix& a) {
   Matrix result(a.columns, a.rows);
-  for (int i = 0; i < a.rows; ++i) {
-    for (int j = 0; j < a.columns; ++j) result.values[j * a.rows + i] = a.values[i * a.columns + j];
+  for (size_t i = 0; i < a.rows; ++i) {
+    for (size_t j = 0; j < a.columns; ++j)
+      result.values[j * a.rows + i] = a.values[i * a.columns + j];
   }
   return result;
 }
 
-Matrix first_rows(Matrix a, int count) {
+Matrix first_rows(Matrix a, size_t count) {
   a.rows = count;
   a.values.resize(count * a.columns);
   return a;
 }
 
-std::vector<float> add_slices(const std::vector<float>& slice_sums, int columns) {
+std::vector<float> add_slices(const std::vector<float>& slice_sums, size_t columns) {
   std::vector<float> sums(columns);
   for (size_t i = 0; i < slice_sums.size(); ++i) sums[i % columns] += slice_sums[i];
   return sums;

@@ -1,17 +1,18 @@
 // Dense matrices on the host, for the workloads' expected results.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace workloads {
 
 // Row-major. A vector is a matrix of one column.
 struct Matrix {
-  Matrix(int row_count, int column_count);
-  Matrix(const std::vector<float>& elements, int column_count = 1);
+  Matrix(size_t row_count, size_t column_count);
+  Matrix(const std::vector<float>& elements, size_t column_count = 1);
 
-  int rows;
-  int columns;
+  size_t rows;
+  size_t columns;
   std::vector<double> values;
 };
 
@@ -19,14 +20,14 @@ Matrix operator+(Matrix a, const Matrix& b);
 Matrix operator*(double factor, Matrix a);
 Matrix operator*(const Matrix& a, const Matrix& b);
 Matrix transposed(const Matrix& a);
-Matrix first_rows(Matrix a, int count);
+Matrix first_rows(Matrix a, size_t count);
 
 // A tall matrix has too few columns to fill a GPU with a work-item for each. So a kernel that walks
 // down the columns takes the rows in slices of this many, and leaves a row of sums for each slice.
-constexpr int kSliceRows = 64;
+constexpr size_t kSliceRows = 64;
 
-inline int slices_of(int rows) { return (rows + kSliceRows - 1) / kSliceRows; }
+inline size_t slices_of(size_t rows) { return (rows + kSliceRows - 1) / kSliceRows; }
 
-std::vector<float> add_slices(const std::vector<float>& slice_sums, int columns);
+std::vector<float> add_slices(const std::vector<float>& slice_sums, size_t columns);
 
 }  // namespace workloads

@@ -41,8 +41,8 @@ void print_help(const char* name, const char* summary, const std::vector<Dimensi
       default_size(dimensions).c_str());
 }
 
-int parse_number(const std::string& text, const Dimension& dimension) {
-  int value = 0;
+size_t parse_number(const std::string& text, const Dimension& dimension) {
+  size_t value = 0;
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end || value < dimension.least || value > dimension.most ||
@@ -70,7 +70,7 @@ Size parse_size(const std::string& text, const std::vector<Dimension>& dimension
   double product = 1;
   for (size_t i = 0; i < numbers.size(); ++i) {
     size.push_back(parse_number(numbers[i], dimensions[i]));
-    product *= size.back();
+    product *= static_cast<double>(size.back());
   }
   if (product > kLargestProduct) {
     throw std::invalid_argument("the size " + text + " is too large: its product exceeds 2^28");

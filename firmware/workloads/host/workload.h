@@ -12,18 +12,18 @@ namespace workloads {
 // One number of a size such as 1536x64.
 struct Dimension {
   const char* name;
-  int preset;
-  int least = 1;
-  int most = 65536;  // A float sum of this many terms still meets the checks' tolerance.
-  int multiple = 1;
+  size_t preset;
+  size_t least = 1;
+  size_t most = 65536;  // A float sum of this many terms is still within the checks' bound.
+  size_t multiple = 1;
 };
 
 // A dimension that a kernel covers with whole tiles.
-inline Dimension tiled(const char* name, int preset, int tile) {
+inline Dimension tiled(const char* name, size_t preset, size_t tile) {
   return {.name = name, .preset = preset, .least = tile, .multiple = tile};
 }
 
-using Size = std::vector<int>;
+using Size = std::vector<size_t>;
 
 // Reads the command line and calls `run`. Returns the exit status: 0 if `run` returns, 2 for a bad
 // size, which `run` may also report by throwing std::invalid_argument, and 1 for any other error.

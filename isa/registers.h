@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "isa/policies.h"
 #include "isa/support/bits.h"
 
 namespace heddle {
@@ -53,7 +54,22 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(start_cycle_low, 0x108, read, "The clock when the latest packet started") \
   ROW(start_cycle_high, 0x10C, read, "Its upper half") \
   ROW(policy, 0x200, read_write, "The scheduling policy's number; one not built in acts as the first") \
-  ROW(warp_limit, 0x204, read_write, "Warps per scheduler that swl lets issue")
+  ROW(warp_limit, 0x204, read_write, "Warps per scheduler that swl lets issue") \
+  ROW(time_slice, 0x208, read_write, "Cycles without a warp's end after which the next warp goes first; 0 for never") \
+  ROW(active_warps, 0x20C, read_write, "With two_level: the size of each scheduler's active set") \
+  ROW(ccws_weight, 0x210, read_write, "With ccws: how strongly lost locality raises a score") \
+  ROW(dyncta_interval, 0x214, read_write, "With dyncta: cycles between decisions") \
+  ROW(dyncta_idle, 0x218, read_write, "With dyncta: idle cycles from which it adds a group") \
+  ROW(dyncta_memory_low, 0x21C, read_write, "With dyncta: cycles of waiting for memory below which it adds a group") \
+  ROW(dyncta_memory_high, 0x220, read_write, "With dyncta: cycles of waiting for memory from which it pauses a group") \
+  ROW(mascar_free_mshrs, 0x224, read_write, "With mascar: free MSHRs at or below which memory is saturated") \
+  ROW(caws_cpi, 0x228, read_write, "With caws: cycles that an instruction is taken to need") \
+  ROW(sample_interval, 0x22C, read_write, "With maws: cycles in a sample") \
+  ROW(stall_threshold, 0x230, read_write, "With maws: percentage of stalled cycles above which it lowers the limit") \
+  ROW(adaptive_interval, 0x234, read_write, "With adaptive: cycles between decisions") \
+  ROW(adaptive_refetches, 0x238, read_write, "With adaptive: lines fetched again from which it suspects thrashing") \
+  ROW(adaptive_stalls, 0x23C, read_write, "With adaptive: stalled cycles that confirm it") \
+  ROW(adaptive_busy, 0x240, read_write, "With adaptive: busy cycles below which it raises the limit")
 // clang-format on
 
 enum class Register : uint16_t {
@@ -99,8 +115,5 @@ inline constexpr int fault_bits = 4;
 // What a warp waits for, in debug_state.
 enum class WarpState : uint8_t { idle, ready, instruction, dependency, unit, barrier, throttled };
 inline constexpr int warp_state_bits = 3;
-
-// A policy's place is its number in the `policy` register, so new ones go last.
-inline constexpr auto policy_names = std::to_array<std::string_view>({"lrr", "gto", "swl"});
 
 }  // namespace heddle

@@ -36,6 +36,21 @@ struct Config {
     std::vector<std::string> policies{"lrr", "gto"};
     std::string policy = "gto";
     int warp_limit = 4;
+    int time_slice = 32768;
+    int active_warps = 6;
+    int ccws_weight = 8;
+    int dyncta_interval = 2048;
+    int dyncta_idle = 16;
+    int dyncta_memory_low = 128;
+    int dyncta_memory_high = 384;
+    int mascar_free_mshrs = 2;
+    int caws_cpi = 8;
+    int sample_interval = 1024;
+    int stall_threshold = 20;
+    int adaptive_interval = 512;
+    int adaptive_refetches = 20;
+    int adaptive_stalls = 150;
+    int adaptive_busy = 360;
   } scheduler;
   struct Icache {
     int size = 8192;
@@ -43,6 +58,8 @@ struct Config {
   } icache;
   struct Lsu {
     int queue = 8;
+    int lanes = 64;
+    bool coalescing = true;
   } lsu;
   struct L1 {
     int size = 8192;
@@ -51,6 +68,9 @@ struct Config {
     int mshrs = 16;
     int merges = 4;
     std::string index = "linear";
+    std::string replacement = "lru";
+    std::string on_write = "update";
+    int bypass_after = 0;
   } l1;
   struct GroupMemory {
     int size = 16384;

@@ -26,6 +26,8 @@ constexpr Range among(std::span<const std::string_view> names) { return {.names 
 
 constexpr Range flag;
 constexpr auto index_names = std::to_array<std::string_view>({"linear", "hashed"});
+constexpr auto replacement_names = std::to_array<std::string_view>({"lru", "fifo", "random"});
+constexpr auto write_names = std::to_array<std::string_view>({"update", "evict"});
 
 #define KEY(path, range, meaning) \
   {#path, [](Config& config) -> ConfigMember { return &config.path; }, range, meaning}
@@ -58,10 +60,40 @@ constexpr auto keys = std::to_array<Key>({
         "The policy in use, chosen through a register; naming one that is not listed adds it"),
     KEY(scheduler.warp_limit, between(1, 64),
         "Warps per scheduler that swl lets issue, chosen through a register"),
+    KEY(scheduler.time_slice, between(0, 65535),
+        "Cycles without a warp's end after which the next warp goes first, so that none starves; 0 "
+        "for never"),
+    KEY(scheduler.active_warps, between(1, 64),
+        "Warps in each scheduler's active set, for two_level"),
+    KEY(scheduler.ccws_weight, between(1, 63), "How strongly lost locality raises a score in ccws"),
+    KEY(scheduler.dyncta_interval, between(1, 65535), "Cycles between the decisions of dyncta"),
+    KEY(scheduler.dyncta_idle, between(1, 65535), "Idle cycles from which dyncta adds a group"),
+    KEY(scheduler.dyncta_memory_low, between(1, 65535),
+        "Cycles of waiting for memory below which dyncta adds a group"),
+    KEY(scheduler.dyncta_memory_high, between(1, 65535),
+        "Cycles of waiting for memory from which dyncta pauses a group"),
+    KEY(scheduler.mascar_free_mshrs, between(0, 64),
+        "Free MSHRs at or below which mascar takes memory to be saturated"),
+    KEY(scheduler.caws_cpi, between(0, 255), "Cycles that caws expects an instruction to need"),
+    KEY(scheduler.sample_interval, between(1, 65535), "Cycles in a sample of maws"),
+    KEY(scheduler.stall_threshold, between(0, 100),
+        "Percentage of a sample with the LSU stalled above which maws lets fewer warps load"),
+    KEY(scheduler.adaptive_interval, between(1, 65535), "Cycles between the decisions of adaptive"),
+    KEY(scheduler.adaptive_refetches, between(1, 65535),
+        "Lines fetched again in an interval, from which adaptive suspects thrashing"),
+    KEY(scheduler.adaptive_stalls, between(1, 65535),
+        "Cycles of an interval with the LSU stalled that confirm it"),
+    KEY(scheduler.adaptive_busy, between(1, 65535),
+        "Cycles of an interval with the LSU busy, below which adaptive lets more warps load"),
     KEY(icache.size, powers_of_two(512, 65536),
         "Bytes of each scheduler's direct-mapped instruction cache"),
     KEY(icache.line, powers_of_two(64, 256), "Bytes in a line of the instruction cache"),
     KEY(lsu.queue, powers_of_two(2, 16), "Memory instructions queued per scheduler"),
+    KEY(lsu.lanes, powers_of_two(1, 64),
+        "Lanes that the LSU serves in a beat, which sizes its crossbars; at most core.lanes are "
+        "built"),
+    KEY(lsu.coalescing, flag,
+        "Lanes that use one line share a request; without it each has its own"),
     KEY(l1.size, between(16, 262144),
         "Bytes of the L1 data cache; ways × line times a power of two"),
     KEY(l1.ways, between(1, 8), "Lines in a set"),
@@ -70,6 +102,10 @@ constexpr auto keys = std::to_array<Key>({
     KEY(l1.merges, powers_of_two(1, 16), "Loads that may wait on one MSHR"),
     KEY(l1.index, among(index_names),
         "How an address picks its set; hashing spreads power-of-two strides"),
+    KEY(l1.replacement, among(replacement_names), "Which line of a set a new one replaces"),
+    KEY(l1.on_write, among(write_names), "What a store does to a line that is present"),
+    KEY(l1.bypass_after, between(0, 63),
+        "Lines of one load after which those that miss bypass the L1; 0 keeps them all"),
     KEY(group_memory.size, multiples(256, 65536), "Bytes of group (__local) memory per core"),
     KEY(group_memory.banks, powers_of_two(1, 64), "Banks of group memory, each a word wide"),
     KEY(axi.data_width, powers_of_two(32, 512), "Bits of the AXI4 data bus; at most l1.line × 8"),

@@ -4,41 +4,26 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <map>
-#include <numeric>
 #include <sstream>
 
 #include "gen/config/keys.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
+#include "isa/support/spelling.h"
 
 namespace heddle {
 namespace {
-
-// `to` is in lower case, and the case of `from` does not count.
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced =
-          diagonal + (std::tolower(static_cast<unsigned char>(letter)) == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 const Key& find_key(std::string_view name, const std::string& origin) {
   // A key in the wrong section is as near as one with a letter wrong.
   const std::string_view leaf = name.substr(name.rfind('.') + 1);
   const auto distance = [&](const Key& key) {
     const size_t whole = edit_distance(name, key.name);
-    return std::pair(std::min(whole, 1 + 2 * edit_distance(leaf, key.leaf())), whole);
+    // Without a section to go by, the first of equals wins.
+    return std::pair(std::min(whole, 1 + 2 * edit_distance(leaf, key.leaf())),
+                     leaf == name ? 0 : whole);
   };
   const Key& nearest = *std::ranges::min_element(config_keys(), {}, distance);
   if (nearest.name == name) return nearest;

@@ -41,6 +41,16 @@ void trace_partition(Module& m, const Shape& s, int k, const Signal& core_id) {
   }
 }
 
+// Each scheduler learns its number, and what the policies of all of them report.
+void connect_policies(Module& m, const Shape& s) {
+  for (int k = 0; k < s.partitions; ++k) {
+    m.wire(partition_prefix(k) + "scheduler_id", s.partition_bits).drive(k);
+  }
+  m.wire("reports", s.partitions * report_bits).drive(gather(s.partitions, [&](int k) {
+    return m.wire(partition_prefix(k) + "own_report", report_bits);
+  }));
+}
+
 // Events that each partition reports are added up.
 void sum_events(Module& m, const Shape& s) {
   for (const CounterRow& row : counter_table) {
@@ -74,8 +84,10 @@ void core(Module& m, const Shape& s) {
   for (int k = 0; k < s.partitions; ++k) {
     add_unit(m, s, "partition", partition,
              {.prefix = partition_prefix(k),
-              .shared = {"core_id", "clock", "tuning", "icache", "l1", "probe"}});
+              .shared = {"core_id", "clock", "tuning", "icache", "l1", "probe", "start_group",
+                         "reports"}});
   }
+  if (s.policies_watch) connect_policies(m, s);
   add_unit(m, s, "instruction_cache", instruction_cache);
   add_unit(m, s, "barriers", barriers);
   add_unit(m, s, "lsu", lsu);

@@ -78,6 +78,12 @@ void decode(Module& m, const Shape& s) {
                                       {"is_lsu", legal & fields["is_lsu"]},
                                       {"is_control", ~legal | fields["controls"]},
                                       {"drains", ~legal | fields["drains"]}});
+  if (s.policies_watch) {
+    const Signal loads = decode_column("is_load", decoded["opcode"], 1,
+                                       [](Row row) { return row.form == Form::load; });
+    m.output("instruction_is_load", loads & ((fields["segment"] == named<Segment::global>()) |
+                                             (fields["segment"] == named<Segment::private_>())));
+  }
   m.output("decoded_is_control", decoded["is_control"]);
   m.output("instruction",
            decoded_layout(s) + Layout{{"writes", 1}, {"is_sfu", 1}, {"is_lsu", 1}, {"drains", 1}},

@@ -74,7 +74,15 @@ void instruction_buffer(Module& m, const Shape& s) {
   m.comment("A set of warps for each place.");
   const int flag_bits = s.buffer_depth * s.warps;
   const Signal filled = m.output("buffered", m.reg("buffered", {.width = flag_bits, .reset = 0}));
-  const Bundle needs = m.regs("needs", {{"sp", flag_bits}, {"sfu", flag_bits}, {"lsu", flag_bits}});
+  Bundle unit{{"sp", ~(instruction["is_sfu"] | instruction["is_lsu"] | is_control)},
+              {"sfu", instruction["is_sfu"]},
+              {"lsu", instruction["is_lsu"]}};
+  Layout flag_sets{{"sp", flag_bits}, {"sfu", flag_bits}, {"lsu", flag_bits}};
+  if (s.policies_watch) {
+    unit.set("l1_read", m.input("instruction_is_load"));
+    flag_sets.push_back({"l1_read", flag_bits});
+  }
+  const Bundle needs = m.regs("needs", flag_sets);
 
   const Signal decoding = m.input("fetched_as_set", s.warps);
   const Signal arriving = m.let("arriving", only_if(arrives, decoding));
@@ -83,9 +91,6 @@ void instruction_buffer(Module& m, const Shape& s) {
   m.when(arrives, [&] {
     instructions.write(concat({arriving_warp, tails.of_member(decoding)}), instruction);
     tails.advance(arriving);
-    const Bundle unit{{"sp", ~(instruction["is_sfu"] | instruction["is_lsu"] | is_control)},
-                      {"sfu", instruction["is_sfu"]},
-                      {"lsu", instruction["is_lsu"]}};
     for (const auto& [name, flags] : needs.members()) {
       flags.next((flags & ~written) | only_if(unit[name], written));
     }

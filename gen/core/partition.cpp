@@ -28,14 +28,15 @@ void partition(Module& m, const Shape& s) {
     lanes.next(0);
   });
 
-  m.export_nets({"core_id",      "clock",      "tuning",          "icache",
-                 "l1",           "lookup",     "fetched_valid",   "fetched_miss",
-                 "fetched_slot", "fetched_pc", "launch",          "launched",
-                 "preload",      "resident",   "at_barrier",      "barrier_released",
-                 "execute",      "lsu",        "control_fault",   "probe",
-                 "warp_report",  "event",      "collector_takes", "issue_warp",
-                 "issue_slot",   "issue_pc",   "issue_mask",      "sp_write",
-                 "late_write"});
+  m.export_nets({"core_id",      "clock",        "tuning",          "icache",
+                 "l1",           "lookup",       "fetched_valid",   "fetched_miss",
+                 "fetched_slot", "fetched_pc",   "launch",          "launched",
+                 "preload",      "resident",     "at_barrier",      "barrier_released",
+                 "execute",      "lsu",          "control_fault",   "probe",
+                 "warp_report",  "event",        "collector_takes", "issue_warp",
+                 "issue_slot",   "issue_pc",     "issue_mask",      "sp_write",
+                 "late_write",   "scheduler_id", "start_group",     "own_report",
+                 "reports"});
 }
 
 }  // namespace heddle::gen

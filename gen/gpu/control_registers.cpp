@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "gen/config/tuning.h"
 #include "gen/gpu/units.h"
 #include "isa/counters.h"
 #include "isa/registers.h"
@@ -13,10 +14,6 @@ Label label_of(Register offset) {
     name += static_cast<char>(std::toupper(c));
   }
   return {name, static_cast<uint64_t>(offset)};
-}
-
-uint64_t policy_number(const std::string& name) {
-  return static_cast<uint64_t>(std::ranges::find(policy_names, name) - policy_names.begin());
 }
 
 // The registers that describe the hardware.
@@ -193,8 +190,11 @@ void control_registers(Module& m, const Shape& s) {
   setting(Register::debug_warp, "debug_warp", 0, s.core_warp_bits);
   setting(Register::policy, "tuning_policy", 0, 8,
           policy_number(s.config.scheduler.policies.front()));
-  setting(Register::warp_limit, "tuning_warp_limit", 0, 8,
-          static_cast<uint64_t>(Config::Scheduler{}.warp_limit));
+  for (const Tuning& row : tuning_table) {
+    if (!row.is_built(s.config.scheduler)) continue;
+    setting(row.offset, "tuning_" + std::string(row.name), 0, row.bits,
+            static_cast<uint64_t>(Config::Scheduler{}.*row.value));
+  }
   m.output("abort", m.delay("abort", map.written(Register::control) & map.data()[0]));
 
   const Signal faulted = record_fault(m, s, map);

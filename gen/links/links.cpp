@@ -1,5 +1,6 @@
 #include "gen/links/links.h"
 
+#include "gen/config/tuning.h"
 #include "gen/links/opcodes.h"
 #include "isa/registers.h"
 
@@ -67,7 +68,27 @@ Layout fault_link(const Shape& s, int warp_bits) {
           {"pc", pc_bits},       {"address", address_bits}};
 }
 
-Layout tuning_link() { return {{"policy", 8}, {"warp_limit", 8}}; }
+Layout tuning_link(const Shape& s) {
+  Layout layout{{"policy", 8}};
+  for (const Tuning& row : tuning_table) {
+    if (row.is_built(s.config.scheduler)) layout.push_back({std::string(row.name), row.bits});
+  }
+  return layout;
+}
+
+Layout l1_link(const Shape& s) {
+  Layout events{{"hit", 1}, {"miss", 1}, {"stall", 1}};
+  if (!s.policies_watch) return events;
+  return events + Layout{{"merge", 1},
+                         {"first", 1},
+                         {"warp", s.core_warp_bits},
+                         {"line", s.line_bits},
+                         {"evicts", 1},
+                         {"evicted_warp", s.core_warp_bits},
+                         {"evicted_line", s.line_bits},
+                         {"free_mshrs", count_bits(s.config.l1.mshrs)},
+                         {"awaited_by", s.core_warps}};
+}
 
 Layout probe_link(const Shape& s) {
   return {{"state", warp_state_bits}, {"depth", s.lane_bits}, {"pc", pc_bits}, {"mask", s.lanes}};

@@ -30,7 +30,11 @@ Layout launch_link(const Shape& s);
 Layout preload_link(const Shape& s);
 Layout fault_link(const Shape& s, int warp_bits);
 // The registers that steer the schedulers.
-Layout tuning_link();
+Layout tuning_link(const Shape& s);
+// What the L1 did in the previous cycle, for the scheduling policies.
+Layout l1_link(const Shape& s);
+// The width of what a scheduler's policy may tell the other schedulers each cycle.
+inline constexpr int report_bits = 8;
 // A warp's state for the debug registers.
 Layout probe_link(const Shape& s);
 

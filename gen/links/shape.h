@@ -4,6 +4,7 @@
 #include "gen/config/config.h"
 #include "gen/hdl/logic.h"
 #include "isa/dispatch.h"
+#include "isa/policies.h"
 
 namespace heddle::gen {
 
@@ -34,6 +35,10 @@ struct Shape {
   int core_warps = warps * partitions;
   int core_warp_bits = warp_bits + partition_bits;
   int group_bits = index_bits(target.groups);
+  // The policies after swl watch the L1, the warps and each other, which takes hardware of its own.
+  bool policies_watch = std::ranges::any_of(config.scheduler.policies, [](const std::string& name) {
+    return policy_number(name) > policy_number("swl");
+  });
 
   int buffer_depth = config.core.ibuffer;
   int entries = config.core.scoreboard;
@@ -43,6 +48,11 @@ struct Shape {
   int register_bank_bits = index_bits(register_banks);
   int bank_rows = target.register_rows / register_banks;
   int row_bits = index_bits(bank_rows);
+
+  // The LSU takes a warp's lanes in beats.
+  int beat_lanes = std::min(config.lsu.lanes, lanes);
+  int beat_lane_bits = index_bits(beat_lanes);
+  int lane_beat_bits = lane_bits - beat_lane_bits;  // Of a beat's number.
 
   int bus_bits = config.axi.data_width;
   int bus_bytes = bus_bits / 8;
@@ -56,6 +66,7 @@ struct Shape {
   int sets = config.l1.size / (ways * line_bytes);
   int set_bits = index_bits(sets);
   int way_bits = index_bits(ways);
+  int bypass_bits = config.l1.bypass_after > 0 ? 1 : 0;
 
   int group_banks = config.group_memory.banks;
   int group_address_bits = index_bits(config.group_memory.size);

@@ -6,10 +6,19 @@ namespace {
 
 // For each lane, the bank and the byte within its word.
 Signal places_of(const Shape& s, const Bundle& pass, const Signal& bank_mask) {
-  return gather(s.lanes, [&](int lane) {
+  return gather(s.beat_lanes, [&](int lane) {
     const Signal offset = pass["offsets"].part(lane, lane_offset_bits(s));
     return concat({offset.from(2).resize(s.bank_bits) & bank_mask, offset.slice(0, 2)});
   });
+}
+
+// Whether the pass's instruction has had `l1.bypass_after` passes before it.
+Signal is_late_line(Module& m, const Shape& s, const Bundle& pass, const Signal& passes) {
+  const int kept = s.config.l1.bypass_after;
+  const Signal before = m.reg("passes_before", {.width = count_bits(kept), .reset = 0});
+  m.when(passes,
+         [&] { before.next(only_if(~pass["last"], mux(before == kept, before, before + 1))); });
+  return m.let("is_late", before == kept);
 }
 
 // What the pass does in this cycle; at most one holds.
@@ -39,14 +48,15 @@ void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
   m.output("l1_hit", m.wire("event_l1_hits"));
   m.output("l1_miss", m.wire("event_l1_misses"));
 
-  const Signal traced = m.let("traced", does.hits | does.misses | does.stores | does.fences |
+  const Signal fence_ends = s.beat_lanes == s.lanes ? does.fences : does.fences & pass["last"];
+  const Signal traced = m.let("traced", does.hits | does.misses | does.stores | fence_ends |
                                             does.uses_group | does.begins_update);
   const Bundle record =
       m.stage("trace_access", traced,
               {{"slot", pass["slot"]},
                {"warp", pass["warp"]},
                {"pc", pass["pc"]},
-               {"mask", pass["lanes"]},
+               {"mask", in_warp(s, pass["beat"], pass["lanes"])},
                {"kind", kind},
                {"address",
                 only_if(~pass["is_fence"], concat({pass["line"], zeros(s.line_offset_bits)}))}})
@@ -60,7 +70,8 @@ void access_control(Module& m, const Shape& s) {
   m.describe(
       "Access control: each cycle, gives the data banks to a replay, a fill or a pass, in that "
       "order "
-      "of priority. The L1 is non-blocking and write-through; a store updates a line that is "
+      "of priority. The L1 is non-blocking and write-through; a store updates or evicts a line "
+      "that is "
       "present and allocates none, and an atomic drops its line.\n\n"
       "Latency: one cycle. Misses and stores go to the memory port at most every other cycle.\n"
       "Hazards: a store or atomic waits while its line is being fetched, so a fill is never stale. "
@@ -71,8 +82,10 @@ void access_control(Module& m, const Shape& s) {
   const Bundle tags =
       m.input("tags", Layout{{"current", 1}, {"emptying", 1}, {"hit", 1}, {"way", s.way_bits}});
   const Bundle mshr = m.input("mshr", Layout{{"pending", 1}, {"room", 1}, {"recording", 1}});
-  const Bundle fill =
-      m.input("fill", Layout{{"waits", 1}, {"line", s.line_bits}, {"set", s.set_bits}});
+  const Bundle fill = m.input(
+      "fill",
+      Layout{
+          {"waits", 1}, {"line", s.line_bits}, {"set", s.set_bits}, {"bypasses", s.bypass_bits}});
   const Bundle replay = m.input("replay", delivery_layout(s) + Layout{{"valid", 1}});
   const Bundle update = m.input("update", Layout{{"may_begin", 1}, {"may_end", 1}});
   const Signal core = m.input("core_id", s.core_bits);
@@ -86,6 +99,7 @@ void access_control(Module& m, const Shape& s) {
   const Signal replays = m.output("replay_starts", banks_free & replay["valid"]);
   const Signal fills = m.output("fill_starts", banks_free & fill["waits"] & ~replay["valid"] &
                                                    ~mshr["recording"] & ~tags["emptying"]);
+  const Signal keeps = m.output("fill_keeps", fills & none(fill["bypasses"]));
   const Signal turn = m.let(
       "turn", pass["valid"] & banks_free & ~replay["valid"] & ~fill["waits"] & tags["current"]);
 
@@ -117,12 +131,15 @@ void access_control(Module& m, const Shape& s) {
   const Signal surely_passes = m.output(
       "pass_ready", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end)));
   const Signal passes = m.output("pass_leaves", surely_passes | does.hits);
-  m.output("tags_touch", turn & is_global);
-  m.output("tags_drop", does.begins_update & ~pass["in_group"]);
+  const bool evicts = s.config.l1.on_write == "evict";
+  m.output("tags_touch", turn & (evicts ? is_load : is_global));
+  m.output("tags_drop",
+           (does.begins_update & ~pass["in_group"]) | (evicts ? does.stores : zeros(1)));
   m.output("tags_empty", does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq)));
 
   m.output("store_operands_used", surely_passes & pass["last"] & (pass["is_store"] | is_atomic));
 
+  const Signal is_late = s.bypass_bits > 0 ? is_late_line(m, s, pass, passes) : Signal();
   const Signal valid = m.reg("command_valid", {.reset = 0});
   const Bundle command = m.regs("command", payload(command_link(s)));
   m.when(banks_free, [&] {
@@ -135,7 +152,7 @@ void access_control(Module& m, const Shape& s) {
                                   {"is_atomic", 1}});
     m.when(replay["valid"],
            [&] {
-             // The set and way are still the fill's.
+             // The set, way and bypass are still the fill's.
              command.only(delivery_layout(s) + nothing.layout()).next(replay.with(nothing));
              command["reads"].next(1);
            })
@@ -146,6 +163,7 @@ void access_control(Module& m, const Shape& s) {
                      command["lanes"].next(0);
                      command["set"].next(fill["set"]);
                      command["way"].next(tags["way"]);
+                     command["bypasses"].next(fill["bypasses"]);
                    })
         .else_when(pass["valid"], [&] {
           const Signal writes_back =
@@ -161,10 +179,12 @@ void access_control(Module& m, const Shape& s) {
                {"first", pass["first"] & ~writes_back},
                {"missed", is_plain & ~pass["in_group"] & ~pass["is_store"] & ~tags["hit"]},
                {"reads", ~writes & ~pass["is_fence"]},
-               {"writes_l1", pass["is_store"] & ~pass["in_group"] & tags["hit"]},
+               {"writes_l1",
+                evicts ? zeros(1) : pass["is_store"] & ~pass["in_group"] & tags["hit"]},
                {"writes_group", writes & pass["in_group"]},
                {"is_atomic", is_atomic},
-               {"way", tags["way"]}}));
+               {"way", tags["way"]},
+               {"bypasses", only_if(is_load & ~tags["hit"], is_late)}}));
         });
   });
   m.output("command", command_link(s), command.with({{"valid", valid}}));
@@ -184,8 +204,8 @@ void access_control(Module& m, const Shape& s) {
   m.output("l1_stall", m.output("event_lsu_stall_cycles",
                                 m.delay("event_lsu_stall_cycles", pass["valid"] & ~passes)));
   const Bundle filled =
-      m.stage("trace_fill", fills, {{"address", concat({fill["line"], zeros(s.line_offset_bits)})}})
-          .with({{"core", core}, {"valid", m.delay("trace_fill_valid", fills)}});
+      m.stage("trace_fill", keeps, {{"address", concat({fill["line"], zeros(s.line_offset_bits)})}})
+          .with({{"core", core}, {"valid", m.delay("trace_fill_valid", keeps)}});
   m.output("trace_fill", filled.layout(), filled);
 }
 

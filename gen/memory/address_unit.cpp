@@ -136,12 +136,13 @@ void address_unit(Module& m, const Shape& s) {
     return translated.part(lane, address_bits).from(s.line_offset_bits);
   };
   m.comment("Whether the access is sure to be a single request: see the coalescer.");
-  const Signal undivided =
-      m.let("undivided",
-            ~added["is_atomic"] & (added["in_group"] | added["is_fence"] |
-                                   (all(added["mask"]) & all(gather(s.lanes - 1, [&](int lane) {
-                                      return line(lane) == line(lane + 1);
-                                    })))));
+  const Signal in_one_line =
+      splits_lines(s) ? zeros(1) : all(added["mask"]) & all(gather(s.lanes - 1, [&](int lane) {
+                                     return line(lane) == line(lane + 1);
+                                   }));
+  const Signal in_one_beat =
+      s.beat_lanes == s.lanes ? added["in_group"] | added["is_fence"] : zeros(1);
+  const Signal undivided = m.let("undivided", ~added["is_atomic"] & (in_one_beat | in_one_line));
 
   const Bundle access = m.regs("access", payload(access_link(s)));
   const Bundle fault = m.regs(
@@ -149,9 +150,9 @@ void address_unit(Module& m, const Shape& s) {
   m.when(checks, [&] { access_valid.next(0); });
   m.comment("Check stage.");
   m.when(checks & added_valid & ~halted, [&] {
-    const Signal first = m.let("first", lowest(added["mask"]));
-    access.next(added.with(
-        {{"addresses", translated}, {"undivided", undivided}, {"first_lane", index_of(first)}}));
+    const Signal first = leader_of(m, s, "first", added["mask"], added["is_store"]);
+    access.next(
+        added.with({{"addresses", translated}, {"undivided", undivided}, {"first_lane", first}}));
     access_valid.next(none(wrong));
     halted.next(any(wrong));
     const Signal culprit = m.let("culprit", lowest(wrong));

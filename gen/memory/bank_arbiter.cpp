@@ -13,13 +13,13 @@ void bank_arbiter(Module& m, const Shape& s) {
   const Signal pass_ready = m.input("pass_ready");
 
   const Signal valid = m.reg("pass_valid", {.reset = 0});
-  const Signal served = m.reg("served", {.width = s.lanes, .reset = 0});
+  const Signal served = m.reg("served", {.width = s.beat_lanes, .reset = 0});
   const Signal pending = m.let("pending", request["lanes"] & ~served);
   const Signal contends =
       m.let("contends", request["valid"] & (request["in_group"] | request["is_store"]) &
                             ~request["is_atomic"] & ~request["is_fence"]);
   const auto meets = [&](const Signal& lanes, const char* relation) {
-    return only_if(contends, gather(s.lanes, [&](int lane) {
+    return only_if(contends, gather(s.beat_lanes, [&](int lane) {
                      return lane == 0 ? zeros(1)
                                       : any(lanes.slice(0, lane) & request[Name(relation, lane)]);
                    }));
@@ -48,7 +48,7 @@ void bank_arbiter(Module& m, const Shape& s) {
       for (int bank = 0; bank < s.banks; ++bank) {
         Signal here = drivers;
         for (int bit = 0; bit < s.bank_bits; ++bit) {
-          const Signal plane = request["bank_bits"].part(bit, s.lanes);
+          const Signal plane = request["bank_bits"].part(bit, s.beat_lanes);
           here = here & ((bank >> bit & 1) != 0 ? plane : ~plane);
         }
         by_bank.push_back(m.let({"driver_of_bank", bank}, here));

@@ -4,9 +4,9 @@ namespace heddle::gen {
 
 void coalescer(Module& m, const Shape& s) {
   m.describe(
-      "Coalescer: splits an access into requests. The lowest lane that is left leads, and takes "
-      "along the lanes in its line. Group memory is one request, and an atomic has one for each "
-      "lane.\n\n"
+      "Coalescer: splits an access into requests. One of the lanes that are left leads, and takes "
+      "along those of its beat that share its line, unless coalescing is off. Group memory is one "
+      "request a beat, and an atomic has one for each lane.\n\n"
       "Latency: one cycle, a request each cycle. An access that is divided, or has "
       "inactive lanes in global memory, takes a cycle more.\n"
       "Hazards: none. It holds two requests, so that a stall reaches the address unit a cycle "
@@ -23,16 +23,22 @@ void coalescer(Module& m, const Shape& s) {
   const Signal resumes = m.reg("resumes", {.reset = 0});
   const Signal next_leader = m.reg("next_leader", {s.lane_bits});
   const Signal leader = m.let("leader", mux(resumes, next_leader, access["first_lane"]));
-  const Signal leading = m.let("leading", access["addresses"].part(leader, address_bits));
-  const auto address = [&](int lane) { return access["addresses"].part(lane, address_bits); };
-  const Signal in_line = gather(s.lanes, [&](int lane) {
+  const Signal beat = leader.from(s.beat_lane_bits);
+  const Signal addresses = of_beat(m, s, "beat_addresses", access["addresses"], beat);
+  const Signal in_beat = of_beat(m, s, "in_beat", pending, beat);
+  const Signal leader_in_beat = leader.slice(0, s.beat_lane_bits);
+  const Signal leading = m.let("leading", addresses.part(leader_in_beat, address_bits));
+  const auto address = [&](int lane) { return addresses.part(lane, address_bits); };
+  const Signal alone = one_hot(leader_in_beat, s.beat_lanes);
+  const Signal in_line = gather(s.beat_lanes, [&](int lane) {
     return address(lane).from(s.line_offset_bits) == leading.from(s.line_offset_bits);
   });
   const Signal lanes =
-      m.let("lanes", mux(access["is_atomic"], one_hot(leader, s.lanes),
-                         mux(~access["valid"] | access["in_group"] | access["is_fence"], pending,
-                             pending & in_line)));
-  const Signal last = m.let("last", lanes == pending);
+      m.let("lanes", mux(access["is_atomic"], alone,
+                         mux(~access["valid"] | access["in_group"] | access["is_fence"], in_beat,
+                             s.config.lsu.coalescing ? in_beat & in_line : alone)));
+  const Signal taken = in_warp(s, beat, lanes);
+  const Signal last = m.let("last", taken == pending);
   const Signal& moves = requests.has_room();
   m.comment(
       "`last` comes too late to steer the earlier stages. Unless they could tell that an access is "
@@ -55,36 +61,37 @@ void coalescer(Module& m, const Shape& s) {
   const Bundle request = requests.tail();
   requests.update(moves & offered, requests.holds_any() & request_ready);
   m.when(moves & offered, [&] {
-    served.next(only_if(~last, served | lanes));
+    served.next(only_if(~last, served | taken));
     resumes.next(~last);
-    const Signal left = m.let("left", pending & ~lanes);
-    next_leader.next(index_of(m.let("first_left", lowest(left))));
+    const Signal left = m.let("left", pending & ~taken);
+    next_leader.next(leader_of(m, s, "first_left", left, access["is_store"]));
     request.only(memory_operation(s)).next(access);
+    request["beat"].next(beat);
     request["lanes"].next(lanes);
     request["first"].next(~resumes);
     request["last"].next(last);
     request["line"].next(leading.from(s.line_offset_bits));
-    request["offsets"].next(gather(s.lanes, offset));
+    request["offsets"].next(gather(s.beat_lanes, offset));
     // Every lane of a global load can read its word of the line, so only these have conflicts.
     m.when(access["in_group"] | access["is_store"] | access["is_atomic"], [&] {
       m.comment("One set of lanes for each bit of the bank's number.");
       const Signal planes =
           m.let("bank_bits", gather(s.bank_bits, [&](int bit) {
                   return only_if(bank_mask[bit],
-                                 gather(s.lanes, [&](int lane) { return bank(lane)[bit]; }));
+                                 gather(s.beat_lanes, [&](int lane) { return bank(lane)[bit]; }));
                 }));
       request["bank_bits"].next(planes);
       m.comment("Loads of one word share it; stores share only the very same address.");
       const Signal compared =
           m.let("compared", concat({ones(offset_bits - 2), repeat(access["is_store"], 2)}));
       std::vector<Signal> keys;
-      keys.reserve(static_cast<size_t>(s.lanes));
-      for (int lane = 0; lane < s.lanes; ++lane)
+      keys.reserve(static_cast<size_t>(s.beat_lanes));
+      for (int lane = 0; lane < s.beat_lanes; ++lane)
         keys.push_back(m.let({"key", lane}, address(lane).slice(0, offset_bits) & compared));
-      for (int lane = 1; lane < s.lanes; ++lane) {
+      for (int lane = 1; lane < s.beat_lanes; ++lane) {
         Signal same_bank = ones(lane);
         for (int bit = 0; bit < s.bank_bits; ++bit) {
-          const Signal plane = planes.part(bit, s.lanes);
+          const Signal plane = planes.part(bit, s.beat_lanes);
           same_bank = same_bank & mux(plane[lane], plane.slice(0, lane), ~plane.slice(0, lane));
         }
         request[Name("same_bank", lane)].next(same_bank);

@@ -22,10 +22,19 @@ void data_banks(Module& m, const Shape& s) {
 
   const WideRam lines(m, "lines", s.line_bytes * 8, s.ways * s.sets);
   const Signal line = concat({command["way"], command["set"]});
-  const Signal line_read = m.output("words_of_line", m.reg("words_of_line", {s.line_bytes * 8}));
-  m.when(reads & ~command["in_group"] & ~command["missed"],
-         [&] { line_read.next(lines.word(line)); });
-  m.when(command["valid"] & command["writes_l1"], [&] {
+  const Signal reads_line = reads & ~command["in_group"] & ~command["missed"];
+  const Signal bypasses = any(command["bypasses"]);
+  Signal line_read = m.stage("cached", reads_line, {{"line", lines.word(line)}})["line"];
+  if (s.bypass_bits > 0) {
+    m.comment("A line that bypasses the cache stays here while its loads are replayed.");
+    const Bundle passing =
+        m.stage("passing", command["valid"] & moves & command["writes_l1"] & bypasses,
+                {{"line", data.slice(0, line_read.width())}});
+    const Signal is_read = m.stage("passing", reads_line, {{"is_read", bypasses}})["is_read"];
+    line_read = mux(is_read, passing["line"], line_read);
+  }
+  m.output("words_of_line", line_read);
+  m.when(command["valid"] & command["writes_l1"] & ~bypasses, [&] {
     for (int byte = 0; byte < s.line_bytes; ++byte) write_byte(lines.part(line, byte, 8), byte);
   });
 

@@ -22,13 +22,14 @@ Layout access_link(const Shape& s) {
 
 Layout request_link(const Shape& s) {
   Layout layout = Layout{{"valid", 1}} + memory_operation(s) +
-                  Layout{{"lanes", s.lanes},
+                  Layout{{"beat", s.lane_beat_bits},
+                         {"lanes", s.beat_lanes},
                          {"first", 1},
                          {"last", 1},
                          {"line", s.line_bits},
-                         {"offsets", s.lanes * lane_offset_bits(s)},
-                         {"bank_bits", s.bank_bits * s.lanes}};
-  for (int lane = 1; lane < s.lanes; ++lane) {
+                         {"offsets", s.beat_lanes * lane_offset_bits(s)},
+                         {"bank_bits", s.bank_bits * s.beat_lanes}};
+  for (int lane = 1; lane < s.beat_lanes; ++lane) {
     layout.push_back({Name("same_bank", lane), lane});
     layout.push_back({Name("same_word", lane), lane});
   }
@@ -37,28 +38,42 @@ Layout request_link(const Shape& s) {
 
 Layout pass_link(const Shape& s) {
   return Layout{{"valid", 1}} + memory_operation(s) +
-         Layout{{"lanes", s.lanes},
+         Layout{{"beat", s.lane_beat_bits},
+                {"lanes", s.beat_lanes},
                 {"first", 1},
                 {"last", 1},
                 {"line", s.line_bits},
                 {"set", s.set_bits},
-                {"offsets", s.lanes * lane_offset_bits(s)},
+                {"offsets", s.beat_lanes * lane_offset_bits(s)},
                 {"banks_used", s.banks},
-                {"bank_lanes", s.banks * s.lane_bits}};
+                {"bank_lanes", s.banks * s.beat_lane_bits}};
 }
 
 Layout delivery_layout(const Shape& s) {
-  return {{"slot", s.slot_bits}, {"warp", s.core_warp_bits},
-          {"d", register_bits},  {"entry", s.entry_bits},
-          {"size", 2},           {"is_signed", 1},
-          {"lanes", s.lanes},    {"places", s.lanes * (s.bank_bits + 2)}};
+  return {{"slot", s.slot_bits},
+          {"warp", s.core_warp_bits},
+          {"d", register_bits},
+          {"entry", s.entry_bits},
+          {"size", 2},
+          {"is_signed", 1},
+          {"beat", s.lane_beat_bits},
+          {"lanes", s.beat_lanes},
+          {"places", s.beat_lanes * (s.bank_bits + 2)}};
 }
 
 Layout command_link(const Shape& s) {
   return Layout{{"valid", 1}} + delivery_layout(s) +
-         Layout{{"mask", s.lanes},   {"first", 1},        {"missed", 1},   {"reads", 1},
-                {"writes_l1", 1},    {"writes_group", 1}, {"in_group", 1}, {"is_atomic", 1},
-                {"set", s.set_bits}, {"way", s.way_bits}};
+         Layout{{"mask", s.lanes},
+                {"first", 1},
+                {"missed", 1},
+                {"reads", 1},
+                {"writes_l1", 1},
+                {"writes_group", 1},
+                {"in_group", 1},
+                {"is_atomic", 1},
+                {"set", s.set_bits},
+                {"way", s.way_bits},
+                {"bypasses", s.bypass_bits}};
 }
 
 Layout own_order_link() {
@@ -69,6 +84,30 @@ Layout order_link(const Shape& s) {
   const int beat_bits = index_bits(s.line_beats);
   return {{"valid", 1},          {"write", 1},         {"is_store", 1},    {"is_atomic", 1},
           {"line", s.line_bits}, {"first", beat_bits}, {"last", beat_bits}};
+}
+
+bool splits_lines(const Shape& s) { return s.beat_lanes < s.lanes || !s.config.lsu.coalescing; }
+
+Signal leader_of(Module& m, const Shape& s, const Name& name, const Signal& lanes,
+                 const Signal& is_store) {
+  const Signal low = m.let(name, lowest(lanes));
+  if (!splits_lines(s)) return index_of(low);
+  // Of stores to one address the lowest lane's stays, so it must come last.
+  const Signal high =
+      m.let(name.dot("from_top"),
+            gather(s.lanes, [&](int lane) { return lanes[lane] & none(lanes.from(lane + 1)); }));
+  return mux(is_store, index_of(high), index_of(low));
+}
+
+Signal of_beat(Module& m, const Shape& s, const Name& name, const Signal& by_lane,
+               const Signal& beat) {
+  if (s.beat_lanes == s.lanes) return by_lane;
+  return m.let(name, by_lane.part(beat, by_lane.width() / s.lanes * s.beat_lanes));
+}
+
+Signal in_warp(const Shape& s, const Signal& beat, const Signal& lanes) {
+  if (s.beat_lanes == s.lanes) return lanes;
+  return gather(s.lanes / s.beat_lanes, [&](int at) { return only_if(beat == at, lanes); });
 }
 
 Signal set_of(const Shape& s, const Signal& line) {

@@ -46,7 +46,7 @@ void load_return(Module& m, const Shape& s) {
   const Bundle crossed = m.stage("crossed", moves & banked_valid, banked);
   const Signal words =
       m.stage("crossed", moves & banked_valid & banked["reads"] & any(banked["lanes"]),
-              {{"words", gather(s.lanes, [&](int lane) {
+              {{"words", gather(s.beat_lanes, [&](int lane) {
                   return by_bank.part(banked["places"].part(lane, place_bits).from(2), word_bits);
                 })}})["words"];
   m.output("old_word_valid",
@@ -59,14 +59,17 @@ void load_return(Module& m, const Shape& s) {
   m.when(moves, [&] { loaded_valid.next(0); });
   m.comment("Result stage.");
   m.when(moves & crossed_valid & (crossed["first"] | any(crossed["lanes"])), [&] {
-    const Signal left =
-        m.let("left", mux(crossed["first"], crossed["mask"], lacks) & ~crossed["lanes"]);
+    const Signal lanes = in_warp(s, crossed["beat"], crossed["lanes"]);
+    const Signal left = m.let("left", mux(crossed["first"], crossed["mask"], lacks) & ~lanes);
     lacks.next(left);
     loaded_valid.next(mux(crossed["reads"], any(crossed["lanes"]), none(left)));
-    loaded.without("data").next(crossed.with(
-        {{"mask", crossed["lanes"]}, {"writes", crossed["reads"]}, {"last", none(left)}}));
-    m.when(crossed["size"][1], [&] { loaded["data"].next(words); }).otherwise([&] {
-      loaded["data"].next(gather(s.lanes, [&](int lane) {
+    loaded.without("data").next(
+        crossed.with({{"mask", lanes}, {"writes", crossed["reads"]}, {"last", none(left)}}));
+    const auto deliver = [&](const Signal& data) {
+      loaded["data"].next(repeat(data, s.lanes / s.beat_lanes));
+    };
+    m.when(crossed["size"][1], [&] { deliver(words); }).otherwise([&] {
+      deliver(gather(s.beat_lanes, [&](int lane) {
         const Signal word = words.part(lane, word_bits);
         const Signal at = crossed["places"].part(lane, place_bits);
         const Signal half = m.let({"half", lane}, mux(at[1], word.part(1, 16), word.part(0, 16)));

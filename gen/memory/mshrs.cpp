@@ -8,6 +8,7 @@ namespace {
 struct Waiters {
   Table loads;
   Ram last;
+  Ram bypasses;  // Whether the line is to stay out of the cache, as its first load decides.
 };
 
 void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiters& waiters,
@@ -18,7 +19,8 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
       m.input("pass", Layout{{"valid", 1}, {"line", s.line_bits}, {"enters", 1}, {"misses", 1}});
   const Signal entering_line = m.input("request_line", s.line_bits);
   const Signal refreshes = m.input("tags_stale");
-  const Bundle command = m.input("command", delivery_layout(s));
+  const Bundle command =
+      m.input("command", delivery_layout(s) + Layout{{"bypasses", s.bypass_bits}});
 
   const Signal recording = m.output("mshr_recording", m.delay("mshr_recording", pass["misses"]));
   const Signal takes = m.reg("takes", {.reset = 0});
@@ -56,6 +58,9 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
     waiters.loads.write(concat({record["at"], load}), command);
     waiters.last[record["at"]].next(load);
     crowded.next(crowded_next);
+    if (s.bypass_bits > 0) {
+      m.when(~record["joins"], [&] { waiters.bypasses[record["at"]].next(command["bypasses"]); });
+    }
   });
 }
 
@@ -120,7 +125,9 @@ void mshrs(Module& m, const Shape& s) {
   const Signal fills = m.input("fill_starts");
   const LineRing ring(m, s, count);
   const Waiters waiters{.loads = Table(m, "loads", delivery_layout(s), count * merges, false),
-                        .last = m.ram("last_loads", {.width = index_bits(merges), .depth = count})};
+                        .last = m.ram("last_loads", {.width = index_bits(merges), .depth = count}),
+                        .bypasses = m.ram("bypasses", {.width = s.bypass_bits, .depth = count})};
+  m.output("fill_bypasses", waiters.bypasses[ring.oldest()]);
   record_misses(m, s, ring, waiters, fills);
   collect_line(m, s, ring, fills);
   replay_loads(m, s, ring.oldest(), waiters, fills);

@@ -41,7 +41,10 @@ void store_path(Module& m, const Shape& s) {
 
   m.comment("One lane's operands, for an atomic.");
   const Signal lane = m.let("lane", index_of(pass["lanes"]));
-  const Bundle all_lanes = m.let("lanes", operands);
+  Bundle all_lanes = m.let("lanes", operands);
+  for (const std::string name : {"b", "c"}) {
+    all_lanes.set(name, of_beat(m, s, "beat_" + name, all_lanes[name], pass["beat"]));
+  }
   const Bundle chosen = m.regs("update_operand", {{"b", word_bits}, {"c", word_bits}});
   m.output("update_operand", chosen.layout(), chosen);
 
@@ -52,7 +55,7 @@ void store_path(Module& m, const Shape& s) {
       m.output("group_rows", m.reg("group_rows", {s.group_banks * s.group_row_bits}));
   const Signal banks_used =
       m.output("group_banks_used", m.reg("group_banks_used", {s.group_banks}));
-  const auto winner = [&](int bank) { return pass["bank_lanes"].part(bank, s.lane_bits); };
+  const auto winner = [&](int bank) { return pass["bank_lanes"].part(bank, s.beat_lane_bits); };
   m.comment("Access control decides too late to enable so many registers, so they load in case.");
   m.when(moves & fill_waits,
          [&] {
@@ -61,7 +64,7 @@ void store_path(Module& m, const Shape& s) {
          })
       .else_when(
           moves & pass["valid"] & (pass["in_group"] | pass["is_store"] | pass["is_atomic"]), [&] {
-            const Signal padded = m.let("padded_offsets", gather(s.lanes, [&](int i) {
+            const Signal padded = m.let("padded_offsets", gather(s.beat_lanes, [&](int i) {
                                           return pass["offsets"].part(i, offset_bits).resize(16);
                                         }));
             std::vector<Signal> offsets;
@@ -84,7 +87,7 @@ void store_path(Module& m, const Shape& s) {
               m.comment(
                   "A byte or halfword is repeated across the word; the strobes pick its place.");
               const Signal words = m.let(
-                  "words", gather(s.lanes, [&](int i) {
+                  "words", gather(s.beat_lanes, [&](int i) {
                     const Signal b = all_lanes["b"].part(i, word_bits);
                     const Signal spread =
                         mux(is_word, b,

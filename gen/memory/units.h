@@ -17,6 +17,7 @@ void access_control(Module& m, const Shape& s);
 void store_path(Module& m, const Shape& s);
 void data_banks(Module& m, const Shape& s);
 void load_return(Module& m, const Shape& s);
+void l1_monitor(Module& m, const Shape& s);
 
 void memory_port(Module& m, const Shape& s);
 void request_order(Module& m, const Shape& s);
@@ -31,8 +32,9 @@ inline constexpr int front_places = 5;
 Layout memory_operation(const Shape& s);
 // A warp's instruction, with each lane's address in global or group memory.
 Layout access_link(const Shape& s);
-// The lanes of an access that lie in one line, or in group memory. For each lane: the address
-// within the line or memory, its bank, and the lower lanes that share the bank and the word.
+// The lanes of one beat of an access that lie in one line, or in group memory. For each lane: the
+// address within the line or memory, its bank, and the lower lanes that share the bank and the
+// word.
 Layout request_link(const Shape& s);
 // The lanes of a request that the banks can serve in one cycle, and the lane that drives each bank.
 Layout pass_link(const Shape& s);
@@ -47,6 +49,17 @@ Layout own_order_link();
 Layout order_link(const Shape& s);
 
 int lane_offset_bits(const Shape& s);
+
+// Whether lanes that use one line may end up in different requests.
+bool splits_lines(const Shape& s);
+// The number of the lane, among `lanes` of an access, that is served first.
+Signal leader_of(Module& m, const Shape& s, const Name& name, const Signal& lanes,
+                 const Signal& is_store);
+// A beat's part of something that each lane has.
+Signal of_beat(Module& m, const Shape& s, const Name& name, const Signal& by_lane,
+               const Signal& beat);
+// A beat's lanes, as lanes of the warp.
+Signal in_warp(const Shape& s, const Signal& beat, const Signal& lanes);
 
 // The L1 set of a line.
 Signal set_of(const Shape& s, const Signal& line);

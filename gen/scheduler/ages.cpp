@@ -2,14 +2,19 @@
 
 namespace heddle::gen {
 
-Ages::Ages(Module& m, const Signal& launched) : m_(m) {
+Ages::Ages(Module& m, const std::string& name, const Signal& launched, const Signal& promoted)
+    : m_(m) {
   // Of any two resident warps, one was launched after the other, so this needs no reset.
-  m.comment("elders_W: which of the warps numbered below W were launched before it.");
-  for (int w = 0; w < launched.width(); ++w) elders_.push_back(m.reg({"elders", w}, {.width = w}));
-  m.when(any(launched), [&] {
+  m.comment(name + "_W: which of the warps numbered below W are older than it.");
+  for (int w = 0; w < launched.width(); ++w) elders_.push_back(m.reg({name, w}, {.width = w}));
+  const Signal launches = m.let(name + "_launches", any(launched));
+  const Signal moved = m.let(name + "_moved", mux(launches, launched, promoted));
+  m.when(any(moved), [&] {
     for (int w = 1; w < launched.width(); ++w) {
       const Signal& elders = elders_[static_cast<size_t>(w)];
-      elders.next(mux(launched[w], ones(w), elders & ~launched.slice(0, w)));
+      const Signal lower = moved.slice(0, w);
+      elders.next(
+          mux(moved[w], repeat(launches, w), mux(launches, elders & ~lower, elders | lower)));
     }
   });
 }

@@ -1,42 +1,11 @@
 #include "gen/scheduler/scheduler.h"
 
-#include <algorithm>
-
-#include "gen/scheduler/policy.h"
+#include "gen/scheduler/selection.h"
+#include "gen/scheduler/time_slices.h"
 #include "isa/counters.h"
-#include "isa/registers.h"
 
 namespace heddle::gen {
 namespace {
-
-static_assert(policy_builders.size() == policy_names.size());
-
-// The built-in policies, merged by the register that selects one.
-struct Selection {
-  Signal allowed;
-  Signal greedy;
-  Signal by_age;
-};
-
-Selection select_policy(const Shape& s, const PolicyInputs& inputs) {
-  std::optional<Selection> merged;
-  for (const std::string& name : s.config.scheduler.policies) {
-    const auto number =
-        static_cast<size_t>(std::ranges::find(policy_names, name) - policy_names.begin());
-    const Policy policy = policy_builders.at(number)(inputs);
-    Selection own{.allowed = policy.allowed.value_or(ones(s.warps)),
-                  .greedy = constant(1, policy.greedy),
-                  .by_age = constant(1, policy.order == Order::oldest_first)};
-    if (merged) {
-      const Signal chosen = inputs.m.delay("uses_" + name, inputs.tuning["policy"] == number);
-      own = {.allowed = mux(chosen, own.allowed, merged->allowed),
-             .greedy = mux(chosen, own.greedy, merged->greedy),
-             .by_age = mux(chosen, own.by_age, merged->by_age)};
-    }
-    merged = own;
-  }
-  return merged.value();
-}
 
 // Counts the places in a unit's queue, from issue until the unit frees them.
 class Credits {
@@ -102,32 +71,45 @@ void scheduler(Module& m, const Shape& s) {
                                               only_if(~sfu.available(), needs["sfu"]) |
                                               only_if(sp_yields, needs["sp"])));
 
-  const Ages ages(m, m.input("launched", s.warps));
-  const Selection policy =
-      select_policy(s, {.m = m,
-                        .ages = ages,
-                        .resident = resident,
-                        .at_barrier = at_barrier,
-                        .ready = ready,
-                        .next_is_memory = needs["lsu"],
-                        .tuning = m.input("tuning", tuning_link()),
-                        .l1 = m.input("l1", Layout{{"hit", 1}, {"miss", 1}, {"stall", 1}})});
-  m.output("warps_allowed", policy.allowed);
-  const Signal candidates = m.let("candidates", ready & policy.allowed);
-
   const Signal last =
       m.output("last_granted", m.reg("last_granted", {.width = s.warps, .reset = 0}));
+  const Signal launched = m.input("launched", s.warps);
+  const Bundle tuning = m.input("tuning", tuning_link(s));
+  const TimeSlices slices = time_slices(m, resident, launched, tuning["time_slice"]);
+  const Ages ages(m, "elders", launched, slices.promoted);
+  const Bundle l1 = m.input("l1", l1_link(s));
+  const Selection policy = select_policy({.m = m,
+                                          .s = s,
+                                          .ages = ages,
+                                          .tuning = tuning,
+                                          .resident = resident,
+                                          .launched = launched,
+                                          .at_barrier = at_barrier,
+                                          .ready = ready,
+                                          .next_is_memory = needs["lsu"],
+                                          .l1 = l1,
+                                          .watched = watch(m, s, l1, present & ~independent)});
+  if (s.policies_watch) m.output("own_report", m.delay("own_report", policy.report));
+  const Signal allowed =
+      m.output("warps_allowed", policy.allowed ? *policy.allowed | slices.favoured : ones(s.warps));
+  const Signal candidates = m.let("candidates", ready & allowed);
+  Signal finalists = candidates;
+  if (policy.preferred) {
+    const Signal preferred = m.let("preferred", candidates & (*policy.preferred | slices.favoured));
+    finalists = m.let("finalists", mux(any(preferred), preferred, candidates));
+  }
+
   const Signal issues = m.output("grant_valid", collector_ready & any(candidates));
   const Signal stays = m.let("stays", policy.greedy & any(candidates & last));
-  const Signal choice = mux(policy.by_age, ages.oldest("oldest", candidates),
-                            first_after(m, "following", candidates, last));
+  const Signal choice = mux(policy.by_age, ages.oldest("oldest", finalists),
+                            first_after(m, "following", finalists, last));
   const Signal grant = m.output("grant", only_if(collector_ready, mux(stays, last, choice)));
   m.when(issues, [&] { last.next(grant); });
   m.output("passed_over", m.delay("passed_over", candidates & ~grant));
   lsu.spend(any(grant & needs["lsu"]));
   sfu.spend(any(grant & needs["sfu"]));
 
-  const Signal unhindered = m.let("unhindered", independent & policy.allowed);
+  const Signal unhindered = m.let("unhindered", independent & allowed);
   charge_slot(m, {{Counter::issued, issues},
                   {Counter::collector_full, any(candidates)},
                   {Counter::lsu_busy, any(unhindered & needs["lsu"])},

@@ -20,12 +20,11 @@ DeviceKind device_kind(const std::string& device) {
 void warn_of_ignored_keys(const Config& config, const BoardFacts& board) {
   for (const Key& key : config_keys()) {
     const KeyValue value = key.value(config);
-    const bool confirmed =
-        std::ranges::count(board_keys, key.name) != 0 && value == key.value(board.config);
+    const bool confirmed = is_board_key(key.name) && value == key.value(board.config);
     if (confirmed || value == key.value(Config{})) continue;
     fmt::print(stderr,
                "heddle: warning: the board's hardware is fixed, so {} = {} has no effect; only "
-               "scheduler.policy and scheduler.warp_limit apply\n",
+               "scheduler.policy and its parameters apply\n",
                key.name, to_toml(value));
     return;
   }

@@ -19,7 +19,7 @@ Json config_json(const Config& config, bool of_board = false) {
   Json json;
   if (!of_board) json["preset"] = config.preset;
   for (const Key& key : config_keys()) {
-    if (of_board && std::ranges::count(board_keys, key.name) == 0) continue;
+    if (of_board && !is_board_key(key.name)) continue;
     std::visit([&](const auto& value) { json[key.section()][key.leaf()] = value; },
                key.value(config));
   }

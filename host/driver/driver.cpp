@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "gen/config/tuning.h"
 #include "host/driver/launch_plan.h"
 #include "host/driver/supervisor.h"
 #include "isa/finalizer/finalizer.h"
@@ -103,14 +104,16 @@ Driver::Driver(std::unique_ptr<Device> device, DriverOptions options)
   device_->write_register(Register::interrupt_enable, 1);
 }
 
-void Driver::set_scheduling(const std::string& policy, int warp_limit) {
-  const auto number =
-      static_cast<uint32_t>(std::ranges::find(policy_names, policy) - policy_names.begin());
+void Driver::set_scheduling(const Config::Scheduler& scheduler) {
+  const uint32_t number = policy_number(scheduler.policy);
   if (((device_->read_register(Register::policies) >> number) & 1) == 0) {
-    fail(Status::bad_input, "the core was built without the scheduling policy '{}'", policy);
+    fail(Status::bad_input, "the core was built without the scheduling policy '{}'",
+         scheduler.policy);
   }
   device_->write_register(Register::policy, number);
-  device_->write_register(Register::warp_limit, static_cast<uint32_t>(warp_limit));
+  for (const Tuning& row : tuning_table) {
+    device_->write_register(row.offset, static_cast<uint32_t>(scheduler.*row.value));
+  }
 }
 
 Buffer Driver::allocate(const std::string& name, uint64_t bytes) {

@@ -119,7 +119,7 @@ class Driver {
   Driver(std::unique_ptr<Device> device, DriverOptions options);
 
   [[nodiscard]] const Target& target() const { return target_; }
-  void set_scheduling(const std::string& policy, int warp_limit);
+  void set_scheduling(const Config::Scheduler& scheduler);
   void set_print(std::function<void(const std::string&)> print) {
     options_.print = std::move(print);
   }

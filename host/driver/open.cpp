@@ -28,7 +28,7 @@ std::unique_ptr<Device> open_device(DeviceKind kind, const Config& config,
 Driver open_driver(DeviceKind kind, const Config& config, DriverOptions options) {
   std::unique_ptr<Device> device = open_device(kind, config, options);
   Driver driver(std::move(device), std::move(options));
-  driver.set_scheduling(config.scheduler.policy, config.scheduler.warp_limit);
+  driver.set_scheduling(config.scheduler);
   return driver;
 }
 

@@ -119,9 +119,7 @@ Info buffer_info(const Ref<ClBuffer>& buffer, cl_mem_info name) {
 }  // namespace
 
 Storage::Storage(size_t size, uint8_t* home)
-    : size_(size),
-      home_(home),
-      address_(core().allocate("cl_mem", static_cast<uint32_t>(size))) {}
+    : size_(size), home_(home), address_(core().allocate("cl_mem", static_cast<uint32_t>(size))) {}
 
 Storage::~Storage() { core().release(address_); }
 

@@ -71,7 +71,7 @@ OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler
     test_registers(*device);
     board.config = read_config(*device);
     scheduling.policy = choose_policy(scheduling.policies, scheduler.policy);
-    scheduling.warp_limit = scheduler.warp_limit;
+    for (const Tuning& row : tuning_table) scheduling.*row.value = scheduler.*row.value;
     return board.describe();
   });
   stage("memory", [&] {
@@ -82,7 +82,7 @@ OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler
   });
   // A Driver of its own keeps the test's launch out of the statistics.
   Driver tester(make_serial_device(bridge), {});
-  tester.set_scheduling(scheduling.policy, scheduling.warp_limit);
+  tester.set_scheduling(scheduling);
   stage("kernel", [&] { return fmt::format("correct, in {} cycles", test_kernel(tester)); });
   return {std::move(board), Driver(make_serial_device(bridge), std::move(options))};
 }

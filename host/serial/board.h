@@ -6,6 +6,7 @@
 #include <array>
 #include <string_view>
 
+#include "gen/config/tuning.h"
 #include "host/driver/driver.h"
 
 namespace heddle {
@@ -14,11 +15,14 @@ namespace heddle {
 inline constexpr auto board_keys = std::to_array<std::string_view>(
     {"gpu.cores", "core.lanes", "core.warps", "core.schedulers", "core.groups",
      "core.floating_point", "core.native_functions", "core.atomics", "registers.count",
-     "registers.banks", "registers.read_ports", "scheduler.policies", "scheduler.policy",
-     "scheduler.warp_limit", "group_memory.size"});
+     "registers.banks", "registers.read_ports", "scheduler.policies", "group_memory.size"});
+
+constexpr bool is_board_key(std::string_view key) {
+  return is_register_key(key) || std::ranges::count(board_keys, key) > 0;
+}
 
 struct BoardFacts {
-  Config config{};  // Only the board_keys mean anything.
+  Config config{};  // Only the keys for which is_board_key holds mean anything.
   uint32_t memory_bytes = 0;
   uint32_t clock_hz = 0;
 
@@ -35,7 +39,7 @@ struct SelfTest {
   std::function<void(std::string_view stage, const std::string& finding)> passed{};
 };
 
-// Runs the self-test, and sets the policy and the warp limit. If the policy is the default one and
+// Runs the self-test, and sets the policy and its parameters. If the policy is the default one and
 // the board lacks it, the board keeps one of its own.
 OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler,
                      DriverOptions options, const SelfTest& self_test = {});

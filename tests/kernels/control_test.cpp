@@ -62,7 +62,7 @@ class Barriers : public KernelTest {
  protected:
   void expect_under_each_policy(const std::string& source, uint32_t group, const Words& expected) {
     for (const std::string& policy : config_.scheduler.policies) {
-      driver_->set_scheduling(policy, 1);
+      driver_->set_scheduling({.policy = policy, .warp_limit = 1, .active_warps = 1});
       EXPECT_EQ(outputs(source, static_cast<uint32_t>(expected.size()), {group}), expected)
           << policy;
     }

@@ -1,24 +1,46 @@
 #include "tests/kernels/kernel_test.h"
 
+#include <fmt/format.h>
+
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
+#include "isa/policies.h"
 #include "isa/support/files.h"
 #include "tests/isa/round_trip.h"
 
 namespace heddle {
 
-void KernelTest::reopen(const std::vector<std::string>& overrides, uint64_t memory_stress_seed) {
-  const std::string& machine = GetParam();
-  std::vector<std::string> settings;
+namespace {
+
+// The preset that a machine starts from, and its overrides.
+std::pair<std::string, std::vector<std::string>> describe(const std::string& machine) {
+  const std::string every_policy =
+      fmt::format("scheduler.policies={}", fmt::join(policy_names, ","));
   if (machine == "cramped") {
-    settings = {"l1.ways=1",         "l1.size=256",
-                "l1.mshrs=2",        "l1.merges=1",
-                "core.lanes=4",      "core.warps=7",
-                "core.schedulers=2", R"(scheduler.policies=["lrr", "gto", "swl"])"};
+    return {"small",
+            {"l1.ways=1", "l1.size=256", "l1.mshrs=2", "l1.merges=1", "core.lanes=4",
+             "core.warps=7", "core.schedulers=2", every_policy}};
   }
+  if (machine == "contended")
+    return {"small", {"l1.size=1024", "core.floating_point=false", every_policy}};
+  if (machine == "narrow") {
+    return {"small",
+            {"lsu.lanes=2", "l1.replacement=fifo", "l1.on_write=evict", "l1.bypass_after=4",
+             "core.floating_point=false"}};
+  }
+  if (machine == "uncoalesced") {
+    return {"tiny", {"lsu.coalescing=false", "l1.replacement=random", "core.floating_point=false"}};
+  }
+  return {machine == "emulator" ? "small" : machine, {}};
+}
+
+}  // namespace
+
+void KernelTest::reopen(const std::vector<std::string>& overrides, uint64_t memory_stress_seed) {
+  auto [preset, settings] = describe(GetParam());
   settings.insert(settings.end(), overrides.begin(), overrides.end());
-  const bool emulated = machine == "emulator";
-  config_ = load_config(emulated || machine == "cramped" ? "small" : machine, settings);
+  const bool emulated = GetParam() == "emulator";
+  config_ = load_config(preset, settings);
   driver_.emplace(open_driver(emulated ? DeviceKind::emulator : DeviceKind::rtl, config_,
                               {.max_cycles = 3'000'000, .memory_stress_seed = memory_stress_seed}));
 }

@@ -12,7 +12,7 @@ class LoadsAndStores : public KernelTest {
   uint32_t line_words() const { return static_cast<uint32_t>(config_.l1.line / 4); }
   void set_latency(uint32_t cycles) { reopen({fmt::format("memory.latency={}", cycles)}); }
 };
-RUN_ON(LoadsAndStores, "emulator", "tiny", "small", "fermi", "cramped");
+RUN_ON(LoadsAndStores, "emulator", "tiny", "small", "fermi", "cramped", "narrow", "uncoalesced");
 
 TEST_P(LoadsAndStores, TwoLoadsThatCrossTheSameTwoColdLines) {
   const Words in = random_words(4 * line_words());
@@ -160,7 +160,7 @@ TEST_P(LoadsAndStores, AReadMayArriveAsItsLineIsFilled) {
 }
 
 using Atomics = LoadsAndStores;
-RUN_ON(Atomics, "emulator", "tiny", "small", "fermi", "cramped");
+RUN_ON(Atomics, "emulator", "tiny", "small", "fermi", "cramped", "narrow", "uncoalesced");
 
 TEST_P(Atomics, AlternatingLinesLoseNothingUnderBackPressure) {
   reopen({"memory.latency=5", "memory.bytes_per_cycle=2"}, 7);

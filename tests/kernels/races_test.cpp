@@ -6,7 +6,7 @@ namespace heddle {
 namespace {
 
 using Races = KernelTest;
-RUN_ON(Races, "tiny", "small", "fermi", "cramped");
+RUN_ON(Races, "tiny", "small", "fermi", "cramped", "narrow", "uncoalesced");
 
 constexpr const char* storm = R"(
 kernel void storm(volatile global uint* words, uint mask, global uint* steps) {

@@ -8,6 +8,7 @@
 
 #include "gen/config/keys.h"
 #include "gen/config/load.h"
+#include "gen/config/tuning.h"
 #include "gen/gpu/generate.h"
 #include "host/driver/compile.h"
 #include "host/driver/driver.h"
@@ -25,8 +26,8 @@ void set_key(Config& config, const Key& key, double position) {
   const auto name =
       static_cast<size_t>(std::lround(position * (static_cast<double>(names.size()) - 1)));
   if (int* const* number = std::get_if<int*>(&member)) {
-    const double ratio = static_cast<double>(key.range.most) / key.range.least;
-    **number = key.range.nearest(std::lround(key.range.least * std::pow(ratio, position)));
+    const double least = std::max<double>(key.range.least, 0.4);
+    **number = key.range.nearest(std::lround(least * std::pow(key.range.most / least, position)));
   } else if (bool* const* flag = std::get_if<bool*>(&member)) {
     **flag = position > 0.25;
   } else if (std::string* const* text = std::get_if<std::string*>(&member)) {
@@ -152,8 +153,7 @@ TEST(Configurations, OnlyTheHardwaresKeysChangeTheVerilog) {
     // A shorter list of policies would get the one in use added again.
     set_key(config, key, key.name == "scheduler.policies" ? 1 : 0);
     if (key.value(config) == key.value({})) set_key(config, key, 1);
-    const bool is_hardware = key.section() != "memory" && key.name != "scheduler.policy" &&
-                             key.name != "scheduler.warp_limit";
+    const bool is_hardware = key.section() != "memory" && !is_register_key(key.name);
     EXPECT_EQ(text_of(accepted(config)) != usual, is_hardware && key.value(config) != key.value({}))
         << key.name;
   }
@@ -178,6 +178,9 @@ TEST(Configurations, OneWithOddSizesWorks) {
                                       "scheduler.policy=swl",
                                       "scheduler.warp_limit=1",
                                       "lsu.queue=2",
+                                      "lsu.lanes=1",
+                                      "l1.replacement=random",
+                                      "l1.bypass_after=1",
                                       "l1.ways=3",
                                       "l1.size=384",
                                       "l1.line=64",

@@ -125,7 +125,7 @@ TEST_P(OnDevice, AnEndlessLoopHoldsTheRestOfItsGroupAtABarrier) {
 }
 
 TEST_P(OnDevice, WaitingForAnotherWarpOrTheClockIsNoEndlessLoop) {
-  driver->set_scheduling("lrr", 1);
+  driver->set_scheduling({.policy = "lrr"});
   // Warp 0 spins until warp 1 has counted to 5000.
   run({argument(1), with_immediate(cmp_lt_u32, 2, 0, 4), branch(cbr, 2, 8, 10),
        with_immediate(add_u32, 0, 0, 1), with_immediate(cmp_lt_u32, 2, 0, 5000),
@@ -143,7 +143,9 @@ TEST_P(OnDevice, OtherEndlessLoopsMeetTheCycleLimit) {
   const Counter unit = GetParam() == DeviceKind::rtl ? Counter::cycles : Counter::issued;
   open({.max_cycles = 5000});
   expect_failure({"after 5000", "--max-cycles", "warp 0: PC"}, [&] { run(counting_forever, 1); });
-  EXPECT_NEAR(static_cast<double>(driver->launches().front()[unit]), 5000, 300);
+  // The core runs on while the driver reads counters, each of which waits for its turn.
+  EXPECT_GT(driver->launches().front()[unit], 5000U);
+  EXPECT_LT(driver->launches().front()[unit], 5300 + 18 * counter_table.size());
 
   const Code code = addressed({store(2, 0), op(ret)});
   const uint64_t needed = run(code, words)[unit];

@@ -86,10 +86,9 @@ TEST_F(Planning, ArgumentsLieWhereTheirParametersSay) {
                        {.name = "b", .kind = local, .offset = 16, .size = 4},
                        {.name = "p", .kind = buffer, .offset = 20, .size = 8}};
   Launch launch{.grid = {1, 1},
-                .offset = {5, 6},
                 .arguments = {LocalArgument{5}, ValueArgument{1, 2, 3, 4, 5, 6}, LocalArgument{32},
                               Buffer{"p", 0x1100, 4}}};
-  const KernelArguments planned = plan_arguments(target, kernel, launch);
+  const KernelArguments planned = plan_arguments(target, kernel, launch, {.global_offset = {5, 6}});
   EXPECT_EQ(planned.kernarg,
             heddle::value(std::array<uint32_t, 7>{6, 4, 0x04030201, 0x0605, 16, 0x1100, 0}));
   EXPECT_EQ(planned.group_bytes, 48);

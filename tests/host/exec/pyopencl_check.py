@@ -1,8 +1,5 @@
 """Compares PyOpenCL's array arithmetic, reductions and scan with NumPy's."""
 
-# PyOpenCL 2022 has no type information.
-# mypy: disable-error-code="import-untyped"
-
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla

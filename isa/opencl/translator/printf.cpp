@@ -168,7 +168,7 @@ void lower_printf(Value kernel, LLVMBuilderRef builder) {
     Value callee = callee_of(instruction);
     if (!callee || !is_printf(callee)) continue;
     lower_call(instruction, kernel, builder);
-    LLVMAddTargetDependentFunctionAttr(kernel, printing_attribute.data(), "");
+    LLVMAddTargetDependentFunctionAttr(kernel, std::string(printing_attribute).c_str(), "");
   }
 }
 

@@ -145,8 +145,7 @@ void Fifo::push(const Signal& condition, const Bundle& values, Location location
 }
 
 DoubleBuffer::DoubleBuffer(Module& m, const Name& name, const Layout& layout)
-    : m_(m),
-      write_at_(m.reg(name.dot("write_at"), {.reset = 0})),
+    : write_at_(m.reg(name.dot("write_at"), {.reset = 0})),
       read_at_(m.reg(name.dot("read_at"), {.reset = 0})),
       holds_any_(m.reg(name.dot("holds_any"), {.reset = 0})),
       has_room_(m.reg(name.dot("has_room"), {.reset = 1})) {

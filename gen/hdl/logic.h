@@ -113,7 +113,6 @@ class DoubleBuffer {
  private:
   [[nodiscard]] Bundle place(const Signal& at) const;
 
-  Module& m_;
   Signal write_at_;
   Signal read_at_;
   Signal holds_any_;

@@ -127,10 +127,9 @@ bool is_sound(const Kernel& kernel, size_t files) {
 }  // namespace
 
 bool is_consistent(const Parameter& parameter) {
-  static constexpr std::array<uint64_t, scalar_type_names.size()> bytes{1, 2, 4, 8, 1, 2, 4, 8, 4};
   if (parameter.kind > ParameterKind::hidden || parameter.type > ScalarType::f32) return false;
   if (parameter.kind == ParameterKind::value) {
-    return parameter.count * bytes[static_cast<size_t>(parameter.type)] <= parameter.size;
+    return uint64_t{parameter.count} * bytes_of(parameter.type) <= parameter.size;
   }
   return parameter.kind == ParameterKind::bytes || parameter.kind == ParameterKind::hidden ||
          parameter.size == 4 || parameter.size == 8;
@@ -190,13 +189,11 @@ CodeObject parse_code_object(std::string_view bytes, const std::string& name) {
          name, version, format_version);
   }
   const auto checksum = reader.take<uint64_t>();
-  reader.require(version != 0 && checksum == checksum_of(reader.rest()));
+  reader.require(version == format_version && checksum == checksum_of(reader.rest()));
 
-  // Every version starts this way. What follows is of use only in today's instruction encoding.
   CodeObject object;
   reader.all(object.hsail_name, object.hsail);
-  if (version != format_version || reader.take<uint32_t>() != descriptor_version) return object;
-
+  reader.require(reader.take<uint32_t>() == descriptor_version);
   reader.all(object.target, object.files, object.kernels, object.variables);
   reader.require(reader.rest().empty());
   for (const uint64_t offset : object.variables.pointers) {

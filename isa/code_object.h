@@ -16,6 +16,10 @@ enum class ScalarType : uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32 };
 inline constexpr auto scalar_type_names =
     std::to_array<std::string_view>({"u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32"});
 
+constexpr uint32_t bytes_of(ScalarType type) {
+  return type == ScalarType::f32 ? 4 : 1U << (static_cast<int>(type) % 4);
+}
+
 enum class ParameterKind : uint8_t {
   value,             // `count` numbers of `type`: a scalar or a vector.
   bytes,             // A struct.
@@ -105,9 +109,7 @@ struct CodeObject {
 
 bool is_code_object(std::string_view bytes);
 std::string serialize(const CodeObject& object);
-// `name` is the file, for messages. A damaged object, or one of a later version, is bad input. One
-// of an earlier version or another instruction encoding comes back with its HSAIL but no kernels;
-// see load_code_object.
+// `name` is the file, for messages. A damaged object, or one of a later version, is bad input.
 CodeObject parse_code_object(std::string_view bytes, const std::string& name);
 
 }  // namespace heddle

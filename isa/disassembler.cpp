@@ -1,6 +1,6 @@
 #include "isa/disassembler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -22,7 +22,7 @@ std::string mnemonic_of(const Instruction& instruction) {
   std::string text(row.mnemonic);
   if (row.accesses_memory()) {
     const std::string_view segment = segment_names[static_cast<size_t>(instruction.segment)];
-    text.insert(text.rfind('_'), fmt::format("_{}", segment));
+    text.insert(text.rfind('_'), fmt::format("_{}{}", segment, instruction.fresh ? "_fresh" : ""));
   } else if (instruction.ftz) {
     text.insert(text.find('_', text.starts_with("cmp") ? 4 : 0), "_ftz");
   }

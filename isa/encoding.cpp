@@ -48,7 +48,8 @@ uint64_t encode(const Instruction& instruction) {
             field::ftz.place(instruction.ftz ? 1 : 0);
   } else if (row.accesses_memory()) {
     word |= field::segment.place(static_cast<uint64_t>(instruction.segment)) |
-            field::absolute.place(instruction.absolute ? 1 : 0);
+            field::absolute.place(instruction.absolute ? 1 : 0) |
+            field::fresh.place(instruction.fresh && row.form == Form::load ? 1 : 0);
   } else if (row.form == Form::jump || row.form == Form::branch) {
     word |= field::target.place(instruction.target) |
             field::reconvergence.place(instruction.reconvergence);
@@ -67,6 +68,7 @@ Instruction decode(uint64_t word) {
   } else if (row.accesses_memory()) {
     instruction.segment = static_cast<Segment>(field::segment.get(word));
     instruction.absolute = field::absolute.get(word) != 0;
+    instruction.fresh = row.form == Form::load && field::fresh.get(word) != 0;
     if (!segment_allowed(row, instruction.segment)) return {};
   } else if (row.form == Form::jump || row.form == Form::branch) {
     instruction.target = static_cast<uint32_t>(field::target.get(word));

@@ -21,6 +21,9 @@ inline constexpr uint32_t no_reconvergence = (1U << pc_bits) - 1;
 // Atomics take global and group only, and kernarg takes loads only: anything else is illegal.
 enum class Segment : uint8_t { global, group, private_, kernarg };
 
+// A trap is a load from this kernarg address, which faults in every kernel.
+inline constexpr uint32_t trap_address = 0xFFFFFFFC;
+
 // Which source the immediate replaces.
 enum class ImmediateSource : uint8_t { none, a, b, c };
 
@@ -40,6 +43,8 @@ inline constexpr BitField c{0, register_bits};
 // Memory instructions. The immediate is the offset, but atomic_cas has `c` there and no offset.
 inline constexpr BitField segment{53, 2};
 inline constexpr BitField absolute{55, 1};  // The address is the offset alone.
+// Of a load: the L1 does not answer, but drops the line and fetches it anew.
+inline constexpr BitField fresh{56, 1};
 
 // Branches.
 inline constexpr BitField target{0, pc_bits};
@@ -55,6 +60,7 @@ struct Instruction {
   bool ftz = false;        // Subnormal sources, and results subnormal after rounding, become ±0.
   Segment segment = Segment::global;
   bool absolute = false;
+  bool fresh = false;
   uint32_t target = 0;
   uint32_t reconvergence = 0;
 

@@ -49,16 +49,16 @@ module heddle_sfu_divider (
     end else if (load_divisor) begin
       divisor <= floats ? {6'd0, significand, 2'd0} : whole;
     end else if (cycles_left != 5'd0) begin : two_steps
-      reg first, second;
-      reg [31:0] unit, left, grown;
+      reg [32:0] first, second;
+      reg [31:0] unit, grown;
       // Setting bit u of a root r adds u * (2r + u) to its square.
       unit = root ? spread(place) : 32'd0;
-      {first, left} = reduce({remainder, quotient[31]}, divisor | unit << 1);
-      grown = first ? divisor | unit << 2 : divisor;
-      {second, left} = reduce({left, quotient[30]}, grown | unit);
-      divisor <= second ? grown | unit << 1 : grown;
-      remainder <= left;
-      quotient <= {quotient[29:0], first, second};
+      first = reduce({remainder, quotient[31]}, divisor | unit << 1);
+      grown = first[32] ? divisor | unit << 2 : divisor;
+      second = reduce({first[31:0], quotient[30]}, grown | unit);
+      divisor <= second[32] ? grown | unit << 1 : grown;
+      remainder <= second[31:0];
+      quotient <= {quotient[29:0], first[32], second[32]};
       place <= place >> 1;
     end
 

@@ -1,9 +1,10 @@
-// Makes exactly CLOCK_MHZ, any integer from 25 to 100, from the ULX3S's 25 MHz.
+// Makes 12.5 MHz * STEPS / DIVIDER from the ULX3S's 25 MHz.
 //
-// The ECP5's oscillator must run at 400 to 800 MHz, and here does so at a multiple of 5 MHz.
-// CLKOP only closes the loop, which leaves CLKOS free to divide by 5, 10 or 20.
+// The ECP5's phase detector needs at least 10 MHz, so the input is divided by 2 at most. The
+// oscillator must run at 400 to 800 MHz. CLKOP only closes the loop, and CLKOS is the clock.
 module heddle_ulx3s_pll #(
-    parameter CLOCK_MHZ = 50
+    parameter STEPS   = 48,  // 32 to 64.
+    parameter DIVIDER = 12
 ) (
     input  wire clk_25mhz,
     output wire clk,
@@ -17,9 +18,8 @@ module heddle_ulx3s_pll #(
     end
   endfunction
 
-  localparam INPUT_DIVIDER = CLOCK_MHZ % 25 == 0 ? 1 : 5;
-  localparam OUTPUT_DIVIDER = CLOCK_MHZ <= 40 ? 20 : CLOCK_MHZ <= 80 ? 10 : 5;
-  localparam MULTIPLIER = CLOCK_MHZ * OUTPUT_DIVIDER * INPUT_DIVIDER / 25;
+  localparam INPUT_DIVIDER = STEPS % 2 == 0 ? 1 : 2;
+  localparam MULTIPLIER = STEPS * INPUT_DIVIDER / 2;
   localparam LOOP_DIVIDER = least_factor(MULTIPLIER);
 
   wire feedback;
@@ -34,8 +34,8 @@ module heddle_ulx3s_pll #(
       .CLKOP_DIV(LOOP_DIVIDER),
       .CLKOP_CPHASE(LOOP_DIVIDER - 1),
       .CLKOS_ENABLE("ENABLED"),
-      .CLKOS_DIV(OUTPUT_DIVIDER),
-      .CLKOS_CPHASE(OUTPUT_DIVIDER - 1)
+      .CLKOS_DIV(DIVIDER),
+      .CLKOS_CPHASE(DIVIDER - 1)
   ) u_pll (
       .CLKI(clk_25mhz), .CLKFB(feedback), .CLKOP(feedback), .CLKOS(clk), .LOCK(locked),
       .RST(1'b0), .STDBY(1'b0), .PLLWAKESYNC(1'b0), .ENCLKOP(1'b0), .ENCLKOS(1'b0),

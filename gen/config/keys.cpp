@@ -1,6 +1,6 @@
 #include "gen/config/keys.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

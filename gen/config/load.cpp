@@ -1,6 +1,6 @@
 #include "gen/config/load.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "gen/config/keys.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
+#include "isa/support/inputs.h"
 #include "isa/support/spelling.h"
 
 namespace heddle {
@@ -108,6 +109,7 @@ toml::table parse_override(const Key& key, std::string text) {
 
 toml::table parse_file(const std::string& path) {
   try {
+    note_input(path);
     return toml::parse(read_file(path, max_config_bytes), path);
   } catch (const toml::parse_error& error) {
     fail(Status::bad_input, "{}:{}: {} (a configuration is TOML, saved as UTF-8)", path,
@@ -265,6 +267,15 @@ Config load_config(const std::string& source, const std::vector<std::string>& ov
   loader.start_from(source);
   for (const std::string& assignment : overrides) loader.override_key(assignment);
   return loader.finish();
+}
+
+std::string config_warning(const Config& config) {
+  const int bus = config.axi.data_width / 4;
+  if (config.memory.bytes_per_cycle <= bus) return "";
+  return fmt::format(
+      "memory.bytes_per_cycle = {} is more than the bus carries: with axi.data_width = {}, memory "
+      "moves at most {} bytes a cycle, {} each way",
+      config.memory.bytes_per_cycle, config.axi.data_width, bus, bus / 2);
 }
 
 }  // namespace heddle

@@ -24,4 +24,7 @@ Config load_config(const std::string& source, const std::vector<std::string>& ov
 // Commented TOML that loads back to the same Config.
 std::string to_toml(const Config& config);
 
+// What is legal in the configuration but cannot have its effect; empty if nothing.
+std::string config_warning(const Config& config);
+
 }  // namespace heddle

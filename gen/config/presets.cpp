@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "gen/config/load.h"
 #include "isa/support/error.h"

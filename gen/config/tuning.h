@@ -41,13 +41,36 @@ inline constexpr auto tuning_table = std::to_array<Tuning>({
 
 #undef TUNING
 
-// Whether the key only sets a register, so that changing it leaves the Verilog as it is.
+// Whether the key only sets a register. In the Verilog it changes nothing but a reset value.
 constexpr bool is_register_key(std::string_view key) {
   if (key == "gpu.sharing" || key.starts_with("protection.")) return true;
   constexpr std::string_view section = "scheduler.";
   if (!key.starts_with(section)) return false;
   key.remove_prefix(section.size());
   return key == "policy" || std::ranges::count(tuning_table, key, &Tuning::name) > 0;
+}
+
+// The same hardware, whatever those keys say.
+inline Config with_default_registers(Config config) {
+  const Config usual;
+  const std::vector<std::string>& built = config.scheduler.policies;
+  config.scheduler.policy = std::ranges::count(built, usual.scheduler.policy) > 0
+                                ? usual.scheduler.policy
+                                : built.front();
+  for (const Tuning& row : tuning_table) config.scheduler.*row.value = usual.scheduler.*row.value;
+  config.gpu.sharing = usual.gpu.sharing;
+  config.protection = usual.protection;
+  return config;
+}
+
+inline uint32_t sharing_register(const Config& config) {
+  return static_cast<uint32_t>(std::ranges::find(sharing_names, config.gpu.sharing) -
+                               sharing_names.begin());
+}
+
+inline uint32_t protection_register(const Config& config) {
+  return (config.protection.balanced_issue ? protection_balanced_issue : 0) |
+         (config.protection.dynamic_limit ? protection_dynamic_limit : 0);
 }
 
 }  // namespace heddle

@@ -66,6 +66,7 @@ void decode(Module& m, const Shape& s) {
           // For a memory instruction this bit says that the address is absolute.
           {"ftz", slice(word, field::ftz)},
           {"segment", segment},
+          {"fresh", slice(word, field::fresh)},
 
           {"writes", writes},
           {"is_sfu", is_sfu},

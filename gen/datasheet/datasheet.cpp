@@ -1,6 +1,6 @@
 #include "gen/datasheet/datasheet.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <sstream>

@@ -21,7 +21,7 @@ Signal record_fault(Module& m, const Shape& s, RegisterMap& map) {
      address.next(mux(core["valid"], core["address"], only_if(bus_failed, bus_address)));
      source.next(only_if(core["valid"], concat({core["slot"].resize(8), core["core"].resize(8),
                                                 core["warp"].resize(8), core["lane"].resize(8)})));
-   }).else_when(map.written(Register::fault_cause), [&] { cause.next(0); });
+   }).else_when(map.lowest_byte_written(Register::fault_cause), [&] { cause.next(0); });
   map.show(Register::fault_cause, cause);
   map.show(Register::fault_pc, pc);
   map.show(Register::fault_address, address);
@@ -33,8 +33,8 @@ Signal record_fault(Module& m, const Shape& s, RegisterMap& map) {
 
 void control_registers(Module& m, const Shape& s) {
   m.describe(
-      "Control registers: the AXI4-Lite port. A write changes the whole register, whatever its "
-      "strobes.\n\n"
+      "Control registers: the AXI4-Lite port. A write changes the bytes that it has "
+      "strobes for.\n\n"
       "Latency: two cycles for a write and three for a read, one of each at a time. A counter is "
       "read when its turn comes.\n"
       "Hazards: the halves of a 64-bit value that is changing are read at different times.");
@@ -44,7 +44,7 @@ void control_registers(Module& m, const Shape& s) {
   map.setting(Register::queue_size, "queue_size", 0, queue_index_bits, 1);
   map.setting(Register::doorbell, "queue_doorbell", 0, queue_index_bits);
   map.hold_scheduling();
-  m.output("abort", m.delay("abort", map.written(Register::control) & map.data()[0]));
+  m.output("abort", m.delay("abort", map.ones_written(Register::control, 1)));
 
   const Signal faulted = record_fault(m, s, map);
   map.show(Register::status, concat({faulted, m.input("busy")}));

@@ -13,7 +13,7 @@ struct VerilogFile {
 };
 
 // Every module of the design, one a file, the hand-written cells included. The top is heddle_gpu.
-// The text depends neither on [memory] nor on the keys that only set a register.
+// The text does not depend on [memory].
 std::vector<VerilogFile> generate_verilog(const Config& config);
 
 }  // namespace heddle

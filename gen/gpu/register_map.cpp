@@ -71,7 +71,10 @@ RegisterMap::RegisterMap(Module& m, const Shape& s) : m_(m), s_(s) {
   m.output("s_axil_bresp", zeros(2));
   address_ = m.stage("write", ~has_address & bus["awvalid"],
                      {{"address", concat({bus["awaddr"].from(2), zeros(2)})}})["address"];
-  data_ = m.stage("write", ~has_data & bus["wvalid"], {{"data", bus["wdata"]}})["data"];
+  const Bundle write = m.stage("write", ~has_data & bus["wvalid"],
+                               {{"data", bus["wdata"]}, {"strobes", bus["wstrb"]}});
+  data_ = write["data"];
+  strobes_ = write["strobes"];
   writes_ = m.let("writes", has_address & has_data & ~answering);
   has_address.next(~writes_ & (has_address | bus["awvalid"]));
   has_data.next(~writes_ & (has_data | bus["wvalid"]));
@@ -82,13 +85,28 @@ Signal RegisterMap::written(Register offset) const {
   return writes_ & (address_ == label_of(offset));
 }
 
+Signal RegisterMap::merged(const Signal& old) const {
+  const Signal word = old.resize(word_bits);
+  return gather(
+      4, [&](int byte) { return mux(strobes_[byte], data_.part(byte, 8), word.part(byte, 8)); });
+}
+
+Signal RegisterMap::ones_written(Register offset, int width) const {
+  return only_if(written(offset), merged(zeros(1)).slice(0, width));
+}
+
+Signal RegisterMap::lowest_byte_written(Register offset) const {
+  return written(offset) & strobes_[0];
+}
+
 void RegisterMap::show(Register offset, const Signal& value) {
   shown_.emplace_back(offset, value.resize(word_bits));
 }
 
 Signal RegisterMap::hold(Register offset, const Name& name, int low, int width, uint64_t reset) {
   Signal value = m_.reg(name, {.width = width, .reset = reset});
-  m_.when(written(offset), [&] { value.next(data_.slice(low, width)); });
+  m_.when(written(offset),
+          [&] { value.next(merged(concat({value, zeros(low)})).slice(low, width)); });
   show(offset, concat({value, zeros(low)}));
   return value;
 }
@@ -108,20 +126,18 @@ void RegisterMap::hold_bases() {
 
 void RegisterMap::hold_scheduling() {
   setting(Register::debug_warp, "debug_warp", 0, s_.core_warp_bits);
-  setting(Register::policy, "tuning_policy", 0, 8,
-          policy_number(s_.config.scheduler.policies.front()));
+  setting(Register::policy, "tuning_policy", 0, 8, policy_number(s_.config.scheduler.policy));
   for (const Tuning& row : tuning_table) {
     if (!row.is_built(s_.config.scheduler)) continue;
     setting(row.offset, "tuning_" + std::string(row.name), 0, row.bits,
-            static_cast<uint64_t>(Config::Scheduler{}.*row.value));
+            static_cast<uint64_t>(s_.config.scheduler.*row.value));
   }
 }
 
 void RegisterMap::interrupt() {
   const Signal enabled = hold(Register::interrupt_enable, "interrupt_enable", 0, 1);
   const Signal pending = m_.reg("interrupt_status", {.reset = 0});
-  pending.next(m_.input("packet_ended") |
-               (pending & ~(written(Register::interrupt_status) & data_[0])));
+  pending.next(m_.input("packet_ended") | (pending & ~ones_written(Register::interrupt_status, 1)));
   show(Register::interrupt_status, pending);
   m_.output("irq", enabled & pending);
 }

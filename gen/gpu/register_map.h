@@ -10,7 +10,11 @@ class RegisterMap {
   RegisterMap(Module& m, const Shape& s);
 
   [[nodiscard]] Signal written(Register offset) const;
-  [[nodiscard]] const Signal& data() const { return data_; }
+  [[nodiscard]] Signal lowest_byte_written(Register offset) const;
+  // The bits that a write sets, among the lowest `width`.
+  [[nodiscard]] Signal ones_written(Register offset, int width) const;
+  // A word with the bytes that the write has strobes for, and otherwise those of `old`.
+  [[nodiscard]] Signal merged(const Signal& old) const;
   // What a read gives.
   void show(Register offset, const Signal& value);
   // A register that holds `width` bits, from bit `low` on, of what was written.
@@ -35,6 +39,7 @@ class RegisterMap {
   Signal writes_;
   Signal address_;
   Signal data_;
+  Signal strobes_;
   std::vector<std::pair<Register, Signal>> shown_;
 };
 

@@ -1,3 +1,4 @@
+#include "gen/config/tuning.h"
 #include "gen/gpu/register_map.h"
 
 namespace heddle::gen {
@@ -6,20 +7,19 @@ namespace {
 // The registers of the queue that queue_select names.
 void hold_queues(Module& m, const Shape& s, RegisterMap& map) {
   const Signal selected = map.hold(Register::queue_select, "queue_select", 0, s.queue_bits);
-  const auto hold = [&](Register offset, const std::string& name, const Signal& value) {
-    const Signal parts =
-        m.output(name, m.reg(name, {.width = s.queues * value.width(), .reset = 0}));
-    m.when(map.written(offset), [&] { set_part(m, parts, s.queues, selected, value); });
-    return part_of(parts, s.queues, selected);
+  const auto plain = [&](Register offset, const std::string& name, int width, int low = 0,
+                         int bias = 0) {
+    const Signal parts = m.output(name, m.reg(name, {.width = s.queues * width, .reset = 0}));
+    const Signal own = part_of(parts, s.queues, selected);
+    const Signal shown = m.let(name + "_shown", concat({bias == 0 ? own : own + bias, zeros(low)}));
+    const Signal given = map.merged(shown).slice(low, width);
+    m.when(map.written(offset),
+           [&] { set_part(m, parts, s.queues, selected, bias == 0 ? given : given - bias); });
+    map.show(offset, shown);
   };
-  const auto plain = [&](Register offset, const std::string& name, int width) {
-    map.show(offset, hold(offset, name, map.data().slice(0, width)));
-  };
-  m.comment("Each of these has a part for every queue.");
-  map.show(Register::queue_base,
-           concat({hold(Register::queue_base, "ring_bases", map.data().from(6)), zeros(6)}));
-  const Signal last = m.let("last_place", map.data().slice(0, queue_index_bits) - 1);
-  map.show(Register::queue_size, hold(Register::queue_size, "ring_masks", last) + 1);
+  m.comment("Each of these has a part for every queue. A ring's mask is its size less one.");
+  plain(Register::queue_base, "ring_bases", address_bits - 6, 6);
+  plain(Register::queue_size, "ring_masks", queue_index_bits, 0, 1);
   plain(Register::doorbell, "ring_doorbells", queue_index_bits);
   plain(Register::queue_groups, "setting_groups", count_bits(s.target.groups));
   plain(Register::queue_issue_quota, "setting_issue", issue_quota_bits);
@@ -28,11 +28,9 @@ void hold_queues(Module& m, const Shape& s, RegisterMap& map) {
   map.show(Register::read_index,
            part_of(m.input("read_indexes", s.queues * queue_index_bits), s.queues, selected));
 
-  m.output(
-      "abort",
-      m.delay("abort",
-              only_if(map.written(Register::control) & map.data()[0], ones(s.queues)) |
-                  only_if(map.written(Register::queues_abort), map.data().slice(0, s.queues))));
+  m.output("abort",
+           m.delay("abort", only_if(map.ones_written(Register::control, 1), ones(s.queues)) |
+                                map.ones_written(Register::queues_abort, s.queues)));
   const Signal busy = m.input("queues_busy", s.queues);
   map.show(Register::queues_busy, busy);
   map.show(Register::status, concat({any(m.input("kernels_faulted", s.slots)), any(busy)}));
@@ -61,7 +59,7 @@ void show_slots(Module& m, const Shape& s, RegisterMap& map) {
   map.show(Register::fault_source, concat({own("slot").resize(8), own("core").resize(8),
                                            own("warp").resize(8), own("lane").resize(8)}));
   m.output("faults_cleared",
-           only_if(map.written(Register::fault_cause), one_hot(selected, s.slots)));
+           only_if(map.lowest_byte_written(Register::fault_cause), one_hot(selected, s.slots)));
   const Signal start = own("start_cycle");
   map.show(Register::start_cycle_low, start);
   map.show(Register::start_cycle_high, start.from(32));
@@ -73,8 +71,7 @@ void show_slots(Module& m, const Shape& s, RegisterMap& map) {
 
   const Signal ending = m.input("kernels_ending", s.slots);
   const Signal ended = m.reg("slots_ended", {.width = s.slots, .reset = 0});
-  ended.next(ending |
-             (ended & ~only_if(map.written(Register::slots_ended), map.data().slice(0, s.slots))));
+  ended.next(ending | (ended & ~map.ones_written(Register::slots_ended, s.slots)));
   map.show(Register::slots_ended, ended);
   m.output("slots_held", only_if(map.hold(Register::hold_slots, "hold_slots", 0, 1), ended));
 }
@@ -83,8 +80,8 @@ void show_slots(Module& m, const Shape& s, RegisterMap& map) {
 
 void shared_registers(Module& m, const Shape& s) {
   m.describe(
-      "Control registers: the AXI4-Lite port. A write changes the whole register, whatever its "
-      "strobes. Those of a queue, a kernel slot or a core are reached through a select "
+      "Control registers: the AXI4-Lite port. A write changes the bytes that it has "
+      "strobes for. Those of a queue, a kernel slot or a core are reached through a select "
       "register.\n\n"
       "Latency: two cycles for a write and three for a read, one of each at a time. A counter is "
       "read when its turn comes.\n"
@@ -94,8 +91,8 @@ void shared_registers(Module& m, const Shape& s) {
   map.hold_scheduling();
   hold_queues(m, s, map);
   show_slots(m, s, map);
-  map.setting(Register::sharing, "sharing", 0, 2);
-  map.setting(Register::protection, "protection", 0, 2);
+  map.setting(Register::sharing, "sharing", 0, 2, sharing_register(s.config));
+  map.setting(Register::protection, "protection", 0, 2, protection_register(s.config));
   Signal changes = map.written(Register::sharing);
   for (const Register offset : {Register::queue_groups, Register::queue_issue_quota,
                                 Register::queue_memory_limit, Register::queue_bandwidth}) {

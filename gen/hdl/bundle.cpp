@@ -1,6 +1,6 @@
 #include "gen/hdl/bundle.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "gen/hdl/expression_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

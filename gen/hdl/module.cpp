@@ -1,6 +1,6 @@
 #include "gen/hdl/module.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

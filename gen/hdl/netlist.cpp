@@ -1,6 +1,6 @@
 #include "gen/hdl/netlist.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string_view>

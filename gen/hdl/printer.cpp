@@ -1,6 +1,6 @@
 #include "gen/hdl/printer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>

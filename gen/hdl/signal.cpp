@@ -2,7 +2,7 @@
 // prints no logic that does nothing.
 #include "gen/hdl/signal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -9,9 +9,16 @@ namespace heddle::gen {
 namespace {
 
 Layout instruction_identity(const Shape& s) {
-  return {{"slot", s.slot_bits},    {"pc", pc_bits},      {"mask", s.lanes},
-          {"opcode", opcode_bits},  {"d", register_bits}, {"entry", s.entry_bits},
-          {"immediate", word_bits}, {"ftz", 1},           {"segment", field::segment.width}};
+  return {{"slot", s.slot_bits},
+          {"pc", pc_bits},
+          {"mask", s.lanes},
+          {"opcode", opcode_bits},
+          {"d", register_bits},
+          {"entry", s.entry_bits},
+          {"immediate", word_bits},
+          {"ftz", 1},
+          {"segment", field::segment.width},
+          {"fresh", 1}};
 }
 
 }  // namespace

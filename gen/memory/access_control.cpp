@@ -91,9 +91,12 @@ void access_control(Module& m, const Shape& s) {
   m.describe(
       "Access control: each cycle, gives the data banks to a replay, a fill or a pass, in that "
       "order of priority. The L1 is non-blocking and write-through; a store updates or evicts a "
-      "line that is present and allocates none, and an atomic drops its line.\n\n"
+      "line that is present and allocates none, and an atomic drops its line. A fresh load drops "
+      "its line and misses.\n\n"
       "Latency: one cycle. Misses and stores go to the memory port at most every other cycle.\n"
-      "Hazards: a store or atomic waits while its line is being fetched, so a fill is never stale. "
+      "Hazards: a store, an atomic or a fresh load waits while its line is being fetched, so a "
+      "fill "
+      "is never stale. "
       "A pass waits here, never further on, for room in the MSHRs or the port: fills can always "
       "drain.");
   const Bundle pass = m.input("pass", pass_link(s));
@@ -134,14 +137,16 @@ void access_control(Module& m, const Shape& s) {
   const Signal may_update =
       m.let("may_update", pass["in_group"] | (~mshr["pending"] & ~sending & ~answer_in_use));
   m.comment("What the pass would do if it had the turn, worked out beside that.");
-  const Signal may_miss = m.let("may_miss", is_load & mshr["room"] & (mshr["pending"] | may_send));
+  const Signal may_miss =
+      m.let("may_miss", is_load & mshr["room"] & mux(mshr["pending"], ~pass["fresh"], may_send));
+  const Signal is_cached = m.let("is_cached", tags["hit"] & ~pass["fresh"]);
   const Signal may_store =
       m.let("may_store", is_global & pass["is_store"] & ~mshr["pending"] & may_send);
   const Signal may_fence = m.let("may_fence", pass["is_fence"] & all_answered & ~sending);
   const Signal may_use_group = m.let("may_use_group", is_plain & pass["in_group"]);
   const Signal may_end = m.let("may_end", is_atomic & update["may_end"]);
-  const Actions does{.hits = m.let("hits", turn & is_load & tags["hit"]),
-                     .misses = m.output("pass_misses", turn & may_miss & ~tags["hit"]),
+  const Actions does{.hits = m.let("hits", turn & is_load & is_cached),
+                     .misses = m.output("pass_misses", turn & may_miss & ~is_cached),
                      .stores = m.let("stores", turn & may_store),
                      .fences = m.let("fences", turn & may_fence),
                      .uses_group = m.let("uses_group", turn & may_use_group),
@@ -156,8 +161,8 @@ void access_control(Module& m, const Shape& s) {
   const Signal passes = m.output("pass_leaves", surely_passes | does.hits);
   const bool evicts = s.config.l1.on_write == "evict";
   m.output("tags_touch", turn & (evicts ? is_load : is_global));
-  m.output("tags_drop",
-           (does.begins_update & ~pass["in_group"]) | (evicts ? does.stores : zeros(1)));
+  m.output("tags_drop", (does.begins_update & ~pass["in_group"]) |
+                            (turn & may_miss & pass["fresh"]) | (evicts ? does.stores : zeros(1)));
   m.output("tags_empty",
            (does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq))) | flush.starts);
 
@@ -203,13 +208,13 @@ void access_control(Module& m, const Shape& s) {
               {{"places", places_of(s, pass, bank_mask)},
                {"lanes", only_if(~writes_back, pass["lanes"])},
                {"first", pass["first"] & ~writes_back},
-               {"missed", is_plain & ~pass["in_group"] & ~pass["is_store"] & ~tags["hit"]},
+               {"missed", is_plain & ~pass["in_group"] & ~pass["is_store"] & ~is_cached},
                {"reads", ~writes & ~pass["is_fence"]},
                {"writes_l1", evicts ? zeros(1) : stores & ~pass["in_group"] & tags["hit"]},
                {"writes_group", writes & pass["in_group"]},
                {"is_atomic", is_atomic},
                {"way", tags["way"]},
-               {"bypasses", only_if(is_load & ~tags["hit"], is_late)}}));
+               {"bypasses", only_if(is_load & ~is_cached, is_late)}}));
         });
   });
   m.output("command", command_link(s), command.with({{"valid", valid}}));

@@ -6,11 +6,11 @@ namespace {
 
 // Takes one instruction from the partitions' queues, by turns.
 Bundle dequeue(Module& m, const Shape& s, const Signal& ready) {
-  const Layout queued{{"slot", s.slot_bits},   {"warp", s.core_warp_bits},
-                      {"pc", pc_bits},         {"mask", s.lanes},
-                      {"d", register_bits},    {"entry", s.entry_bits},
-                      {"opcode", opcode_bits}, {"segment", field::segment.width},
-                      {"offset", address_bits}};
+  const Layout queued{{"slot", s.slot_bits},    {"warp", s.core_warp_bits},
+                      {"pc", pc_bits},          {"mask", s.lanes},
+                      {"d", register_bits},     {"entry", s.entry_bits},
+                      {"opcode", opcode_bits},  {"segment", field::segment.width},
+                      {"offset", address_bits}, {"fresh", 1}};
   std::vector<Fifo> queues;
   std::vector<Fifo> bases;
   for (int k = 0; k < s.partitions; ++k) {

@@ -11,7 +11,7 @@ Layout memory_operation(const Shape& s) {
           {"opcode", opcode_bits}, {"size", 2},
           {"is_signed", 1},        {"is_store", 1},
           {"is_atomic", 1},        {"is_fence", 1},
-          {"in_group", 1}};
+          {"in_group", 1},         {"fresh", 1}};
 }
 
 Layout access_link(const Shape& s) {

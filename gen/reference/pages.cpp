@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <map>
@@ -43,6 +43,7 @@ std::string fields() {
                         high > bits.low ? fmt::format(":{}", bits.low) : "", name, users);
   };
   add(field::opcode, "opcode", "all");
+  add(field::fresh, "fresh: the L1 drops the line and fetches it anew", "loads");
   add(field::ftz, "ftz", "SP and SFU");
   add(field::immediate_source, "the source that the immediate replaces: none, a, b, c",
       "SP and SFU");

@@ -1,7 +1,7 @@
 // Long kernels of OpenCL C, for timing the compiler.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <random>

@@ -1,5 +1,7 @@
 #include "host/cli/chosen_device.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "gen/config/keys.h"
@@ -49,11 +51,14 @@ void catch_interrupts(void (*handler)(int signal, siginfo_t*, void*)) {
 }
 
 ChosenDevice::ChosenDevice(const Config& config, const DeviceRequest& request, OutputPlan outputs)
-    : config_(config), request_(request), kind_(device_kind(request.device)) {
+    : config_(config),
+      request_(request),
+      kind_(device_kind(request.device)),
+      outputs_(std::move(outputs)) {
   read_options();
-  outputs.add(request.statistics, "--stats");
-  plan_wave(request, kind_, options_, outputs);
-  plan_report(outputs);
+  outputs_.add(request.statistics, "--stats");
+  plan_wave(request, kind_, options_, outputs_);
+  plan_report();
   if (const std::optional<std::string> path = serial_path(request.device)) {
     board_.emplace(open_board(*path, config.scheduler, options_));
     board_->driver.set_sharing(config);
@@ -77,18 +82,22 @@ void ChosenDevice::read_options() {
   options_.announce = [this](const std::string& step) { show(step); };
   options_.progress = [this](const LaunchStatistics& so_far) {
     on_progress();
-    show(fmt::format("{}: {} cycles, {} warp instructions", so_far.kernel, so_far[Counter::cycles],
-                     so_far[Counter::issued]));
+    const auto now = std::chrono::steady_clock::now();
+    const std::string text = progress_.describe(so_far, now);
+    show(text);
+    // A log has no line to redraw.
+    if (isatty(STDERR_FILENO) == 0 && progress_.is_due_in_log(now))
+      fmt::print(stderr, "{}\n", text);
   };
 }
 
-void ChosenDevice::plan_report(OutputPlan& outputs) {
+void ChosenDevice::plan_report() {
   if (request_.report.empty()) return;
   if (!is_simulated(kind_)) {
     fail(Status::bad_input, "--report needs --device rtl or systemc: {} has no trace of its cycles",
          kind_ == DeviceKind::emulator ? "the emulator" : "a board");
   }
-  outputs.add(request_.report, "--report");
+  outputs_.add(request_.report, "--report");
   if (request_.report_cycles.empty()) {
     recorder_.emplace(config_);
   } else {

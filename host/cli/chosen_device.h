@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "host/cli/commands.h"
+#include "host/cli/launch_progress.h"
 #include "host/cli/outputs.h"
 #include "host/cli/statistics.h"
 #include "host/cli/status_line.h"
@@ -27,6 +28,7 @@ class ChosenDevice {
   // builds no model.
   ChosenDevice(const Config& config, const DeviceRequest& request, OutputPlan outputs);
 
+  OutputPlan& outputs() { return outputs_; }
   [[nodiscard]] DeviceKind kind() const { return kind_; }
   [[nodiscard]] const BoardFacts* board() const { return board_ ? &board_->board : nullptr; }
   [[nodiscard]] Target target() const { return board_ ? board_target_ : config_.target(); }
@@ -54,13 +56,15 @@ class ChosenDevice {
 
  private:
   void read_options();
-  void plan_report(OutputPlan& outputs);
+  void plan_report();
   void show(const std::string& text);
 
   const Config& config_;
   const DeviceRequest& request_;
   DeviceKind kind_;
+  OutputPlan outputs_;
   DriverOptions options_;
+  LaunchProgress progress_;
   std::optional<StatusLine> status_;
   std::optional<OpenBoard> board_;
   Target board_target_;

@@ -59,7 +59,6 @@ inline constexpr const char* exec_usage =
     "name the program after --, as in: heddle exec [OPTIONS] -- ./program [ARGS]";
 
 struct SynthRequest {
-  std::string config_file;
   std::string target;
   std::string method;
   std::string board;
@@ -105,6 +104,7 @@ void sweep_command(const SweepRequest& request);
 void verify_command(const Config& config, const VerifyRequest& request);
 // Runs the point that a sweep has prepared in `folder`, and returns the exit status.
 int sweep_point_command(const std::string& folder);
+void cache_command(bool clean);
 // `device` is empty, or serial:PATH for a board's self-test.
 void doctor_command(const std::string& device);
 

@@ -30,6 +30,7 @@ void compile_command(const Config& config, const CompileRequest& request) {
 
   const CodeObject object =
       compile_file(request.source.file, request.source.options, config.target());
+  outputs.protect_noted_inputs();
   const std::string text = format == "hsail" ? object.hsail
                            : format == "asm" ? disassemble(object)
                            : format == "c"   ? c_images(object)

@@ -1,7 +1,8 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 
+#include "host/cli/arguments/elements.h"
 #include "host/cli/commands.h"
 #include "host/cli/device_option.h"
 #include "host/serial/board.h"
@@ -11,6 +12,7 @@
 #include "isa/support/files.h"
 #include "isa/support/process.h"
 #include "tb/model/cache.h"
+#include "tb/model/verilated_model.h"
 
 namespace heddle {
 namespace {
@@ -25,7 +27,7 @@ struct Finding {
 // The first line that `command` prints describes the tool.
 Finding check_tool(const std::string& name, const std::vector<std::string>& command,
                    std::string_view purpose, std::string_view package) {
-  const std::string advice = fmt::format("; needed {}: apt-get install {}", purpose, package);
+  const std::string advice = fmt::format("; needed {}: install {}", purpose, package);
   try {
     const ProcessResult result = run_process(command);
     if (result.status != 0) return {name, false, "does not work" + advice};
@@ -46,10 +48,31 @@ Finding check_verilator() {
   return finding;
 }
 
-Finding check_zlib() {
-  Finding finding = check_tool("zlib", {"g++", "-M", "-xc++", "-include", "zlib.h", "/dev/null"},
-                               "for --wave", "zlib1g-dev");
-  if (finding.good) finding.detail = "g++ finds its header";
+// What a wave needs depends on Verilator's version, so this writes one.
+Finding check_waves() {
+  const VerilogFile design{
+      "probe.v",
+      "module probe(input clk, output reg q);\n always @(posedge clk) q <= !q;\nendmodule\n"};
+  Finding finding{"waves", true, "a model wrote one"};
+  const auto failed = [&](const std::string& message) {
+    const std::vector<std::string_view> lines = split(message, '\n');
+    const auto cause = std::ranges::find_if(lines, [](std::string_view line) {
+      return line.find("error") != std::string_view::npos ||
+             line.find("cannot find") != std::string_view::npos;
+    });
+    finding = {
+        "waves", false,
+        fmt::format(
+            "--wave needs the headers and libraries of zlib and, from Verilator 5.050 on, LZ4: {}",
+            cause == lines.end() ? lines[0] : *cause)};
+  };
+  try {
+    const TemporaryFolder folder;
+    load_model({design}, "probe", {.wave = folder.path() / "probe.fst", .file_failed = failed})
+        ->tick();
+  } catch (const std::exception& error) {
+    failed(error.what());
+  }
   return finding;
 }
 
@@ -109,7 +132,7 @@ void check_tools() {
   findings.insert(findings.end(),
                   {check_opencl_library(), check_verilator(),
                    check_tool("g++", {"g++", "--version"}, "to build models", "g++"), check_cache(),
-                   optional(check_zlib()),
+                   optional(check_waves()),
                    optional(check_tool("HSAILasm", {"HSAILasm", "-version"}, "for .brig files",
                                        "hsail-tools"))});
   for (const char* name : {"yosys", "nextpnr-ecp5", "ecppack"}) {

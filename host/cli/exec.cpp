@@ -7,8 +7,11 @@
 #include "host/cli/chosen_device.h"
 #include "host/cli/guest.h"
 #include "host/cli/statistics.h"
+#include "host/cli/wave_option.h"
 #include "host/sweep/task.h"
 #include "isa/opencl/options.h"
+#include "isa/support/files.h"
+#include "isa/support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -28,7 +31,7 @@ void pass_on(int signal, siginfo_t* origin, void* /*context*/) {
   if (!typed) Guest::signal_all(signal);
 }
 
-void set_environment(const std::string& build_options) {
+void set_environment(const std::string& build_options, const fs::path& scratch) {
   const fs::path library = opencl_library_path();
   if (!fs::exists(library)) {
     fail(Status::failure, "{} is missing; build or install Heddle again", library.string());
@@ -37,6 +40,9 @@ void set_environment(const std::string& build_options) {
   setenv("OCL_ICD_VENDORS", library.c_str(), 1);
   setenv("OCL_ICD_FILENAMES", library.c_str(), 1);
   setenv(build_options_variable, build_options.c_str(), 1);
+  // A program that is ended while it compiles cannot tidy up.
+  setenv(scratch_variable, scratch.c_str(), 1);
+  setenv(input_log_variable, (scratch / "inputs").c_str(), 0);
   // A binary from PyOpenCL's cache would have been built without these options, or with others.
   setenv("PYOPENCL_NO_CACHE", "1", 1);
 }
@@ -93,7 +99,8 @@ class Exec {
            "gpu.queues={0}",
            commands_.size(), facts.queues);
     }
-    set_environment(request_.build_options);
+    const TemporaryFolder scratch;
+    set_environment(request_.build_options, fs::absolute(scratch.path()));
     std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the program's status would be lost.
     catch_interrupts(pass_on);
     supervise(facts);
@@ -213,7 +220,11 @@ class Exec {
     if (overruled) status = static_cast<int>(status_);
     // Before the summary, whose reader may have gone.
     try {
-      device_.write_results(status, launches_, {commands_.size(), owners_});
+      for (const fs::path& input : read_input_log(std::getenv(input_log_variable))) {
+        device_.outputs().protect(input, "a file that the program compiled");
+      }
+      device_.write_results(status == 0 && wave_failure ? 1 : status, launches_,
+                            {commands_.size(), owners_});
     } catch (const Error& error) {
       if (status == 0) throw;
       fmt::print(stderr, "heddle: {}\n", error.what());

@@ -1,15 +1,18 @@
 #include "host/cli/generated_folder.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <vector>
 
+#include "isa/checksum.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
+#include "isa/support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -19,11 +22,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view manifest_name = ".heddle-manifest";
 constexpr std::string_view manifest_title = "heddle manifest 1\n";
 
-// The checksum is FNV-1a.
 std::string manifest_line(const std::string& name, std::string_view text) {
-  uint64_t checksum = 0xCBF29CE484222325;
-  for (const char c : text) checksum = (checksum ^ static_cast<uint8_t>(c)) * 0x100000001B3;
-  return fmt::format("{:016x} {}\n", checksum, name);
+  return fmt::format("{:016x} {}\n", checksum_of(text), name);
 }
 
 // Whether the file is one that `manifest` lists, unchanged.
@@ -70,6 +70,13 @@ void write_generated_folder(const fs::path& folder,
     const bool wanted = files.contains(path.filename());
     const bool ours = is_listed(path, old_and_new);
     if (wanted && !ours) in_the_way.push_back(path);
+    const auto is_this = [&](const fs::path& input) { return fs::equivalent(input, path); };
+    if (wanted && ours && std::ranges::any_of(noted_inputs(), is_this) &&
+        !is_listed(path, manifest)) {
+      fail(Status::bad_input,
+           "{} is an input of this command, and would be overwritten; choose another folder",
+           path.string());
+    }
     if (ours && !wanted) stale.push_back(path);
   }
   if (!in_the_way.empty()) {
@@ -84,7 +91,7 @@ void write_generated_folder(const fs::path& folder,
   const TemporaryFolder drafts(folder);
   for (const auto& [name, text] : files) write_file(drafts.path() / name, text);
   write_file(manifest_path, old_and_new);
-  for (const auto& [name, text] : files) fs::rename(drafts.path() / name, folder / name);
+  for (const auto& [name, text] : files) replace_file(drafts.path() / name, folder / name);
   for (const fs::path& path : stale) fs::remove(path);
   write_file(manifest_path, manifest);
 }

@@ -11,8 +11,10 @@
 #include "host/cli/arguments/arguments.h"
 #include "host/cli/commands.h"
 #include "host/cli/device_option.h"
+#include "host/cli/wave_option.h"
 #include "host/sweep/runners.h"
 #include "isa/support/error.h"
+#include "isa/support/interrupts.h"
 
 namespace heddle {
 namespace {
@@ -79,7 +81,8 @@ void add_device_options(CLI::App& command, DeviceRequest& request) {
       ->needs(report);
   add_wave_options(command, request);
   add_text(command, "--max-cycles", request.max_cycles, "N",
-           "Give up a launch after N cycles; default: 100000000; 0 for never");
+           "Give up a launch after N cycles, 0 for never; default: after 100000000 in which no "
+           "group ends");
 }
 
 void add_run_options(CLI::App& command, RunRequest& request) {
@@ -87,16 +90,17 @@ void add_run_options(CLI::App& command, RunRequest& request) {
   add_text(command, "--kernel", request.kernel, "NAME", "Needed if FILE has several");
   add_text(command, "--grid", request.grid, "X[,Y[,Z]]", "Work-items in all")->required();
   add_text(command, "--group", request.group, "X[,Y[,Z]]",
-           "Work-items in a group; default: the most that fit, up to 256");
+           "Work-items in a group; default: the most that divide the grid, up to 256");
   add_list(command, "--arg", request.arguments, "NAME=VALUE", "One for each parameter; see below");
   add_list(command, "--print", request.prints, "NAME", "Print a buffer, one element a line");
-  add_list(command, "--save", request.saves, "NAME=FILE", "Write a buffer, as .npy or raw bytes");
+  add_list(command, "--save", request.saves, "NAME=FILE",
+           "Write a buffer, as .npy, .csv, .tsv, .txt or raw bytes");
   add_device_options(command, request.device);
   command.footer(
       "VALUE is, for a\n"
       "  scalar or vector   2.5   -7   0xFF   1,2,3,4\n"
-      "  buffer             FILE.npy   a file of raw bytes   zeros:TYPE:N   iota:TYPE:N   "
-      "random:TYPE:N\n"
+      "  buffer             FILE.npy   FILE.csv, .tsv or .txt   a file of raw bytes\n"
+      "                     zeros:TYPE:N   iota:TYPE:N   random:TYPE:N\n"
       "  struct             a file of its bytes\n"
       "  __local pointer    local:BYTES\n"
       "TYPE is u8, u16, u32, u64, i8, i16, i32, i64 or f32.");
@@ -121,7 +125,9 @@ void add_synth_options(CLI::App& command, SynthRequest& request) {
       ->check(CLI::IsMember({"flat", "units"}));
   CLI::Option* board = add_text(command, "--board", request.board, "BOARD",
                                 "Go on to a bitstream for a ulx3s-25f or ulx3s-85f");
-  command.add_option("--mhz", request.mhz, "The board's clock; default: 50")
+  command
+      .add_option("--mhz", request.mhz,
+                  "The board's clock, or the nearest that it makes; default: 50")
       ->check(CLI::Range(25, 100))
       ->needs(board);
   command.add_option("--seed", request.seed, "For placement; default: 1")
@@ -202,10 +208,7 @@ class CommandLine {
                          [this](const Config& config) { status_ = exec_command(config, exec_); }),
                      exec_);
     add_synth_options(add("synth", "Synthesise the core for an FPGA, or make a board's bitstream",
-                          [this](const Config& config) {
-                            synth_.config_file = config_source_;
-                            synth_command(config, synth_);
-                          }),
+                          [this](const Config& config) { synth_command(config, synth_); }),
                       synth_);
     add_verify_options(add("verify", "Check the core with random programs, or check the checkers",
                            [this](const Config& config) { verify_command(config, verify_); }),
@@ -216,6 +219,9 @@ class CommandLine {
     CLI::App& point = add_plain(sweep::point_command, "Run one point that a sweep has prepared",
                                 [this] { status_ = sweep_point_command(folder_); });
     add_text(*point.group(""), "FOLDER", folder_, "", "The point's folder")->required();
+    add_plain("cache", "Show the cache of models and netlists", [this] {
+      cache_command(clean_);
+    }).add_flag("--clean", clean_, "Empty it first");
     CLI::App& doctor = add("doctor", "Check the tools and the model cache, or a board",
                            [this](const Config&) { doctor_command(board_); });
     add_text(doctor, "--device", board_, "serial:PATH", "Test the board on this port instead")
@@ -248,6 +254,8 @@ class CommandLine {
     }
     if (!action_) fail(Status::bad_input, "name a command\n\n{}", app_.help());
     action_();
+    if (wave_failure)
+      throw Error(static_cast<Status>(std::max(status_, 1)), *std::exchange(wave_failure, {}));
     return status_;
   }
 
@@ -261,8 +269,12 @@ class CommandLine {
   // A command that works on one configuration.
   CLI::App& add(const std::string& name, const std::string& help,
                 const std::function<void(const Config&)>& action) {
-    CLI::App& command =
-        add_plain(name, help, [this, action] { action(load_config(config_source_, overrides_)); });
+    CLI::App& command = add_plain(name, help, [this, action] {
+      const Config config = load_config(config_source_, overrides_);
+      const std::string warning = config_warning(config);
+      if (!warning.empty()) fmt::print(stderr, "heddle: warning: {}\n", warning);
+      action(config);
+    });
     add_config_options(command, config_source_, overrides_,
                        "tiny, small (the default), fermi or a file");
     return command;
@@ -280,6 +292,7 @@ class CommandLine {
   SynthRequest synth_;
   SweepRequest sweep_;
   VerifyRequest verify_;
+  bool clean_ = false;
   int status_ = 0;
 };
 
@@ -288,6 +301,7 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using heddle::Status;
+  heddle::tidy_up_before_ending();
   try {
     const int status = heddle::CommandLine().execute(argc, argv);
     if (std::fflush(stdout) != 0) {
@@ -295,11 +309,18 @@ int main(int argc, char** argv) {
     }
     return status;
   } catch (const heddle::Error& error) {
+    if (heddle::wave_failure) fmt::print(stderr, "heddle: {}\n", *heddle::wave_failure);
     fmt::print(stderr, "heddle: {}\n", error.what());
     if (error.status() == Status::hardware_wrong) {
       fmt::print(stderr, "To repeat this: {}\n", heddle::shell_command({argv, argv + argc}));
     }
     return static_cast<int>(error.status());
+  } catch (const std::bad_alloc&) {
+    std::fputs(
+        "heddle: this computer has run out of memory; use smaller buffers, or raise the limit that "
+        "`ulimit -v` shows\n",
+        stderr);
+    return static_cast<int>(Status::failure);
   } catch (const std::exception& error) {
     fmt::print(stderr, "heddle: {}\n", error.what());
     return static_cast<int>(Status::failure);

@@ -6,18 +6,42 @@
 #include <cstring>
 
 #include "isa/support/error.h"
+#include "isa/support/inputs.h"
 
 namespace heddle {
 
 namespace fs = std::filesystem;
 
-void OutputPlan::protect(const fs::path& path, const std::string& role) {
-  std::error_code error;
-  const fs::path real = fs::canonical(path, error);
-  if (!error) roles_.emplace(real, role);
+namespace {
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing);
 }
 
-void OutputPlan::add(const fs::path& path, std::string_view option) {
+}  // namespace
+
+void OutputPlan::protect(const fs::path& path, const std::string& role) {
+  inputs_.emplace(path, role);
+  check();
+}
+
+void OutputPlan::protect_noted_inputs() {
+  for (const fs::path& path : noted_inputs()) inputs_.emplace(path, "an input of this command");
+  check();
+}
+
+void OutputPlan::check() const {
+  for (const Output& output : outputs_) {
+    for (const auto& [input, role] : inputs_) {
+      if (!is_same_file(output.path, input) || input == output.own_input) continue;
+      fail(Status::bad_input, "{} {}: this would overwrite {}", output.option, output.path.string(),
+           role);
+    }
+  }
+}
+
+void OutputPlan::add(const fs::path& path, std::string_view option, const fs::path& own_input) {
   if (path.empty()) return;
   const auto refuse = [&](const std::string& reason) {
     fail(Status::bad_input, "{} {}: {}", option, path.string(), reason);
@@ -35,8 +59,13 @@ void OutputPlan::add(const fs::path& path, std::string_view option) {
   if (access(folder.c_str(), W_OK | X_OK) != 0) {
     refuse(fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)));
   }
-  const auto [earlier, is_new] = roles_.emplace(real, fmt::format("the file of {}", option));
-  if (!is_new) refuse("this would overwrite " + earlier->second);
+  for (const Output& other : outputs_) {
+    if (fs::weakly_canonical(fs::absolute(other.path)) == real || is_same_file(other.path, real)) {
+      refuse("this would overwrite the file of " + other.option);
+    }
+  }
+  outputs_.push_back({path, std::string(option), own_input});
+  protect_noted_inputs();
 }
 
 }  // namespace heddle

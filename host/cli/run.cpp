@@ -1,9 +1,9 @@
 #include <cstdio>
 
 #include "host/cli/arguments/arguments.h"
-#include "host/cli/arguments/npy.h"
 #include "host/cli/chosen_device.h"
 #include "host/cli/statistics.h"
+#include "host/cli/wave_option.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
 
@@ -18,22 +18,9 @@ void print_elements(const Array& array) {
   }
 }
 
-void save(const Array& array, const std::string& path) {
-  write_file(path, has_extension(path, ".npy")
-                       ? to_npy(array)
-                       : std::string(array.bytes.begin(), array.bytes.end()));
-}
-
-OutputPlan plan_outputs(const RunRequest& request) {
+OutputPlan protecting_source(const RunRequest& request) {
   OutputPlan outputs;
   outputs.protect(request.source.file, "the source");
-  // Saving a buffer over an argument's file is an update in place, but nothing else may go there.
-  for (const std::string& assignment : request.saves) {
-    outputs.add(split_assignment(assignment, "--save").second, "--save");
-  }
-  for (const std::string& assignment : request.arguments) {
-    outputs.protect(assignment.substr(assignment.find('=') + 1), "the file of --arg");
-  }
   return outputs;
 }
 
@@ -44,12 +31,13 @@ class Run {
       : config_(config),
         request_(request),
         launch_{.kernel = request.kernel, .grid = parse_sizes(request.grid, "--grid")},
-        device_(config, request.device, plan_outputs(request)) {
+        device_(config, request.device, protecting_source(request)) {
     if (!request.group.empty()) launch_.group = parse_sizes(request.group, "--group");
     object_ = compile_file(request.source.file, request.source.options, device_.target());
     // The files that a stored object names may have changed since it was compiled.
     if (has_extension(request.source.file, ".cl")) device_.add_sources(object_);
     const Kernel& kernel = find_kernel(object_, request.kernel);
+    device_.outputs().protect_noted_inputs();
     bind(kernel);
     check_launch(kernel, launch_, device_.target());
   }
@@ -67,8 +55,8 @@ class Run {
       report_failure(cause.status());
       throw Error(cause);
     }
-    for (const auto& [index, path] : saves_) save(arguments_[index].content, path);
-    report(Status::success);
+    for (const auto& [index, path] : saves_) write_file(path, saved_bytes(arguments_[index], path));
+    report(wave_failure ? Status::failure : Status::success);
     for (size_t i = 0; i < prints_.size(); ++i) {
       if (i > 0) fmt::print("\n");
       print_elements(arguments_[prints_[i]].content);
@@ -84,6 +72,7 @@ class Run {
                                         : static_cast<uint64_t>(config_.memory.size_mib) << 20);
     for (const BoundArgument& argument : arguments_) {
       if (!argument.warning.empty()) fmt::print(stderr, "heddle: warning: {}\n", argument.warning);
+      device_.outputs().protect(argument.file, "the file of --arg " + argument.name);
       if (argument.kind == Kind::value) launch_.arguments.emplace_back(argument.content.bytes);
       if (argument.kind == Kind::buffer) launch_.arguments.emplace_back(Buffer{});
       if (argument.kind == Kind::local) {
@@ -96,6 +85,7 @@ class Run {
     for (const std::string& assignment : request_.saves) {
       const auto [name, path] = split_assignment(assignment, "--save");
       saves_.emplace_back(find_buffer(arguments_, name, "--save"), path);
+      device_.outputs().add(path, "--save", arguments_[saves_.back().first].file);
     }
   }
 

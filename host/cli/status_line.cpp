@@ -1,6 +1,6 @@
 #include "host/cli/status_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -13,6 +13,7 @@
 #include "host/sweep/plan.h"
 #include "host/sweep/reports.h"
 #include "host/sweep/runners.h"
+#include "isa/opencl/opencl.h"
 #include "isa/support/files.h"
 
 namespace heddle {
@@ -61,7 +62,12 @@ void conclude(const Sweep& results, const fs::path& folder) {
 Plan plan_for(const SweepRequest& request, const fs::path& program) {
   SweepFile file = read_sweep_file(request.file);
   if (!request.config.empty()) file.config = request.config;
-  return make_plan(file, request.overrides, {request.version, program, opencl_library_path()});
+  Plan plan = make_plan(file, request.overrides,
+                        {request.version, program, opencl_library_path(), opencl_compiler_files(),
+                         check_opencl_tools().front().detail});
+  for (const std::string& warning : plan.warnings)
+    fmt::print(stderr, "heddle: warning: {}\n", warning);
+  return plan;
 }
 
 class SweepCommand {
@@ -81,7 +87,7 @@ class SweepCommand {
     if (!lock.try_acquire()) fail(Status::bad_input, "another sweep is using {}", folder_.string());
     for (const Task& task : plan_.tasks) {
       const Outcome outcome = stored_outcome(points_ / task.id);
-      if (outcome.state == State::ok) {
+      if (outcome.state == State::ok && is_up_to_date(points_ / task.id, task)) {
         outcomes_[task.id] = outcome;
       } else {
         waiting_.push_back(task);

@@ -73,19 +73,24 @@ class SynthCommand {
     if (board_ != nullptr) {
       report_.tools.insert(report_.tools.end(), {find_tool("nextpnr-ecp5"), find_tool("ecppack")});
       if (folder_.empty()) fmt::print(stderr, "Without -o DIR, no bitstream is kept.\n");
+      if (const int hz = board_clock_hz(request_.mhz); hz != request_.mhz * 1'000'000) {
+        fmt::print(stderr,
+                   "The clock is {:.3f} MHz, the nearest to {} that the board's PLL makes.\n",
+                   hz / 1e6, request_.mhz);
+      }
     }
     const Synthesis synthesis = synthesize();
     report_.top = synthesis.top;
     print_area(report_, config_);
-    discard_old_files();
+    empty_old_files();
     keep(synthesis_files, synthesis.folder);
     try {
       if (board_ != nullptr) make_bitstream(synthesis);
     } catch (const Error& error) {
-      write_statistics(error.status());
+      conclude(error.status());
       throw;
     }
-    write_statistics(Status::success);
+    conclude(Status::success);
   }
 
  private:
@@ -114,14 +119,24 @@ class SynthCommand {
     if (!folder_.empty()) fs::create_directories(folder_, error);
     if (error) fail(Status::bad_input, "-o {}: {}", folder_.string(), error.message());
     OutputPlan plan;
-    plan.protect(request_.config_file, "the configuration");
     for (const fs::path& path : output_paths()) plan.add(path, "-o");
     plan.add(request_.statistics, "--stats");
   }
 
-  // An earlier run's bitstream must not pass for this design's.
-  void discard_old_files() const {
-    for (const fs::path& path : output_paths()) fs::remove(path);
+  // An earlier run's bitstream must not pass for this design's. Its files are first only emptied,
+  // so that those which are written again keep their permissions.
+  void empty_old_files() const {
+    for (const fs::path& path : output_paths()) {
+      if (fs::exists(path)) write_file(path, "");
+    }
+  }
+
+  void conclude(Status status) const {
+    for (const fs::path& path : output_paths()) {
+      if (fs::exists(path) && fs::is_empty(path)) fs::remove(path);
+    }
+    if (request_.statistics.empty()) return;
+    write_file(request_.statistics, synthesis_json(config_, status, report_));
   }
 
   void keep(const std::vector<std::string>& names, const fs::path& source) const {
@@ -165,11 +180,6 @@ class SynthCommand {
     if (folder_.empty()) return;
     write_file(folder_ / bitstream_files[0], bitstream);
     fmt::print(stderr, "Wrote {}.\n", (folder_ / bitstream_files[0]).string());
-  }
-
-  void write_statistics(Status status) const {
-    if (request_.statistics.empty()) return;
-    write_file(request_.statistics, synthesis_json(config_, status, report_));
   }
 
   const Config& config_;

@@ -1,5 +1,5 @@
 // heddle verify: random programs, random kernels against PoCL, and planted faults.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <numeric>
@@ -40,6 +40,7 @@ void plan_files(const Config& config, const VerifyRequest& request, ModelOptions
   DriverOptions options;
   plan_wave(request.device, DeviceKind::rtl, options, outputs);
   model.wave = options.wave;
+  model.file_failed = options.wave_failed;
   model.wave_ticks = ticks_of(options.wave_first, options.wave_last);
   if (!options.wave.empty()) write_save_file(config, options.wave, middle_of(options));
 }
@@ -95,7 +96,11 @@ void verify_command(const Config& config, const VerifyRequest& request) {
   plan_files(config, request, campaign.model);
 
   if (request.mutants > 0) {
-    print(run_mutants(config, campaign, request.mutants).report);
+    const MutationResult result = run_mutants(config, campaign, request.mutants);
+    print(result.report);
+    if (result.escaped > 0) {
+      fail(Status::failure, "{} of the faults escaped the checkers", result.escaped);
+    }
   } else if (campaign.programs > 0) {
     print(run_programs(configs, campaign, only));
   }

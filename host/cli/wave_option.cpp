@@ -7,8 +7,11 @@
 
 namespace heddle {
 
+std::optional<std::string> wave_failure;
+
 void plan_wave(const DeviceRequest& request, DeviceKind kind, DriverOptions& options,
                OutputPlan& outputs) {
+  options.wave_failed = [](const std::string& message) { wave_failure = message; };
   if (request.wave.empty()) return;
   if (!is_simulated(kind)) {
     fail(Status::bad_input, "--wave needs --device rtl: {} has no signals to record",

@@ -7,6 +7,10 @@
 
 namespace heddle {
 
+// Why the wave could not be written, which is known only once its model has gone. The command goes
+// on to write its other results, and then fails.
+extern std::optional<std::string> wave_failure;
+
 // Checks both options, and enters them in `options` and `outputs`.
 void plan_wave(const DeviceRequest& request, DeviceKind kind, DriverOptions& options,
                OutputPlan& outputs);

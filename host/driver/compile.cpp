@@ -1,10 +1,11 @@
 #include "host/driver/compile.h"
 
 #include "isa/finalizer/finalizer.h"
+#include "isa/hsail/brig.h"
 #include "isa/opencl/opencl.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "isa/support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -13,26 +14,15 @@ namespace fs = std::filesystem;
 
 constexpr size_t max_input_bytes = size_t{64} << 20;
 
-std::string hsail_of_opencl(const fs::path& path, const CompileOptions& options) {
+std::string hsail_of_opencl(const fs::path& path, const CompileOptions& options,
+                            const Target& target) {
   std::vector<std::string> words;
   words.reserve(options.defines.size() + options.include_folders.size());
   for (const std::string& define : options.defines) words.push_back("-D" + define);
   for (const std::string& folder : options.include_folders) words.push_back("-I" + folder);
-  OpenclResult result = compile_opencl(path, words);
+  OpenclResult result = compile_opencl(path, target, words);
   if (options.warn && !result.warnings.empty()) options.warn(result.warnings);
   return std::move(result.hsail);
-}
-
-std::string hsail_of_brig(const std::string& brig, const std::string& name) {
-  const TemporaryFolder folder;
-  write_file(folder.path() / "in.brig", brig);
-  const ProcessResult result =
-      run_process({"HSAILasm", "-disassemble", "in.brig", "-o", "out.hsail"}, folder.path());
-  if (result.status != 0) {
-    fail(Status::bad_input, "{} is not valid BRIG; HSAILasm says: {}{}", name, result.out,
-         result.err);
-  }
-  return read_file(folder.path() / "out.hsail", max_input_bytes);
 }
 
 }  // namespace
@@ -40,9 +30,10 @@ std::string hsail_of_brig(const std::string& brig, const std::string& name) {
 CodeObject compile_file(const fs::path& path, const CompileOptions& options, const Target& target) {
   const std::string name = path.string();
   const std::string bytes = read_file(path, max_input_bytes);
+  note_input(path);
   const bool stored = is_code_object(bytes);
   if (!stored && has_extension(path, ".cl")) {
-    return finalize(hsail_of_opencl(path, options), name, target);
+    return finalize(hsail_of_opencl(path, options, target), name, target);
   }
   if (!stored && !has_extension(path, ".hsail") && !has_extension(path, ".brig")) {
     fail(Status::bad_input, "{} is not a code object, and does not end in .cl, .hsail or .brig",
@@ -52,7 +43,8 @@ CodeObject compile_file(const fs::path& path, const CompileOptions& options, con
     fail(Status::bad_input, "-D and -I apply only to OpenCL C, which {} is not", name);
   }
   if (stored) return load_code_object(bytes, name, target);
-  return finalize(has_extension(path, ".brig") ? hsail_of_brig(bytes, name) : bytes, name, target);
+  return finalize(has_extension(path, ".brig") ? hsail::disassemble_brig(bytes, name) : bytes, name,
+                  target);
 }
 
 }  // namespace heddle

@@ -1,8 +1,9 @@
 #include "host/driver/diagnosis.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
+#include <vector>
 
 #include "isa/disassembler.h"
 
@@ -30,6 +31,7 @@ std::string instruction_fault(Fault cause, const LaunchHints& hints, uint32_t pc
     case Fault::outside_private_segment:
       return outside("private memory", hints.packet.private_segment_size);
     case Fault::outside_kernarg_segment:
+      if (address == trap_address) return "it reached a trap";
       return outside("kernel arguments", hints.kernel->descriptor.kernarg_bytes);
     case Fault::divergent_barrier:
       return "lanes of one warp wait at different barriers; every work-item of a group must reach "
@@ -60,22 +62,105 @@ std::string_view waiting_for(WarpState state) {
   }
 }
 
-// The branch that keeps a warp at `pc` in its innermost loop: the loop's last conditional one.
-std::optional<uint32_t> loop_branch(const Kernel& kernel, uint32_t pc) {
-  const auto form_at = [&](uint32_t place) {
-    const Opcode opcode = decode(kernel.code[place]).opcode;
-    return opcode == Opcode::illegal ? Form::bare : row_of(opcode).form;
-  };
-  // While a branch is in flight, the debug registers already show its successor.
-  for (uint32_t end = pc == 0 ? 0 : pc - 1; end < kernel.code.size(); ++end) {
-    const uint32_t start = decode(kernel.code[end]).target;
-    if ((form_at(end) != Form::branch && form_at(end) != Form::jump) || start > pc) continue;
-    for (uint32_t after = end + 1; after > start; --after) {
-      if (form_at(after - 1) == Form::branch) return after - 1;
+struct Loop {
+  uint32_t branch;  // The one that keeps a warp in it: its last conditional one.
+  bool takes_lock = false;
+  bool reads_l1 = false;
+};
+
+Form form_of(const Instruction& instruction) {
+  return instruction.opcode == Opcode::illegal ? Form::bare : row_of(instruction.opcode).form;
+}
+
+bool is_branch(const Instruction& instruction) {
+  return form_of(instruction) == Form::branch || form_of(instruction) == Form::jump;
+}
+
+// The innermost one.
+std::optional<Loop> loop_around(const Kernel& kernel, uint32_t pc) {
+  for (uint32_t end = pc; end < kernel.code.size(); ++end) {
+    const Instruction back = decode(kernel.code[end]);
+    if (!is_branch(back) || back.target > pc) continue;
+    Loop loop{.branch = end};
+    for (uint32_t place = back.target; place <= end; ++place) {
+      const Instruction inner = decode(kernel.code[place]);
+      if (form_of(inner) == Form::branch) loop.branch = place;
+      loop.takes_lock |=
+          inner.opcode == Opcode::atomic_cas_b32 || inner.opcode == Opcode::atomic_exch_b32;
+      loop.reads_l1 |=
+          form_of(inner) == Form::load && inner.segment == Segment::global && !inner.fresh;
     }
-    return end;
+    return loop;
   }
   return std::nullopt;
+}
+
+struct ResidentWarp {
+  uint32_t core = 0;
+  uint32_t number = 0;
+  WarpState state = WarpState::idle;
+  uint32_t depth = 0;
+  uint32_t pc = 0;
+};
+
+// Calls `visit` on each, while the debug registers show it.
+template <typename Visit>
+void for_each_resident_warp(Device& device, std::optional<uint32_t> slot, Visit visit) {
+  const uint32_t cores = slot ? device.read_register(Register::cores) : 1;
+  const uint32_t warps = device.read_register(Register::warps);
+  for (uint32_t core = 0; core < cores; ++core) {
+    if (slot) device.write_register(Register::debug_core, core);
+    for (uint32_t warp = 0; warp < warps; ++warp) {
+      device.write_register(Register::debug_warp, warp);
+      const uint32_t debug = device.read_register(Register::debug_state);
+      const auto state = static_cast<WarpState>(debug & 0xFF);
+      if (state == WarpState::idle || debug >> 16 != slot.value_or(0)) continue;
+      visit(ResidentWarp{core, warp, state, (debug >> 8) & 0xFF});
+    }
+  }
+}
+
+// The hardware shows the PC that it fetches next, and stops fetching after a branch or a barrier.
+// The warp may never run that instruction, so this gives the one before it instead.
+uint32_t current_pc(Device& device, const Kernel& kernel, WarpState state) {
+  const uint32_t pc = device.read_register(Register::debug_pc);
+  if (pc == 0 || pc > kernel.code.size()) return pc;
+  if (state == WarpState::barrier) return pc - 1;
+  const bool fetches_ahead = device.read_register(Register::clock_low) != 0;
+  const Instruction before = decode(kernel.code[pc - 1]);
+  if (!fetches_ahead || !is_branch(before)) return pc;
+  // A warp that has just jumped here, past that branch, does not stay.
+  const uint32_t later = device.read_register(Register::debug_pc);
+  return later > pc && later <= kernel.code.size() ? later - 1 : pc - 1;
+}
+
+// Why a warp that is in a loop may never leave it.
+std::string likely_cause(const ResidentWarp& warp, const LaunchHints& hints, uint32_t cores) {
+  const std::optional<Loop> loop = loop_around(*hints.kernel, warp.pc);
+  if (!loop || warp.state == WarpState::barrier) return "";
+  bool has_other_groups = false;
+  for (size_t d = 0; d < 3; ++d) {
+    has_other_groups |= hints.packet.grid_size[d] > hints.packet.workgroup_size[d];
+  }
+  const std::string spins = fmt::format("\nWarp {} is spinning on the branch at {} (PC {})",
+                                        warp.number, place_of(hints, loop->branch), loop->branch);
+  if (warp.depth > 0 && (!has_other_groups || (loop->takes_lock && cores == 1))) {
+    return spins +
+           " while its other lanes wait on the SIMT stack. They cannot run until the loop ends and "
+           "the warp reconverges, so a loop that waits for them, such as a spin lock within a "
+           "warp, never ends.";
+  }
+  if (!has_other_groups) return spins + ".";
+  return spins +
+         ". If it waits for another work-group, that one may be unable to start until this one has "
+         "ended." +
+         (cores > 1 && loop->reads_l1
+              ? " And a plain load does not see what another core stores later: read a flag "
+                "through a volatile pointer or with an atomic."
+              : "") +
+         (warp.depth > 0 && loop->takes_lock ? " If a lane of the same warp holds the lock, that "
+                                               "lane cannot run until the loop ends."
+                                             : "");
 }
 
 std::string core_words(uint32_t cores, uint32_t core) {
@@ -107,43 +192,34 @@ std::string describe_fault(Device& device, const LaunchHints& hints, uint32_t co
                      has_lane ? fmt::format(", lane {}", source & 0xFF) : "");
 }
 
-std::string too_slow(uint64_t limit, std::string_view unit) {
-  return fmt::format("it has not ended after {} {}; if it is only slow, raise --max-cycles", limit,
-                     unit);
+uint32_t count_resident_warps(Device& device, std::optional<uint32_t> slot) {
+  uint32_t count = 0;
+  for_each_resident_warp(device, slot, [&](const ResidentWarp&) { ++count; });
+  return count;
 }
 
 Error hang_error(Device& device, const LaunchHints& hints, std::string_view reason,
                  std::optional<uint32_t> slot) {
   const uint32_t cores = slot ? device.read_register(Register::cores) : 1;
+  const uint32_t digits = divide_up(device.read_register(Register::lanes), 4U);
   std::string lines;
   std::string cause;
-  const uint32_t warps = device.read_register(Register::warps);
-  const uint32_t digits = divide_up(device.read_register(Register::lanes), 4U);
-  for (uint32_t number = 0; number < cores * warps; ++number) {
-    const uint32_t warp = number % warps;
-    if (slot && warp == 0) device.write_register(Register::debug_core, number / warps);
-    device.write_register(Register::debug_warp, warp);
-    const uint32_t debug = device.read_register(Register::debug_state);
-    const auto state = static_cast<WarpState>(debug & 0xFF);
-    if (state == WarpState::idle || debug >> 16 != slot.value_or(0)) continue;
-    const uint32_t depth = (debug >> 8) & 0xFF;
-    const uint32_t pc = device.read_register(Register::debug_pc);
+  bool cause_diverges = false;
+  for_each_resident_warp(device, slot, [&](ResidentWarp warp) {
+    warp.pc = current_pc(device, *hints.kernel, warp.state);
     uint64_t mask = device.read_register(Register::debug_mask_low);
     mask |= uint64_t{device.read_register(Register::debug_mask_high)} << 32;
-    const bool parked = state == WarpState::barrier && pc > 0;
     lines += fmt::format("\n  {}warp {}: PC {} ({}), mask 0x{:0{}x}, {}",
-                         core_words(cores, number / warps), warp, pc,
-                         place_of(hints, parked ? pc - 1 : pc), mask, digits, waiting_for(state));
-    if (depth == 0 || parked) continue;
-    lines += fmt::format("; SIMT stack depth {}", depth);
-    const std::optional<uint32_t> branch = loop_branch(*hints.kernel, pc);
-    if (!branch || !cause.empty()) continue;
-    cause = fmt::format(
-        "\nWarp {} is spinning on the branch at {} (PC {}) while its other lanes wait on the SIMT "
-        "stack. They cannot run until the loop ends and the warp reconverges, so a loop that waits "
-        "for them, such as a spin lock within a warp, never ends.",
-        warp, place_of(hints, *branch), *branch);
-  }
+                         core_words(cores, warp.core), warp.number, warp.pc,
+                         place_of(hints, warp.pc), mask, digits, waiting_for(warp.state));
+    const bool diverges = warp.depth > 0 && warp.state != WarpState::barrier;
+    if (diverges) lines += fmt::format("; SIMT stack depth {}", warp.depth);
+    if (!cause.empty() && (cause_diverges || !diverges)) return;
+    if (std::string own = likely_cause(warp, hints, cores); !own.empty()) {
+      cause = std::move(own);
+      cause_diverges = diverges;
+    }
+  });
   return {Status::kernel_failed,
           fmt::format("kernel {} hung: {}{}", hints.kernel->name, reason,
                       lines.empty() ? "\n  no warp is resident" : lines + cause)};

@@ -12,10 +12,12 @@ namespace heddle {
 std::string describe_fault(Device& device, const LaunchHints& hints, uint32_t cores = 1);
 
 inline constexpr std::string_view stalled_reason = "the core makes no progress";
-std::string too_slow(uint64_t limit, std::string_view unit);
+
+// On a shared GPU, those of the kernel in this slot.
+uint32_t count_resident_warps(Device& device, std::optional<uint32_t> slot = {});
 
 // The reason, then a line for each warp: its PC, source line, mask and what it waits for. Then the
-// likely cause, if a warp spins while its other lanes wait. On a shared GPU, the kernel has a slot.
+// likely cause, if a warp is in a loop. On a shared GPU, the kernel has a slot.
 Error hang_error(Device& device, const LaunchHints& hints, std::string_view reason,
                  std::optional<uint32_t> slot = {});
 

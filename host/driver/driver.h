@@ -74,15 +74,16 @@ struct DriverOptions {
   uint64_t wave_first = 0;       // The cycles since reset that it covers.
   uint64_t wave_last = UINT64_MAX;
   TraceObserver* observer = nullptr;  // Sees every cycle of every launch on the Verilog.
-  // Per launch, 0 for none. The emulator applies it to warp instructions.
-  uint64_t max_cycles = 100'000'000;
+  // The cycles that a launch may take in all, or 0 for any number. If this is not set, it may take
+  // `patience` cycles in which none of its groups ends. The emulator counts warp instructions.
+  std::optional<uint64_t> max_cycles{};
   // Seeds for a memory that stalls and reorders, and for the state before reset; 0 for neither.
   uint64_t memory_stress_seed = 0;
   uint64_t initial_state_seed = 0;
   // Called before a slow step, such as building a model, with a sentence about it.
   std::function<void(const std::string&)> announce{};
-  // Called about five times a second during a launch, with its cycles, issued and
-  // lane_instructions so far.
+  // Called about five times a second during a launch, with its cycles, issued,
+  // lane_instructions and groups so far.
   std::function<void(const LaunchStatistics&)> progress{};
   // Receives what a kernel's printf calls wrote, when its launch ends, even by a fault.
   std::function<void(const std::string&)> print{};
@@ -94,6 +95,9 @@ struct DriverOptions {
   // Opens a second device like the first, on which kernels that share are profiled alone. Without
   // it they get equal shares and no quotas.
   std::function<std::unique_ptr<Device>()> open_twin{};
+  uint64_t patience = 100'000'000;
+  // Told if the wave could not be written, when the Driver is destroyed. Without this, stderr is.
+  std::function<void(const std::string&)> wave_failed{};
 };
 
 // The bytes of a scalar, vector or struct. A 3-vector's padding may be left out.
@@ -114,7 +118,7 @@ ValueArgument value(const T& object) {
 struct Launch {
   std::string kernel{};               // May be empty if the program has only one.
   std::vector<uint32_t> grid{};       // Work-items, in 1 to 3 dimensions.
-  std::vector<uint32_t> group{};      // Empty for the required size, or the largest that fits.
+  std::vector<uint32_t> group{};      // Empty for the required size, or one that divides the grid.
   std::vector<uint32_t> offset{};     // The global offset; empty for none.
   std::vector<Argument> arguments{};  // One for each parameter that is not hidden, in order.
   // Launches of one queue run in order. Queue n uses hardware queue n modulo their number.
@@ -220,7 +224,7 @@ class Driver {
 };
 
 // Builds the model of an rtl device unless it is cached, and sets the configuration's policy.
-// A serial device is opened by host/serial/board.h instead.
+// A serial device has a port to name, so it is bad input here; `heddle run` and `exec` open one.
 Driver open_driver(DeviceKind kind, const Config& config, DriverOptions options = {});
 
 }  // namespace heddle

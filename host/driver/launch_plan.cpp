@@ -28,11 +28,13 @@ std::string text_of(const Sizes& sizes) {
   return sizes[1] != 1 ? fmt::format("{},{}", sizes[0], sizes[1]) : fmt::format("{}", sizes[0]);
 }
 
+// It divides the grid, as the usual formula for a work-item's index assumes.
 Sizes default_group(const Target& target, const Kernel& kernel, const Sizes& grid) {
   auto room = static_cast<uint32_t>(default_group_items(target, kernel));
   Sizes group{};
   for (size_t d = 0; d < 3; ++d) {
     group[d] = std::min(grid[d], room);
+    while (grid[d] % group[d] != 0) --group[d];
     room /= group[d];
   }
   return group;
@@ -107,9 +109,11 @@ class ArgumentWriter {
            "parameter '{}' of kernel {} needs at least one byte of __local memory", parameter.name,
            kernel_.name);
     }
-    // An array's size is a multiple of its elements' alignment.
-    const int alignment_bits = std::clamp(std::countr_zero(local.bytes), 2, 4);
-    const uint64_t address = round_up(group_bytes_, uint64_t{1} << alignment_bits);
+    // The kernel may cast the pointer, and an array's size is a multiple of its elements'
+    // alignment.
+    const uint64_t by_size = uint64_t{1} << std::clamp(std::countr_zero(local.bytes), 2, 7);
+    const uint64_t by_type = std::bit_ceil(uint64_t{parameter.count} * bytes_of(parameter.type));
+    const uint64_t address = round_up(group_bytes_, std::max(by_size, by_type));
     put(parameter, value(static_cast<uint32_t>(address)));
     group_bytes_ = address + local.bytes;
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gen/config/tuning.h"
 #include "host/driver/diagnosis.h"
 
 namespace heddle {
@@ -44,9 +45,7 @@ LaunchQueues::LaunchQueues(Device& device, const DriverOptions& options, const T
 
 void LaunchQueues::set_sharing(const Config& config) {
   planner_.set_sharing(config);
-  device_.write_register(Register::protection,
-                         (config.protection.balanced_issue ? protection_balanced_issue : 0) |
-                             (config.protection.dynamic_limit ? protection_dynamic_limit : 0));
+  device_.write_register(Register::protection, protection_register(config));
 }
 
 void LaunchQueues::add(std::unique_ptr<Job> job) {
@@ -126,9 +125,7 @@ void LaunchQueues::step() {
   abort_failed();
   if (!ended_.empty()) return;
   try {
-    const Activity activity =
-        device_.run(options_.max_cycles == 0 ? slice_cycles
-                                             : std::min(slice_cycles - 1, options_.max_cycles) + 1);
+    const Activity activity = device_.run(HangWatch(options_).slice());
     if (activity == Activity::interrupt) return collect_ended();
     find_slots(device_.read_register(Register::slots_running));
     if (activity == Activity::running) return watch_time();
@@ -206,6 +203,7 @@ void LaunchQueues::end_first(Queue& queue) {
   queue.jobs.pop_front();
   queue.is_rung = queue.is_aborted = false;
   queue.slot.reset();
+  queue.watch.reset();
 }
 
 // Ends the kernels that have an error already, and the packets that an abort dropped unstarted.
@@ -229,11 +227,13 @@ void LaunchQueues::watch_time() {
     if (!queue.slot) continue;
     LaunchStatistics& statistics = queue.jobs.front()->statistics;
     device_.write_register(Register::slot_select, *queue.slot);
-    for (const Counter counter : {Counter::cycles, Counter::issued})
+    for (const Counter counter : watched_counters)
       statistics.counters[static_cast<size_t>(counter)] =
           read_wide(device_, counter_offset(counter));
-    if (options_.max_cycles != 0 && statistics[Counter::cycles] > options_.max_cycles)
-      hang(queue, too_slow(options_.max_cycles, "cycles"));
+    if (!queue.watch) queue.watch.emplace(options_);
+    const auto reason =
+        queue.watch->look(statistics, [&] { return count_resident_warps(device_, queue.slot); });
+    if (reason) hang(queue, *reason);
     if (reports) {
       reported_ = Clock::now();
       options_.progress(statistics);

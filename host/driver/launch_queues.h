@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "host/driver/device_control.h"
+#include "host/driver/hang_watch.h"
 #include "host/driver/job.h"
 #include "host/driver/sharing_planner.h"
 
@@ -37,6 +38,7 @@ class LaunchQueues {
     bool is_rung = false;
     bool is_aborted = false;
     std::optional<uint32_t> slot;
+    std::optional<HangWatch> watch;
   };
 
   void select(uint32_t queue) { device_.write_register(Register::queue_select, queue); }

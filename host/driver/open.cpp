@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include "gen/config/tuning.h"
 #include "host/driver/driver.h"
 #include "isa/emulator/emulator_device.h"
 #include "isa/support/error.h"
@@ -22,14 +23,22 @@ systemc::DeviceMaker* load_systemc() {
 
 std::unique_ptr<Device> open_device(DeviceKind kind, const Config& config,
                                     const DriverOptions& options) {
+  if (kind == DeviceKind::serial) {
+    fail(Status::bad_input,
+         "open_driver cannot open a board, since it has no port to name; run the program under "
+         "`heddle exec --device serial:PATH`");
+  }
   if (is_simulated(kind)) {
+    // The driver sets the registers, so one model serves for all their values.
+    const Config built = with_default_registers(config);
     const auto make_device = kind == DeviceKind::rtl ? make_simulated_device : load_systemc();
     const ModelOptions model{.wave = options.wave,
                              .wave_ticks = ticks_of(options.wave_first, options.wave_last),
                              .initial_state_seed = options.initial_state_seed,
                              .announce = options.announce,
-                             .interrupt = options.interrupt};
-    return make_device(load_model(generate_verilog(config), "heddle_gpu", model), config,
+                             .interrupt = options.interrupt,
+                             .file_failed = options.wave_failed};
+    return make_device(load_model(generate_verilog(built), "heddle_gpu", model), built,
                        {.check = options.check,
                         .check_cycles = options.check_cycles,
                         .memory_stress_seed = options.memory_stress_seed,

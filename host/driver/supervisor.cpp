@@ -1,10 +1,10 @@
 #include "host/driver/supervisor.h"
 
-#include <algorithm>
 #include <chrono>
 
 #include "host/driver/device_control.h"
 #include "host/driver/diagnosis.h"
+#include "host/driver/hang_watch.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -19,21 +19,17 @@ class Supervisor {
       : device_(device), options_(options), hints_(hints), statistics_(statistics) {}
 
   void wait() {
-    const uint64_t limit = options_.max_cycles == 0 ? UINT64_MAX : options_.max_cycles;
+    HangWatch watch(options_);
     Clock::time_point reported = start_;
-    for (uint64_t spent = 0;;) {
-      const Activity activity = device_.run(std::min(slice_cycles - 1, limit - spent) + 1);
+    for (;;) {
+      const Activity activity = device_.run(watch.slice());
       if (activity == Activity::interrupt) return;
       if (activity == Activity::stalled) hang(stalled_reason);
       if (activity == Activity::endless_loop) hang(endless_loop_reason);
       // Read at every slice, not by the wall clock, so that a simulation repeats exactly.
-      const uint64_t cycles = sample(Counter::cycles);
-      const uint64_t issued = sample(Counter::issued);
-      sample(Counter::lane_instructions);
-      spent = cycles != 0 ? cycles : issued;
-      if (spent > limit) {
-        hang(too_slow(limit, cycles != 0 ? "cycles" : "warp instructions"));
-      }
+      for (const Counter counter : watched_counters) sample(counter);
+      const auto reason = watch.look(statistics_, [&] { return count_resident_warps(device_); });
+      if (reason) hang(*reason);
       if (options_.interrupt != nullptr && *options_.interrupt) {
         fail(Status::failure, "interrupted in kernel {}", statistics_.kernel);
       }
@@ -59,9 +55,9 @@ class Supervisor {
     throw hang_error(device_, hints_, reason);
   }
 
-  uint64_t sample(Counter counter) {
-    return statistics_.counters[static_cast<size_t>(counter)] =
-               read_wide(device_, counter_offset(counter));
+  void sample(Counter counter) {
+    statistics_.counters[static_cast<size_t>(counter)] =
+        read_wide(device_, counter_offset(counter));
   }
 
   void stop_watch() {

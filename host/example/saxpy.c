@@ -46,8 +46,9 @@ int saxpy(const struct heddle_platform* gpu, float a, const float* x, float* y, 
   struct heddle_kernel_descriptor kernel;
   memcpy(&kernel, heddle_saxpy_image, sizeof kernel);
   const uint32_t private_at = (image_at + (uint32_t)sizeof heddle_saxpy_image + 255) & ~255U;
-  const uint32_t resident =
-      gpu->read_register(HEDDLE_REG_LANES) * gpu->read_register(HEDDLE_REG_WARPS);
+  const uint32_t resident = gpu->read_register(HEDDLE_REG_CORES) *
+                            gpu->read_register(HEDDLE_REG_LANES) *
+                            gpu->read_register(HEDDLE_REG_WARPS);
   const uint32_t x_at = private_at + resident * ((kernel.private_bytes + 3) & ~3U);
   if (x_at + 8 * (uint64_t)n > gpu->window_bytes) return saxpy_no_room;
   const uint32_t y_at = x_at + 4 * n;

@@ -1,4 +1,6 @@
 // What the device says about itself.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -6,20 +8,10 @@
 #include "host/opencl/platform.h"
 #include "host/service/client.h"
 #include "isa/finalizer/finalizer.h"
-#include "isa/opencl/opencl.h"
+#include "isa/opencl/claims.h"
 
 namespace heddle::icd {
 namespace {
-
-std::string extensions(const Target& target) {
-  std::string list = "cl_khr_icd";
-  for (std::string_view rest = opencl_extensions; !rest.empty();) {
-    const std::string_view name = rest.substr(0, rest.find(' '));
-    rest.remove_prefix(std::min(rest.size(), name.size() + 1));
-    if (target.atomics || !name.ends_with("_atomics")) list += fmt::format(" {}", name);
-  }
-  return list;
-}
 
 std::optional<std::string> text_of(cl_device_info name, const Target& target) {
   switch (name) {
@@ -36,7 +28,7 @@ std::optional<std::string> text_of(cl_device_info name, const Target& target) {
     case CL_DEVICE_OPENCL_C_VERSION:
       return "OpenCL C 1.2 Heddle";
     case CL_DEVICE_EXTENSIONS:
-      return extensions(target);
+      return fmt::format("cl_khr_icd {}", fmt::join(opencl_claims(target).extensions, " "));
     case CL_DEVICE_BUILT_IN_KERNELS:
       return "";
     default:
@@ -69,7 +61,7 @@ std::optional<cl_uint> word_of(cl_device_info name, const CoreFacts& facts) {
       return CL_LOCAL;
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
-      return facts.target.floating ? 1 : 0;
+      return opencl_claims(facts.target).floats ? 1 : 0;
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
@@ -120,7 +112,7 @@ std::optional<cl_ulong> long_of(cl_device_info name, const CoreFacts& facts) {
     case CL_DEVICE_LOCAL_MEM_SIZE:
       return facts.target.group_memory_bytes;
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return facts.target.floating ? binary32 : 0;
+      return opencl_claims(facts.target).floats ? binary32 : 0;
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return CL_EXEC_KERNEL;
     case CL_DEVICE_QUEUE_PROPERTIES:

@@ -1,5 +1,5 @@
 // Kernels, their arguments and their launches.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -230,19 +230,6 @@ void read_grid(const ClKernel& kernel, cl_uint dimensions, const size_t* offset,
   }
 }
 
-// OpenCL 1.2 has no groups that are cut at the grid's edge.
-Sizes dividing_group(const Kernel& kernel, const Sizes& grid) {
-  auto room = static_cast<uint32_t>(default_group_items(core().facts().target, kernel));
-  Sizes group;
-  for (const uint32_t extent : grid) {
-    uint32_t size = std::min(extent, room);
-    while (extent % size != 0) --size;
-    group.push_back(size);
-    room /= size;
-  }
-  return group;
-}
-
 Sizes read_group(const ClKernel& kernel, const Sizes& grid, const size_t* sizes) {
   std::array<size_t, 3> group{1, 1, 1};
   if (sizes != nullptr) std::copy_n(sizes, grid.size(), group.begin());
@@ -251,7 +238,7 @@ Sizes read_group(const ClKernel& kernel, const Sizes& grid, const size_t* sizes)
     kernel.refuse(CL_INVALID_WORK_GROUP_SIZE, "it requires a local size of {}",
                   fmt::format("{}", fmt::join(required, ",")));
   }
-  if (sizes == nullptr) return dividing_group(kernel.code, grid);
+  if (sizes == nullptr) return {};
 
   const size_t most = max_group_items();
   const std::string text = fmt::format("{}", fmt::join(std::span(sizes, grid.size()), ","));

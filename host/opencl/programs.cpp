@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "host/opencl/source_files.h"
 #include "host/service/client.h"
 #include "isa/finalizer/finalizer.h"
 #include "isa/opencl/opencl.h"
@@ -124,7 +125,10 @@ void produce(const Ref<ClProgram>& program, cl_int failure, Listener listener, v
 
 Binary compiled(const ClProgram& program, const Words& options,
                 const std::vector<OpenclText>& headers, std::string& log) {
-  OpenclObject object = compile_opencl_object({source_name, *program.source}, options, headers);
+  note_source_files(*program.source);
+  for (const OpenclText& header : headers) note_source_files(header.text);
+  OpenclObject object = compile_opencl_object({source_name, *program.source}, core().facts().target,
+                                              options, headers);
   log += object.warnings;
   Binary binary{CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, std::move(object.bytes), nullptr, headers};
   binary.sources.push_back({source_name, *program.source});

@@ -1,6 +1,6 @@
 // An example platform: a host, a DMA engine and the GPU share one DRAM. The GPU runs SAXPY twice,
 // first alone, and then while the DMA engine copies other data.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <heddle/systemc.h>
 
 #include <numeric>

@@ -1,5 +1,5 @@
 // docs/report.md states these rules and their thresholds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <tuple>
@@ -23,7 +23,7 @@ constexpr size_t most_of_a_kind = 5;
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 // The buffers that the driver makes have descriptions for names.
-std::string quoted(const std::string& buffer) {
+std::string buffer_words(const std::string& buffer) {
   return buffer.find(' ') == std::string::npos ? "`" + buffer + "`" : buffer;
 }
 
@@ -97,7 +97,7 @@ class Examiner {
     const double weight = excess_of(traffic);
     if (ratio(traffic.transactions, traffic.fewest) <= uncoalesced_above) return;
     if (weight < least_weight) return;
-    const std::string name = quoted(buffer_of(site));
+    const std::string name = buffer_words(buffer_of(site));
     found_.push_back(
         {"uncoalesced", site.pc, buffer_of(site), weight,
          fmt::format("Uncoalesced {} {}", stores(site.pc) ? "stores to" : "loads from", name),
@@ -119,7 +119,7 @@ class Examiner {
     const bool narrow = stores(site.pc) && row_of(listing_.code[site.pc].opcode).access_bytes() < 4;
     found_.push_back(
         {"bank_conflicts", site.pc, buffer_of(site), weight,
-         fmt::format("Bank conflicts in {}", quoted(buffer_of(site))),
+         fmt::format("Bank conflicts in {}", buffer_words(buffer_of(site))),
          fmt::format("A warp's {} takes {:.1f} passes through group memory where {:.1f} would do, "
                      "because several lanes want the same one of its {} banks.",
                      stores(site.pc) ? "store" : "load",
@@ -145,7 +145,7 @@ class Examiner {
     const bool of_sets = traffic.outcomes[Outcome::conflict] > traffic.outcomes[Outcome::capacity];
     found_.push_back(
         {"thrashing", site.pc, buffer_of(site), weight,
-         fmt::format("The L1 thrashes on {}", quoted(buffer_of(site))),
+         fmt::format("The L1 thrashes on {}", buffer_words(buffer_of(site))),
          fmt::format(
              "{} of these reads fetch a line again that the cache had and lost; only {} "
              "are cold misses. {}",
@@ -215,14 +215,15 @@ class Examiner {
     const auto [pc, buffer] = longest_wait();
     found_.push_back(
         {"low_occupancy", pc, buffer, waiting, "Too few warps to hide latency",
-         fmt::format("{} In {} of the issue slots all of them are waiting, most of all for {}.",
-                     limited ? fmt::format("Only {} of the core's {} warps can be resident, as {}.",
-                                           limit.warps, config_.core.warps, limit.reason)
-                             : fmt::format("On average only {:.1f} of the core's {} warps are "
-                                           "resident, though there is room for {}.",
-                                           occupancy_.resident, config_.core.warps, limit.warps),
-                     percent(waiting),
-                     buffer.empty() ? "this line" : "this line's access to " + quoted(buffer)),
+         fmt::format(
+             "{} In {} of the issue slots all of them are waiting, most of all for {}.",
+             limited ? fmt::format("Only {} of the core's {} warps can be resident, as {}.",
+                                   limit.warps, config_.core.warps, limit.reason)
+                     : fmt::format("On average only {:.1f} of the core's {} warps are "
+                                   "resident, though there is room for {}.",
+                                   occupancy_.resident, config_.core.warps, limit.warps),
+             percent(waiting),
+             buffer.empty() ? "this line" : "this line's access to " + buffer_words(buffer)),
          std::string(remedy(limited ? limit.name : ""))});
   }
 

@@ -1,7 +1,7 @@
 // Writes a recording as JSON into the page of page/, whose model.js reads it.
 #include "host/report/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <set>

@@ -1,5 +1,5 @@
 // Which charts a sweep gets.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

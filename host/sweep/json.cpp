@@ -166,6 +166,7 @@ Sweep sweep_from(const Json& json) {
   json.at("heddle_checksum").get_to(sweep.heddle_checksum);
   json.at("check").get_to(sweep.check);
   json.at("max_cycles").get_to(sweep.max_cycles);
+  sweep.max_cycles_is_total = json.value("max_cycles_is_total", true);
   json.at("baseline").get_to(sweep.baseline);
   for (const Json& item : json.at("workloads")) {
     sweep.workloads.push_back({item.at("name"), item.at("kind"), item.at("command")});
@@ -211,6 +212,12 @@ Task read_task(const fs::path& path) {
   });
 }
 
+std::string to_json(const Checksums& files) { return text_of({{"version", 1}, {"files", files}}); }
+
+Checksums read_checksums(const fs::path& path) {
+  return read_json(path, [](const Json& json) { return json.at("files").get<Checksums>(); });
+}
+
 std::string to_json(const Outcome& outcome) { return text_of(outcome_json(outcome)); }
 
 Outcome read_outcome(const fs::path& path) { return read_json(path, outcome_from); }
@@ -246,6 +253,7 @@ std::string to_json(const Sweep& sweep) {
             {"heddle_checksum", sweep.heddle_checksum},
             {"check", sweep.check},
             {"max_cycles", sweep.max_cycles},
+            {"max_cycles_is_total", sweep.max_cycles_is_total},
             {"baseline", sweep.baseline}};
   for (const Workload& workload : sweep.workloads) {
     json["workloads"].push_back(

@@ -8,6 +8,9 @@ namespace heddle::sweep {
 std::string to_json(const Task& task);
 Task read_task(const std::filesystem::path& path);
 
+std::string to_json(const Checksums& files);
+Checksums read_checksums(const std::filesystem::path& path);
+
 std::string to_json(const Outcome& outcome);
 Outcome read_outcome(const std::filesystem::path& path);
 

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "gen/config/load.h"
+#include "host/driver/driver.h"
 #include "host/sweep/variants.h"
 #include "isa/support/error.h"
 
@@ -44,14 +45,17 @@ class Planner {
     Sweep& sweep = plan_.sweep;
     configs_ = expand_grids(file_, overrides, sweep);
     // The version alone would miss a change to the generator or the compiler between releases.
-    std::string checksums;
-    for (const fs::path& path : {heddle_.program, heddle_.opencl_library}) {
-      checksums += own_files_[path] = file_checksum(path);
-    }
+    std::string checksums = heddle_.clang_version;
+    std::vector<fs::path> parts = heddle_.compiler_files;
+    parts.insert(parts.end(), {heddle_.program, heddle_.opencl_library});
+    for (const fs::path& path : parts) checksums += own_files_[path] = file_checksum(path);
+    for (const auto& [name, config] : configs_) plan_.warnings.insert(config_warning(config));
+    plan_.warnings.erase("");
     sweep.heddle_version = heddle_.version;
     sweep.heddle_checksum = checksum_text(checksums);
     sweep.check = file_.check;
-    sweep.max_cycles = file_.max_cycles;
+    sweep.max_cycles = file_.max_cycles.value_or(DriverOptions{}.patience);
+    sweep.max_cycles_is_total = file_.max_cycles.has_value();
     sweep.sets = file_.sets;
     sweep.sets.push_back({"all", {}});
     for (const WorkloadEntry& entry : file_.workloads) add_workload(entry);
@@ -205,14 +209,15 @@ class Planner {
     Task task{.title = workload.name + ", " + variant,
               .config = to_toml(config_for(workload, variant)),
               .directory = file_.folder,
-              .command = {heddle_.program, workload.kind == "run" ? "run" : "exec", "--max-cycles",
-                          std::to_string(file_.max_cycles)},
+              .command = {heddle_.program, workload.kind == "run" ? "run" : "exec"},
               .inputs = invocation.inputs};
+    const std::string limit = file_.max_cycles ? std::to_string(*file_.max_cycles) : "";
+    if (!limit.empty()) task.command.insert(task.command.end(), {"--max-cycles", limit});
     if (!file_.check) task.command.emplace_back("--no-check");
     task.command.insert(task.command.end(), invocation.arguments.begin(),
                         invocation.arguments.end());
     task.id = checksum_text(fmt::format("{} {} {} {}\n{}\n{}", heddle_.version,
-                                        plan_.sweep.heddle_checksum, file_.check, file_.max_cycles,
+                                        plan_.sweep.heddle_checksum, file_.check, limit,
                                         task.config, invocation.identity));
     plan_.sweep.points[{workload.name, variant}] = {task.id};
     if (ids_.insert(task.id).second) plan_.tasks.push_back(std::move(task));

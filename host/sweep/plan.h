@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "host/sweep/sweep_file.h"
 #include "host/sweep/task.h"
 
@@ -10,11 +12,14 @@ struct Installation {
   std::string version;
   std::filesystem::path program;  // Its workloads are in workloads/ beside it.
   std::filesystem::path opencl_library;
+  std::vector<std::filesystem::path> compiler_files{};
+  std::string clang_version{};
 };
 
 struct Plan {
   Sweep sweep;              // With every point pending.
   std::vector<Task> tasks;  // One for each id.
+  std::set<std::string> warnings;
 };
 
 // Checks every point's configuration and files. Writes nothing.

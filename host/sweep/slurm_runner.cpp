@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -61,7 +61,9 @@ class JobArray {
   ~JobArray() {
     if (job_.empty() || waiting_.empty()) return;
     try {
-      const ProcessResult result = run_process({"scancel", job_});
+      const ProcessResult result =
+          run_process(cluster_.empty() ? Words{"scancel", job_}
+                                       : Words{"scancel", "--clusters=" + cluster_, job_});
       if (result.status != 0) throw Error(Status::failure, result.err);
     } catch (const Error& error) {
       fmt::print(stderr, "heddle: cannot cancel Slurm job {}: {}\n", job_, error.what());
@@ -106,9 +108,11 @@ class JobArray {
       const std::string said = read_file(log(), SIZE_MAX);
       std::istringstream lines(said);
       for (std::string line; std::getline(lines, line) && !lines.eof();) {
-        line = line.substr(0, line.find(';'));  // The cluster's name may follow.
-        if (line.empty() || line.find_first_not_of("0123456789") != std::string::npos) continue;
-        job_ = line;
+        const std::string job = line.substr(0, line.find(';'));
+        if (job.empty() || job.find_first_not_of("0123456789") != std::string::npos) continue;
+        job_ = job;
+        // On another cluster, the same number is another job.
+        if (job != line) cluster_ = line.substr(job.size() + 1);
         fmt::print(stderr, "Submitted {} points as Slurm job {}.\n", waiting_.size(), job_);
         return;
       }
@@ -135,6 +139,7 @@ class JobArray {
   TemporaryFolder scratch_;
   Child sbatch_;
   std::string job_;
+  std::string cluster_;
   std::list<const Task*> waiting_;
 };
 

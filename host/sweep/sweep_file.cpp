@@ -1,6 +1,6 @@
 #include "host/sweep/sweep_file.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "host/sweep/sweep.h"
 
@@ -32,7 +33,7 @@ struct SweepFile {
   std::filesystem::path folder;  // Absolute. The file's paths start here.
   std::string config = "small";  // A preset, or a file that exists.
   bool check = true;
-  uint64_t max_cycles = 100'000'000;
+  std::optional<uint64_t> max_cycles;
   std::vector<KeyEntry> base;
   std::vector<KeyEntry> baseline;
   std::vector<WorkloadEntry> workloads;

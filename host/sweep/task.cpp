@@ -1,6 +1,7 @@
 #include "host/sweep/task.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 #include <sstream>
 
@@ -10,6 +11,7 @@
 #include "isa/checksum.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
+#include "isa/support/inputs.h"
 
 namespace heddle::sweep {
 namespace {
@@ -19,6 +21,8 @@ namespace fs = std::filesystem;
 constexpr const char* task_name = "task.json";
 constexpr const char* config_name = "config.toml";
 constexpr const char* statistics_name = "statistics.json";
+constexpr const char* input_log_name = "inputs.log";
+constexpr const char* compiled_name = "compiled.json";
 constexpr const char* outcome_name = "outcome.json";
 
 // Heddle's first complaint, or else the program's last words.
@@ -40,6 +44,23 @@ std::string telling_line(const std::string& log) {
     }
   }
   return said.empty() ? "" : said.back();
+}
+
+// Paths within the task's directory are relative, so that a sweep and its results can be moved.
+void store_compiled_files(const fs::path& folder, const Task& task, fs::file_time_type start) {
+  const fs::path log = folder / input_log_name;
+  Checksums files;
+  for (const fs::path& path : read_input_log(log)) {
+    // The program may have written it for this run alone.
+    if (!fs::is_regular_file(path) || fs::equivalent(path, folder / config_name)) continue;
+    const fs::path near = fs::proximate(path, task.directory);
+    // Nothing matches a file that changed during the run.
+    const auto changed = fs::last_write_time(path);
+    const bool is_unsure = changed > start && changed <= fs::file_time_type::clock::now();
+    files[*near.begin() == ".." ? path : near] = is_unsure ? "" : file_checksum(path);
+  }
+  write_file(folder / compiled_name, to_json(files));
+  fs::remove(log);
 }
 
 // Throws the cause of a failure.
@@ -66,9 +87,13 @@ std::optional<Outcome> attempt(const fs::path& folder, const std::atomic<bool>& 
     command.insert(command.begin() + 2,
                    {"-c", folder / config_name, "--stats", folder / statistics_name});
     fs::remove(folder / statistics_name);
+    fs::remove(folder / input_log_name);
+    setenv(input_log_variable, (folder / input_log_name).c_str(), 1);
+    const auto start = fs::file_time_type::clock::now();
     Child child(command, task.directory, folder / log_name, Child::Ending::forced);
     while (!interrupt && !child.status()) pause_briefly();
     if (interrupt) return std::nullopt;
+    store_compiled_files(folder, task, start);
     return judge(folder, task, *child.status());
   } catch (const Error& error) {
     return Outcome{.state = Outcome::State::failed, .cause = error.what()};
@@ -100,6 +125,16 @@ void run_task(const fs::path& folder, const std::atomic<bool>& interrupt) {
   if (stored_outcome(folder).state == Outcome::State::ok) return;
   if (const std::optional<Outcome> outcome = attempt(folder, interrupt)) {
     write_file(folder / outcome_name, to_json(*outcome));
+  }
+}
+
+bool is_up_to_date(const fs::path& folder, const Task& task) {
+  try {
+    return std::ranges::all_of(read_checksums(folder / compiled_name), [&](const auto& file) {
+      return file_checksum(fs::path(task.directory) / file.first) == file.second;
+    });
+  } catch (const Error&) {
+    return false;
   }
 }
 

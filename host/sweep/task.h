@@ -2,6 +2,7 @@
 //
 //   task.json, config.toml   what to run
 //   log.txt, statistics.json what the run wrote
+//   compiled.json            the files that its compilations read
 //   outcome.json             written last and in one step; without it, the point has yet to run
 #pragma once
 
@@ -34,6 +35,9 @@ void run_task(const std::filesystem::path& folder, const std::atomic<bool>& inte
 
 // Pending if there is none, or if it is damaged.
 Outcome stored_outcome(const std::filesystem::path& folder);
+
+// Whether the files that the stored run compiled are as they were then.
+bool is_up_to_date(const std::filesystem::path& folder, const Task& task);
 
 // Between the programs of `heddle exec --together`.
 inline constexpr std::string_view program_separator = "--and";

@@ -1,6 +1,6 @@
 #include "host/sweep/variants.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,9 @@
 #include "host/synth/board.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
 
 #include <array>
 
@@ -39,6 +42,16 @@ const Board& find_board(std::string_view name) {
     names.push_back(board.name);
   }
   fail(Status::bad_input, "there is no board {}; choose {}", name, fmt::join(names, " or "));
+}
+
+int board_clock_hz(int mhz) {
+  // The oscillator runs at 400 to 800 MHz, in steps of half the board's 25 MHz.
+  const auto clock_of = [&](int steps) {
+    return 12'500'000 * steps / ((25 * steps + mhz) / (2 * mhz));
+  };
+  return clock_of(std::ranges::min(std::views::iota(32, 65), {}, [&](int steps) {
+    return std::pair(std::abs(clock_of(steps) - mhz * 1'000'000), std::abs(steps - 48));
+  }));
 }
 
 Design board_design(const Board& board, const Config& config, int mhz) {

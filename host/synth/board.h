@@ -21,6 +21,9 @@ struct Board {
 // An unknown name is bad input.
 const Board& find_board(std::string_view name);
 
+// The nearest clock that the board's PLL makes. heddle_ulx3s.v comes to the same one.
+int board_clock_hz(int mhz);
+
 // The core inside the board's top.
 Design board_design(const Board& board, const Config& config, int mhz);
 

@@ -1,6 +1,6 @@
 #include "host/synth/synthesis.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>

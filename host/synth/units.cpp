@@ -1,6 +1,6 @@
 #include "host/synth/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <queue>

@@ -1,6 +1,6 @@
 #include "host/verify/line_coverage.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/verify/campaigns.h"
 #include "host/verify/line_coverage.h"

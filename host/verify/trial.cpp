@@ -1,6 +1,6 @@
 #include "host/verify/trial.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 #include <utility>

@@ -101,7 +101,11 @@ void write_save_file(const Config& config, const fs::path& wave, uint64_t cycle)
     text += fmt::format("@{:x}\n-{}\n", flags | group_end, stage.title);
   }
   write_file(files[1], wave_names(config));
-  write_file(files[0], text);
+  // One that GTKWave has saved holds the user's own arrangement.
+  const bool is_users =
+      fs::exists(files[0]) &&
+      read_file(files[0], SIZE_MAX).find("[*] GTKWave Analyzer") != std::string::npos;
+  if (!is_users) write_file(files[0], text);
 }
 
 SaveFileAtFirstIssue::SaveFileAtFirstIssue(Config config, fs::path wave, uint64_t from, uint64_t to,

@@ -38,7 +38,8 @@ Instruction instruction_for(const Op& op) {
                           .d = static_cast<uint8_t>(op.result),
                           .immediate = op.offset,
                           .ftz = op.ftz,
-                          .segment = op.segment};
+                          .segment = op.segment,
+                          .fresh = op.access == Access::ordered && op.segment == Segment::global};
   for (size_t index = 0; index < op.sources.size(); ++index) {
     const Operand source = op.sources[index];
     if (source.is_value()) instruction.sources[index] = static_cast<uint8_t>(source.value());

@@ -113,7 +113,7 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
 
 CodeObject load_code_object(std::string_view bytes, const std::string& name, const Target& target) {
   CodeObject object = parse_code_object(bytes, name);
-  if (object.target == target && !object.kernels.empty()) return object;
+  if (object.target == target) return object;
   return finalize(object.hsail, object.hsail_name, target);
 }
 

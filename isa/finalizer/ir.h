@@ -52,8 +52,9 @@ inline Operand preloaded(Preload first, uint32_t dimension = 0) {
 enum class Access : uint8_t {
   plain,
   invariant,  // A load from memory that does not change: it is a function of its address.
-  ordered,    // Nothing that touches memory may cross it, and it always stays.
-  silent,     // The same, but it becomes no instruction: a fence that the core does not need.
+  // Nothing that touches memory may cross it, and it always stays. A global load passes the L1 by.
+  ordered,
+  silent,  // The same, but it becomes no instruction: a fence that the core does not need.
 };
 
 struct Op {

@@ -20,6 +20,13 @@ bool has_aperture(hsail::Segment segment) {
   return segment == hsail::Segment::group || segment == hsail::Segment::private_;
 }
 
+Access access_kind(const hsail::Instruction& instruction) {
+  if (instruction.is_volatile) return Access::ordered;
+  const bool invariant = instruction.constant || instruction.segment == hsail::Segment::kernarg ||
+                         instruction.segment == hsail::Segment::readonly;
+  return invariant && instruction.operation == Operation::ld ? Access::invariant : Access::plain;
+}
+
 Opcode atomic_opcode(const hsail::Instruction& instruction) {
   // In the order of hsail::Atomic.
   const bool has_sign = is_signed(instruction.type);
@@ -53,6 +60,13 @@ Words Memory::expand(const hsail::Instruction& instruction, const Sources& sourc
     case Operation::atomic:
     case Operation::atomicnoret:
       return atomic(instruction, sources);
+    case Operation::debugtrap:
+      b_.emit({.opcode = ld_u32,
+               .sources = {0},
+               .offset = trap_address,
+               .segment = Segment::kernarg,
+               .access = Access::ordered});
+      return {};
     case Operation::memfence:
       fence(instruction, instruction.acquire ? memfence_scacq : memfence_screl);
       return {};
@@ -123,14 +137,11 @@ uint32_t Memory::piece_bytes(const hsail::Instruction& instruction, const Addres
 Words Memory::load(const hsail::Instruction& instruction, Address address) {
   const uint32_t word_bytes = std::min(bytes_of(instruction.type), 4U);
   const uint32_t piece = piece_bytes(instruction, address);
-  const bool invariant = instruction.constant || instruction.segment == hsail::Segment::kernarg ||
-                         instruction.segment == hsail::Segment::readonly;
   Words words(instruction.vector * words_of(instruction.type), 0);
   for (Operand& word : words) {
     for (uint32_t byte = 0; byte < word_bytes; byte += piece, address.offset += piece) {
       const bool holds_sign = is_signed(instruction.type) && byte + piece == word_bytes;
-      const Operand part =
-          load_piece(address, piece, holds_sign, invariant ? Access::invariant : Access::plain);
+      const Operand part = load_piece(address, piece, holds_sign, access_kind(instruction));
       word = byte == 0 ? part : b_.emit(or_b32, word, b_.emit(shl_u32, part, 8 * byte));
     }
   }
@@ -156,13 +167,14 @@ Words Memory::store(const hsail::Instruction& instruction, Address address, cons
   const uint32_t piece = piece_bytes(instruction, address);
   for (const Operand word : data) {
     for (uint32_t byte = 0; byte < word_bytes; byte += piece, address.offset += piece) {
-      store_piece(address, piece, byte == 0 ? word : b_.emit(shr_u32, word, 8 * byte));
+      store_piece(address, piece, byte == 0 ? word : b_.emit(shr_u32, word, 8 * byte),
+                  access_kind(instruction));
     }
   }
   return {};
 }
 
-void Memory::store_piece(const Address& address, uint32_t bytes, Operand data) {
+void Memory::store_piece(const Address& address, uint32_t bytes, Operand data, Access kind) {
   if (address.registers != nullptr) {
     const Operand word = (*address.registers)[address.offset / 4];
     const uint32_t shift = address.offset % 4 * 8;
@@ -174,16 +186,12 @@ void Memory::store_piece(const Address& address, uint32_t bytes, Operand data) {
   b_.emit({.opcode = std::array{st_u8, st_u16, st_u32}[bytes / 2],
            .sources = {address.base, data},
            .offset = address.offset,
-           .segment = address.segment});
+           .segment = address.segment,
+           .access = kind});
 }
 
 Words Memory::atomic(const hsail::Instruction& instruction, const Sources& sources) {
-  // An atomic load is an ordinary one, which must not be served from a stale L1 line.
-  if (instruction.atomic == Atomic::ld && instruction.segment != hsail::Segment::group) {
-    fence(instruction, memfence_scacq);
-  } else if (instruction.release) {
-    fence(instruction, memfence_screl);
-  }
+  if (instruction.release) fence(instruction, memfence_screl);
   const hsail::Operand& operand =
       instruction.operands[instruction.operation == Operation::atomic ? 1 : 0];
   const Words old = access(instruction, operand, sources[0][0], [&](const Address& address) {

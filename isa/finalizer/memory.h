@@ -34,7 +34,7 @@ class Memory {
   Words load(const hsail::Instruction& instruction, Address address);
   Operand load_piece(const Address& address, uint32_t bytes, bool is_signed, Access kind);
   Words store(const hsail::Instruction& instruction, Address address, const Words& data);
-  void store_piece(const Address& address, uint32_t bytes, Operand data);
+  void store_piece(const Address& address, uint32_t bytes, Operand data, Access kind);
   Words atomic(const hsail::Instruction& instruction, const Sources& sources);
   void fence(const hsail::Instruction& instruction, Opcode opcode);
   Words address_of(const hsail::Instruction& instruction, const Words& reg);

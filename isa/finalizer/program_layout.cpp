@@ -1,6 +1,6 @@
 #include "isa/finalizer/program_layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "isa/finalizer/signature.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>

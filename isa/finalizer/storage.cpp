@@ -1,6 +1,6 @@
 #include "isa/finalizer/storage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -27,8 +27,9 @@ void for_each_instruction(const hsail::Module& module, Visit visit) {
 bool is_direct(const hsail::Instruction& instruction, const hsail::Operand& address,
                const hsail::Variable& variable) {
   const uint32_t bytes = bytes_of(instruction.type);
-  return instruction.operation != Operation::lda && address.reg.kind == 0 &&
-         address.bits % std::min(bytes, 4U) == 0 && address.bits < variable.bytes() &&
+  return instruction.operation != Operation::lda && !instruction.is_volatile &&
+         address.reg.kind == 0 && address.bits % std::min(bytes, 4U) == 0 &&
+         address.bits < variable.bytes() &&
          address.bits + bytes * instruction.vector <= variable.bytes();
 }
 

@@ -1,6 +1,6 @@
 #include "isa/hsail/mnemonic.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -43,7 +43,7 @@ std::string_view unsupported_operation_feature(std::string_view name) {
       {"fbarriers", "initfbar joinfbar waitfbar arrivefbar leavefbar releasefbar ldf"},
       {"indirect calls", "icall"},
       {"dynamic private memory", "alloca"},
-      {"exceptions", "cleardetectexcept getdetectexcept setdetectexcept debugtrap"},
+      {"exceptions", "cleardetectexcept getdetectexcept setdetectexcept"},
       {"packet and hardware ids", "packetid packetcompletionsig cuid maxcuid waveid maxwaveid"},
   });
   for (const Family& family : families) {

@@ -63,7 +63,8 @@ struct Instruction {
   Comparison comparison = Comparison::eq;
   Atomic atomic = Atomic::ld;
   bool ftz = false;
-  bool constant = false;  // The memory does not change while the kernel runs.
+  bool constant = false;     // The memory does not change while the kernel runs.
+  bool is_volatile = false;  // It follows `pragma "heddle.volatile";`.
   bool nonull = false;
   bool acquire = false;
   bool release = false;

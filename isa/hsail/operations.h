@@ -122,6 +122,7 @@ inline constexpr uint32_t atomics = segment | access | ordering | atomic;
   ROW(st, "va", stored | b128, none, memory) \
   ROW(atomic, "Da", bits | ints, none, atomics) \
   ROW(atomicnoret, "a", bits | ints, none, atomics) \
+  ROW(debugtrap, "u", u32, none, none) \
   ROW(memfence, "", none, none, ordering) \
   ROW(lda, "Da", size, none, segment) \
   ROW(stof, "Ds", size, u32, segment | nonull) \

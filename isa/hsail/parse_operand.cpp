@@ -1,5 +1,5 @@
 // Instructions and their operands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,5 +1,5 @@
 // Variables: their declarations, initialisers and scopes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

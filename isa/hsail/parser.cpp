@@ -16,6 +16,26 @@ bool is_body_directive(std::string_view word) {
   return std::ranges::find(names, word) != names.end();
 }
 
+// HSAIL has no volatile, so a pragma before a load or a store stands for it.
+void mark_volatile_accesses(Function& function, const Module& module) {
+  for (auto statement = function.body.begin(); statement != function.body.end(); ++statement) {
+    const auto* pragma = std::get_if<Directive>(&statement->content);
+    if (pragma == nullptr || pragma->arguments.empty() ||
+        pragma->arguments[0].text != "heddle.volatile") {
+      continue;
+    }
+    auto* access = statement + 1 == function.body.end()
+                       ? nullptr
+                       : std::get_if<Instruction>(&statement[1].content);
+    if (access == nullptr ||
+        (access->operation != Operation::ld && access->operation != Operation::st)) {
+      module.fail_at({.hsail_line = statement->position.hsail_line},
+                     "pragma \"heddle.volatile\" must stand just before an ld or an st");
+    }
+    access->is_volatile = true;
+  }
+}
+
 }  // namespace
 
 Parser::Parser(std::string_view text, const std::string& source_name) : lexer_(text, source_name) {
@@ -191,6 +211,7 @@ void Parser::parse_body(Function& function) {
     module_.fail_at({.hsail_line = undefined_label_lines_[label]},
                     fmt::format("the label {} is not defined", label_names_[label]));
   }
+  mark_volatile_accesses(function, module_);
   function.labels = std::exchange(label_names_, {});
   function.defined = true;
   undefined_label_lines_.clear();

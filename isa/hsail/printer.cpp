@@ -1,5 +1,5 @@
 // Prints a module as text that HSAILasm accepts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 
@@ -8,7 +8,7 @@
 namespace heddle::hsail {
 namespace {
 
-std::string quoted(std::string_view content) {
+std::string string_literal(std::string_view content) {
   std::string text = "\"";
   for (const char c : content) {
     const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
@@ -96,12 +96,12 @@ class Printer {
       return;
     }
     loc_ = at;
-    line(fmt::format("loc {} {} {};", at.line, at.column, quoted(module_.files[at.file])));
+    line(fmt::format("loc {} {} {};", at.line, at.column, string_literal(module_.files[at.file])));
   }
 
   void print(const Directive& directive) {
     const std::string arguments = joined(directive.arguments, [](const auto& argument) {
-      return argument.is_string ? quoted(argument.text) : argument.text;
+      return argument.is_string ? string_literal(argument.text) : argument.text;
     });
     line(fmt::format("{}{}{};", directive.name, arguments.empty() ? "" : " ", arguments));
   }

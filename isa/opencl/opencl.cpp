@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
+#include <iomanip>
 #include <sstream>
 
 #include "isa/checksum.h"
+#include "isa/opencl/claims.h"
 #include "isa/opencl/tools.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
+#include "isa/support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -84,12 +88,12 @@ std::vector<std::string_view> modules_of(const Words& objects) {
 
 // clang declares a function once its extension's macro is defined. It takes sub-groups for a part
 // of OpenCL 2.0, so it would neither define theirs nor let a pragma enable them without a warning.
-Words extension_options(std::string_view source) {
+Words claim_options(const OpenclClaims& claims, std::string_view source) {
   constexpr std::string_view sub_groups = "cl_khr_subgroup";
   Words words{"-Xclang", "-cl-ext=-all"};
   if (source.find(sub_groups) != std::string_view::npos) words.emplace_back("-Wno-ignored-pragmas");
-  std::istringstream names{std::string(opencl_extensions)};
-  for (std::string name; names >> name;) {
+  if (claims.floats) words.emplace_back("-DFP_FAST_FMAF=1");
+  for (const std::string& name : claims.extensions) {
     if (name.starts_with(sub_groups)) {
       words.push_back("-D" + name);
     } else {
@@ -99,11 +103,21 @@ Words extension_options(std::string_view source) {
   return words;
 }
 
+// clang lists a header on each line, as it would stand between the quotes of a string.
+void note_headers(const fs::path& list) {
+  std::ifstream lines(list);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream('"' + line + '"') >> std::quoted(line);
+    if (!line.starts_with(list.parent_path().string())) note_input(line);
+  }
+}
+
 // Returns clang's warnings. `options` are clang's own.
-std::string parse(const fs::path& source, const Words& options, const fs::path& bitcode) {
+std::string parse(const fs::path& source, const Target& target, const Words& options,
+                  const fs::path& bitcode) {
   Words words{"-x", "cl", "-cl-std=CL1.2"};
   const auto add = [&](const Words& more) { std::ranges::copy(more, back_inserter(words)); };
-  add(extension_options(read_file(source, max_opencl_source_bytes)));
+  add(claim_options(opencl_claims(target), read_file(source, max_opencl_source_bytes)));
   // This target has 32-bit pointers and a libclc without vendor instructions.
   add({"-target", "nvptx--", "-U__NVPTX__", "-U__PTX__"});
   add({"-D__HEDDLE__", "-D__OPENCL_VERSION__=120"});
@@ -111,11 +125,17 @@ std::string parse(const fs::path& source, const Words& options, const fs::path& 
   // The translator optimises, once the libraries are linked.
   add({"-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"});
   add({"-fno-crash-diagnostics", "-c", "-o", bitcode.string()});
+  const fs::path headers = bitcode.parent_path() / "headers";
+  add({"-Xclang", "-header-include-file", "-Xclang", headers.string()});
+  // OpenCL programs read memory as several types, as the compilers of other GPUs let them.
+  add({"-fno-strict-aliasing", "-fno-strict-float-cast-overflow"});
   add(options);
   // clang would take these for an option and for a file of options.
   const bool ambiguous = source.string().starts_with('-') || source.string().starts_with('@');
   words.push_back((ambiguous ? "." / source : source).string());
-  return opencl::run_clang(words, source.string()).err;
+  std::string warnings = opencl::run_clang(words, source.string()).err;
+  note_headers(headers);
+  return warnings;
 }
 
 // The number of folders by which a relative name climbs out of its own.
@@ -153,17 +173,17 @@ std::string without(std::string text, const std::string& part) {
 
 }  // namespace
 
-OpenclResult compile_opencl(const fs::path& source, const Words& options) {
+OpenclResult compile_opencl(const fs::path& source, const Target& target, const Words& options) {
   const TemporaryFolder scratch;
   const fs::path bitcode = scratch.path() / "source.bc";
-  const std::string warnings = parse(source, clang_options(options), bitcode);
+  const std::string warnings = parse(source, target, clang_options(options), bitcode);
   const ProcessResult translated = opencl::run_translator({bitcode.string()}, source.string());
   const bool quiet = std::ranges::count(options, "-w") != 0;
   return {.hsail = translated.out, .warnings = quiet ? "" : warnings + translated.err};
 }
 
-OpenclObject compile_opencl_object(const OpenclText& source, const Words& options,
-                                   const std::vector<OpenclText>& headers) {
+OpenclObject compile_opencl_object(const OpenclText& source, const Target& target,
+                                   const Words& options, const std::vector<OpenclText>& headers) {
   const TemporaryFolder scratch;
   std::vector<OpenclText> files{source};
   files.insert(files.end(), headers.begin(), headers.end());
@@ -173,7 +193,8 @@ OpenclObject compile_opencl_object(const OpenclText& source, const Words& option
   words.emplace_back("-I.");
   const fs::path bitcode = scratch.path() / "source.bc";
   try {
-    const std::string warnings = without(parse(folder + source.name, words, bitcode), folder);
+    const std::string warnings =
+        without(parse(folder + source.name, target, words, bitcode), folder);
     return {pack({OpenclObjectKind::compiled, {read_file(bitcode, SIZE_MAX)}}), warnings};
   } catch (const Error& error) {
     throw Error(error.status(), without(error.what(), folder));

@@ -13,17 +13,11 @@
 #include <vector>
 
 #include "isa/opencl/options.h"
+#include "isa/target.h"
 
 namespace heddle {
 
 inline constexpr size_t max_opencl_source_bytes = size_t{4} << 20;
-
-// The extensions whose macros a source sees, as CL_DEVICE_EXTENSIONS lists them.
-inline constexpr std::string_view opencl_extensions =
-    "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "
-    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
-    "cl_khr_local_int32_extended_atomics cl_khr_subgroups cl_khr_subgroup_ballot "
-    "cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
 
 struct OpenclResult {
   std::string hsail;     // A `$full:$small` module with one kernel for each of the source's.
@@ -31,7 +25,8 @@ struct OpenclResult {
 };
 
 // Compiles a file of OpenCL C 1.2. `options` are clBuildProgram's, one word each.
-OpenclResult compile_opencl(const std::filesystem::path& source,
+// The headers that it includes are noted as inputs.
+OpenclResult compile_opencl(const std::filesystem::path& source, const Target& target,
                             const std::vector<std::string>& options = {});
 
 // Source that a program holds in memory. Messages and `#include`s know it by its name.
@@ -47,7 +42,7 @@ struct OpenclObject {
 
 // An `#include` looks among the headers, of which the first of a name wins, then in the -I
 // folders, and then in the current folder.
-OpenclObject compile_opencl_object(const OpenclText& source,
+OpenclObject compile_opencl_object(const OpenclText& source, const Target& target,
                                    const std::vector<std::string>& options = {},
                                    const std::vector<OpenclText>& headers = {});
 
@@ -67,6 +62,10 @@ struct OpenclTool {
   std::string detail;  // Its version or path, or else how to get it.
 };
 
+// clang comes first.
 std::vector<OpenclTool> check_opencl_tools();
+
+// The parts of the compiler that are neither clang nor in this library.
+std::vector<std::filesystem::path> opencl_compiler_files();
 
 }  // namespace heddle

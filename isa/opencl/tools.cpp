@@ -13,8 +13,16 @@ namespace {
 namespace fs = std::filesystem;
 using Command = std::vector<std::string>;
 
-constexpr const char* clang = "clang-19";
-constexpr const char* libclc = HEDDLE_LIBCLC;
+// The translator reads the bitcode of its own version of LLVM, under whatever name clang has here.
+const std::string& clang_program() {
+  static const std::string program = [] {
+    for (const char* name : {"clang-" HEDDLE_LLVM_VERSION, HEDDLE_CLANG, "clang"}) {
+      if (!find_program(name).empty()) return name;
+    }
+    return "clang-" HEDDLE_LLVM_VERSION;
+  }();
+  return program;
+}
 
 struct Limits {
   int cpu_seconds;
@@ -29,20 +37,22 @@ fs::path translator_path() {
 }
 
 fs::path builtins_path() { return translator_path().replace_filename("builtins.bc"); }
+fs::path libclc_path() { return translator_path().replace_filename("libclc.bc"); }
 
 OpenclTool check_file(const std::string& name, const fs::path& path, std::string_view remedy) {
   if (fs::exists(path)) return {name, true, path.string()};
   return {name, false, fmt::format("{} is missing; {}", path.string(), remedy)};
 }
 
-OpenclTool check_program(const std::string& name, std::string_view package) {
-  try {
-    const ProcessResult version = run_process({name, "--version"});
-    if (version.status == 0) return {name, true, version.out.substr(0, version.out.find('\n'))};
-    return {name, false, fmt::format("it fails to run; reinstall the package {}", package)};
-  } catch (const Error&) {
-    return {name, false, fmt::format("it is not on PATH; install the package {}", package)};
-  }
+OpenclTool check_program(const std::string& name, const std::string& program, std::string_view mark,
+                         std::string_view remedy) {
+  if (find_program(program).empty())
+    return {name, false, fmt::format("it is not on PATH; install {}", remedy)};
+  const ProcessResult result = run_process({program, "--version"});
+  const std::string version = result.out.substr(0, result.out.find('\n'));
+  if (result.status == 0 && version.find(mark) != std::string::npos) return {name, true, version};
+  return {name, false,
+          fmt::format("{} is another version, or fails to run; install {}", program, remedy)};
 }
 
 void require_tools() {
@@ -81,21 +91,27 @@ ProcessResult run_stage(const Command& stage, const Limits& limits, const std::s
 fs::path opencl::libexec_folder() { return translator_path().parent_path(); }
 
 ProcessResult opencl::run_clang(const Command& arguments, const std::string& name) {
-  Command command{clang};
+  Command command{clang_program()};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return run_stage(command, clang_limits, name);
 }
 
 ProcessResult opencl::run_translator(const Command& modules, const std::string& name) {
-  Command command{translator_path().string(), builtins_path().string(), libclc};
+  Command command{translator_path().string(), builtins_path().string(), libclc_path().string()};
   command.insert(command.end(), modules.begin(), modules.end());
   return run_stage(command, translator_limits, name);
 }
 
+std::vector<fs::path> opencl_compiler_files() {
+  return {translator_path(), builtins_path(), libclc_path()};
+}
+
 std::vector<OpenclTool> check_opencl_tools() {
   const std::string_view rebuild = "build or install Heddle again";
-  return {check_program(clang, "clang-19"), check_program("prlimit", "util-linux"),
-          check_file("libclc", libclc, "install the package libclc-19"),
+  return {check_program("clang-" HEDDLE_LLVM_VERSION, clang_program(),
+                        "version " HEDDLE_LLVM_VERSION ".", "clang " HEDDLE_LLVM_VERSION),
+          check_program("prlimit", "prlimit", "", "util-linux"),
+          check_file("libclc", libclc_path(), rebuild),
           check_file("heddle-translator", translator_path(), rebuild),
           check_file("Heddle's builtins", builtins_path(), rebuild)};
 }

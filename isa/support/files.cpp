@@ -1,6 +1,9 @@
 #include "isa/support/files.h"
 
+#include <fcntl.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,12 +11,58 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <memory>
+#include <utility>
 
 #include "isa/support/error.h"
 
 namespace heddle {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+[[noreturn]] void cannot_write(const fs::path& path) {
+  fail(Status::failure, "cannot write {}: {}", path.string(), std::strerror(errno));
+}
+
+// Beside the file, unless that is a pipe or a device.
+fs::path folder_for_draft(const fs::path& target) {
+  if (fs::is_other(target)) return scratch_folder();
+  fs::path folder = fs::weakly_canonical(fs::absolute(target)).parent_path();
+  if (access(folder.c_str(), W_OK) != 0) cannot_write(target);
+  return folder;
+}
+
+// Whether the draft now has all that the old file has, but for its content.
+bool disguise(const fs::path& draft, const fs::path& target, const struct stat& old) {
+  return S_ISREG(old.st_mode) && old.st_nlink == 1 &&
+         getxattr(target.c_str(), "system.posix_acl_access", nullptr, 0) < 0 &&
+         chown(draft.c_str(), old.st_uid, old.st_gid) == 0 &&
+         chmod(draft.c_str(), old.st_mode & 07777) == 0;
+}
+
+void overwrite(const fs::path& draft, const fs::path& target, bool is_regular) {
+  const auto size = static_cast<off_t>(fs::file_size(draft));
+  const std::unique_ptr<FILE, int (*)(FILE*)> out(
+      std::fopen(target.c_str(), is_regular ? "r+e" : "we"), std::fclose);
+  if (!out) cannot_write(target);
+  // The room is claimed first, so that a full disk leaves the old content.
+  if (is_regular && size > 0) {
+    errno = posix_fallocate(fileno(out.get()), 0, size);
+    if (errno != 0) cannot_write(target);
+  }
+  std::ifstream in(draft, std::ios::binary);
+  for (std::array<char, 65536> block{}; in.read(block.data(), block.size()).gcount() > 0;) {
+    if (std::fwrite(block.data(), static_cast<size_t>(in.gcount()), 1, out.get()) != 1)
+      cannot_write(target);
+  }
+  if (std::fflush(out.get()) != 0 || (is_regular && ftruncate(fileno(out.get()), size) != 0)) {
+    cannot_write(target);
+  }
+}
+
+}  // namespace
 
 std::string read_file(const fs::path& path, size_t limit) {
   std::ifstream file(path, std::ios::binary);
@@ -34,20 +83,29 @@ std::string read_file(const fs::path& path, size_t limit) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
-  // Renaming over a device or a pipe would replace it, and over a link would cut it.
-  const bool in_place = fs::exists(path) && !fs::is_regular_file(path);
-  const fs::path target = in_place ? path : fs::weakly_canonical(path);
-  const fs::path draft = in_place ? path : fs::path(target) += fmt::format(".{}.part", gettid());
-  std::ofstream file(draft, std::ios::binary);
+  const Draft draft(path);
+  std::ofstream file(draft.path(), std::ios::binary);
   file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   file.close();
-  if (!file) {
-    const std::string reason = std::strerror(errno);
-    std::error_code ignored;
-    if (!in_place) fs::remove(draft, ignored);
-    fail(Status::failure, "cannot write {}: {}", path.string(), reason);
+  if (!file) cannot_write(path);
+  draft.commit();
+}
+
+void replace_file(const fs::path& draft, const fs::path& target) {
+  struct stat old{};
+  if (stat(target.c_str(), &old) != 0 || disguise(draft, target, old)) {
+    // Renaming over a symbolic link would cut it.
+    if (rename(draft.c_str(), fs::weakly_canonical(target).c_str()) != 0) cannot_write(target);
+    return;
   }
-  if (!in_place) fs::rename(draft, target);
+  overwrite(draft, target, S_ISREG(old.st_mode));
+}
+
+Draft::Draft(fs::path target) : target_(std::move(target)), folder_(folder_for_draft(target_)) {}
+
+fs::path scratch_folder() {
+  const char* given = std::getenv(scratch_variable);
+  return given != nullptr && fs::is_directory(given) ? given : fs::temp_directory_path();
 }
 
 bool has_extension(const fs::path& path, const char* extension) {

@@ -12,6 +12,9 @@ struct ProcessResult {
   std::string err;
 };
 
+// Where PATH has it; empty if nowhere.
+std::filesystem::path find_program(const std::string& name);
+
 // Runs a program from PATH, without a shell, and waits for it. Throws if it cannot be started.
 ProcessResult run_process(const std::vector<std::string>& command,
                           const std::filesystem::path& folder = {});

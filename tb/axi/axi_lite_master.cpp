@@ -1,5 +1,6 @@
 #include "tb/axi/axi_lite_master.h"
 
+#include "isa/registers.h"
 #include "isa/support/error.h"
 
 namespace heddle {
@@ -17,14 +18,15 @@ AxiLiteMaster::AxiLiteMaster(const Ports& ports, std::function<void()> tick, uin
       b_(ports, "b", "resp"),
       ar_(ports, "ar", "addr"),
       r_(ports, "r", "resp"),
-      rdata_(port_named(ports, "s_axil_rdata")) {
+      rdata_(port_named(ports, "s_axil_rdata")),
+      wstrb_(port_named(ports, "s_axil_wstrb")) {
   for (const Channel* request : {&aw_, &w_, &ar_}) request->valid.set(false);
   if (stress_seed != 0) random_.emplace(stress_seed);
   b_.ready.set(!random_);
   r_.ready.set(!random_);
   port_named(ports, "s_axil_awprot").set(0);
   port_named(ports, "s_axil_arprot").set(0);
-  port_named(ports, "s_axil_wstrb").set(0xF);
+  wstrb_.set(0xF);
 }
 
 uint32_t AxiLiteMaster::read(uint32_t address) {
@@ -50,6 +52,21 @@ uint32_t AxiLiteMaster::read(uint32_t address) {
 }
 
 void AxiLiteMaster::write(uint32_t address, uint32_t value) {
+  // Half a doorbell would announce packets that are not there.
+  const bool is_split =
+      random_ && address != static_cast<uint32_t>(Register::doorbell) && (*random_)() % 4 == 0;
+  if (!is_split) return write_bytes(address, value, 0xF);
+  const auto first = static_cast<uint32_t>((*random_)() % 16);
+  for (const uint32_t strobes : {first, first ^ 0xF}) {
+    // The other bytes carry the opposite of what they should become.
+    uint32_t data = ~value;
+    for (int byte = 0; byte < 4; ++byte) data ^= (strobes >> byte & 1) * 0xFFU << 8 * byte;
+    write_bytes(address, data, strobes);
+  }
+}
+
+void AxiLiteMaster::write_bytes(uint32_t address, uint32_t value, uint32_t strobes) {
+  wstrb_.set(strobes);
   aw_.payload.set(address);
   w_.payload.set(value);
   const bool data_first = random_ && (*random_)() % 2 == 0;

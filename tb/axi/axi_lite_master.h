@@ -14,11 +14,12 @@ namespace heddle {
 class AxiLiteMaster {
  public:
   // `tick` ends a cycle of the whole testbench. With a seed other than 0, a write's address and
-  // data come apart, reads overlap, and responses are left waiting.
+  // data come apart, its bytes come in two parts, reads overlap, and responses are left waiting.
   AxiLiteMaster(const Ports& ports, std::function<void()> tick, uint64_t stress_seed = 0);
 
   uint32_t read(uint32_t address);
   void write(uint32_t address, uint32_t value);
+  void write_bytes(uint32_t address, uint32_t value, uint32_t strobes);
 
  private:
   struct Channel {
@@ -40,6 +41,7 @@ class AxiLiteMaster {
   Channel ar_;
   Channel r_;
   Port rdata_;
+  Port wstrb_;
 };
 
 }  // namespace heddle

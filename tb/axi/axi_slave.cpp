@@ -1,6 +1,6 @@
 #include "tb/axi/axi_slave.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -22,6 +22,7 @@ bool kind_fits(AccessKind kind, const Decoded& instruction) {
   if (instruction.segment == Segment::group) return kind == AccessKind::group;
   if (instruction.row->is_atomic()) return kind == AccessKind::atomic;
   if (instruction.row->form == Form::store) return kind == AccessKind::store;
+  if (instruction.fresh) return kind == AccessKind::miss;
   return kind == AccessKind::hit || kind == AccessKind::miss || kind == AccessKind::merge;
 }
 

@@ -1,6 +1,6 @@
 #include "tb/model/build.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
@@ -49,15 +49,10 @@ std::string directives_for(const std::vector<VerilogFile>& files) {
 
 // Stands for a program's version, which would take too long to ask for at every run.
 std::string fingerprint(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(path == nullptr ? "" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path file = fs::path(folder) / program;
-    if (std::error_code ignored; !fs::is_regular_file(file, ignored)) continue;
-    return fmt::format("{} {} {}", fs::canonical(file).string(), fs::file_size(file),
-                       fs::last_write_time(file).time_since_epoch().count());
-  }
-  return "";
+  const fs::path file = find_program(program);
+  if (file.empty()) return "";
+  return fmt::format("{} {} {}", fs::canonical(file).string(), fs::file_size(file),
+                     fs::last_write_time(file).time_since_epoch().count());
 }
 
 std::string ports_of(const std::string& header) {
@@ -184,6 +179,8 @@ class Builder {
 
     Words link{"g++", "-shared", "-o", "../model.so", "hot.o", "cold.o", runtime_object.get()};
     if (waves_) link.emplace_back("-lz");
+    // Newer versions of Verilator bring no LZ4 of their own.
+    if (waves_ && !fs::exists(include_ + "/gtkwave/lz4.c")) link.emplace_back("-llz4");
     run(link, folder);
   }
 

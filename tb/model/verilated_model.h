@@ -28,6 +28,9 @@ struct ModelOptions {
   uint64_t initial_state_seed = 0;  // Unless it is 0, registers and RAMs start at random.
   std::function<void(const std::string&)> announce{};  // Told if the model must be built.
   const std::atomic<bool>* interrupt = nullptr;        // Stops a build.
+  // Told, when the model is destroyed, if its wave or coverage could not be written. An older file
+  // is then as it was. Without this, stderr is told.
+  std::function<void(const std::string&)> file_failed{};
 };
 
 // Simulates the design with Verilator, building it only if the cache does not hold it.

@@ -1,6 +1,6 @@
 #include "tb/mutation/mutate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "tb/random/coverage.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -15,6 +15,7 @@ constexpr std::array situation_names{"every warp resident",
                                      "part of a warp ending",
                                      "every MSHR in use",
                                      "a line fetched again",
+                                     "a fresh load of a line fetched before",
                                      "a bank conflict",
                                      "an access to several lines",
                                      "a load of a line that another warp wrote",
@@ -68,7 +69,7 @@ void Coverage::set_config(const Config& config) {
     for (size_t to = 0; to < unit_names.size(); ++to) want("hazards", hazard_name(from, to));
   }
   const bool shares = target.warps > 1;
-  const std::array<bool, situations> reachable{true, true,     diverges, diverges, true,
+  const std::array<bool, situations> reachable{true, true,     diverges, diverges, true,  true,
                                                true, diverges, diverges, shares,   shares};
   for (size_t i = 0; i < situations; ++i)
     want("situations", situation_names.at(i), reachable.at(i));
@@ -199,6 +200,7 @@ void Coverage::access(const AccessRecord& record) {
   met_[other_kernels_line] |= line.writer && line.writer->slot != record.slot;
   if (writes) line.writer = record;
   if (record.kind != AccessKind::miss) return;
+  seen_[fresh_refetch] |= line.fetched && instruction->second.fresh;
   seen_[refetch] |= std::exchange(line.fetched, true);
   seen_[full_mshrs] |= ++misses_pending_.at(record.core) >= config_.l1.mshrs;
 }

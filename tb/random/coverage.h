@@ -41,6 +41,7 @@ class Coverage final : public TraceObserver {
     partial_return,
     full_mshrs,
     refetch,
+    fresh_refetch,
     bank_conflict,
     divided_access,
     load_after_anothers_store,

@@ -183,6 +183,7 @@ void ProgramWriter::access(Statement kind) {
         .immediate = dice_.one_in(2) ? 0 : dice_.below(at.room + 1) & ~(bytes - 1),
         .segment = segment};
     instruction.absolute = segment != Segment::global && dice_.one_in(10);
+    instruction.fresh = dice_.one_in(6);
     if (!instruction.absolute) instruction.immediate += at.offset;
     // Reading what it has just written, or the reverse, tests the order of accesses.
     if (segment != Segment::kernarg && first != atomic_cas_b32 && dice_.one_in(4)) {

@@ -68,13 +68,15 @@ Lsu::Turn Lsu::serve(uint64_t now, const Pass& pass, const FromPort& port) {
 
 Lsu::Turn Lsu::load(uint64_t now, const Pass& pass, bool may_send) {
   Mshr* mshr = mshr_of(pass.line);
-  const bool could_miss = mshr != nullptr ? std::ssize(mshr->loads) < l1_.merges
+  const bool fresh = pass.op->facts->fresh;
+  const bool could_miss = mshr != nullptr ? !fresh && std::ssize(mshr->loads) < l1_.merges
                                           : std::ssize(mshrs_) < l1_.mshrs && may_send;
   if (L1Tags::Way* way = tags_.find(pass.line)) {
     tags_.touch(*way);
-    return {true, could_miss, AccessKind::hit, {pass.op, pass.lanes, true}};
+    if (!fresh) return {true, could_miss, AccessKind::hit, {pass.op, pass.lanes, true}};
   }
   if (!could_miss) return {};
+  if (fresh) drop(now, pass.line);
   const AccessKind kind = mshr != nullptr ? AccessKind::merge : AccessKind::miss;
   if (mshr == nullptr) {
     const bool bypasses = l1_.bypass_after > 0 && pass.index >= l1_.bypass_after;

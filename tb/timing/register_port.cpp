@@ -33,11 +33,12 @@ RegisterPort::RegisterPort(const Ports& ports, const Config& config)
       r_(ports, "r"),
       awaddr_(port_named(ports, "s_axil_awaddr")),
       wdata_(port_named(ports, "s_axil_wdata")),
+      wstrb_(port_named(ports, "s_axil_wstrb")),
       araddr_(port_named(ports, "s_axil_araddr")),
       rdata_(port_named(ports, "s_axil_rdata")),
       irq_(port_named(ports, "irq")),
-      built_policies_(config.scheduler.policies) {
-  tuning_.policy = built_policies_.front();
+      built_policies_(config.scheduler.policies),
+      tuning_(config.scheduler) {
   const Target target = config.target();
   int built = 0;
   for (const std::string& name : built_policies_) built |= 1 << policy_number(name);
@@ -97,21 +98,26 @@ void RegisterPort::check_writes(uint64_t now) {
   expect_pin(now, "s_axil_bvalid", b_.valid, answering_);
   rang_ = false;
   if (write_address_ && write_data_ && !answering_) {
-    write(static_cast<Register>(*write_address_), *write_data_);
+    write(static_cast<Register>(*write_address_), *write_data_, write_mask_);
     write_address_ = write_data_ = std::nullopt;
     answering_ = true;
     return;
   }
   if (b_.ready.get()) answering_ = false;
   if (!write_address_ && aw_.valid.get()) write_address_ = low_half(awaddr_.get()) & ~3U;
-  if (!write_data_ && w_.valid.get()) write_data_ = low_half(wdata_.get());
+  if (write_data_ || !w_.valid.get()) return;
+  write_mask_ = 0;
+  for (int byte = 0; byte < 4; ++byte) {
+    if ((wstrb_.get() >> byte & 1) != 0) write_mask_ |= 0xFFU << 8 * byte;
+  }
+  write_data_ = low_half(wdata_.get()) & write_mask_;
 }
 
-void RegisterPort::write(Register offset, uint32_t data) {
+void RegisterPort::write(Register offset, uint32_t data, uint32_t strobed_bits) {
   if (offset == Register::interrupt_status && (data & 1) != 0) pending_ = false;
   const auto found = held_.find(offset);
   if (found == held_.end() || found->second.bits == 0) return;
-  const uint32_t now_holds = data & found->second.bits;
+  const uint32_t now_holds = (data | (found->second.value & ~strobed_bits)) & found->second.bits;
   const bool changes = std::exchange(found->second.value, now_holds) != now_holds;
   if (offset == Register::interrupt_enable) enabled_ = now_holds != 0;
   if (offset == Register::doorbell && changes) {

@@ -47,19 +47,20 @@ class RegisterPort {
   void check_irq(uint64_t now, const Gpu* launch);
   void check_writes(uint64_t now);
   void check_reads(uint64_t now, const Gpu* launch);
-  void write(Register offset, uint32_t data);
+  void write(Register offset, uint32_t data, uint32_t strobed_bits);
   void plan_counter_read(const Gpu* launch);
   [[nodiscard]] std::optional<uint32_t> predict(uint64_t now, const Gpu* launch) const;
   [[nodiscard]] std::optional<uint32_t> predict_launch(uint64_t now, const Gpu& launch) const;
 
   Channel aw_, w_, b_, ar_, r_;
-  Port awaddr_, wdata_, araddr_, rdata_;
+  Port awaddr_, wdata_, wstrb_, araddr_, rdata_;
   Pin irq_;
   std::map<Register, Held> held_;  // Those that the host cannot change have no bits.
   std::vector<std::string> built_policies_;
   Config::Scheduler tuning_;
   std::optional<uint32_t> write_address_;
   std::optional<uint32_t> write_data_;
+  uint32_t write_mask_ = 0;
   bool answering_ = false;
   std::optional<Read> read_;
   bool rang_ = false;

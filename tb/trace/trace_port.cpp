@@ -1,6 +1,6 @@
 #include "tb/trace/trace_port.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace heddle {
 

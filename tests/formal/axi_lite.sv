@@ -12,6 +12,8 @@ reg [1:0] bresp_before;
 reg [33:0] read_before;
 reg [9:0] last_address;
 reg [31:0] last_word, setting_before;
+reg [3:0] last_strobes;
+
 always @(posedge clk) begin
   addresses <= addresses + takes_address - answers_write;
   words <= words + takes_data - answers_write;
@@ -22,12 +24,14 @@ always @(posedge clk) begin
   read_waits <= s_axil_rvalid && !s_axil_rready;
   {bresp_before, read_before} <= {s_axil_bresp, s_axil_rresp, s_axil_rdata};
   if (takes_address) last_address <= s_axil_awaddr[11:2];
-  if (takes_data) last_word <= s_axil_wdata;
+  if (takes_data) {last_word, last_strobes} <= {s_axil_wdata, s_axil_wstrb};
   setting_before <= memory_base_high;
   if (rst) {addresses, words, reads, write_delay, read_delay, write_waits, read_waits} <= 0;
 end
 
 wire sets_it = s_axil_bvalid && !write_waits && 4 * last_address == REG_MEMORY_BASE_HIGH;
+wire [31:0] strobed = {{8{last_strobes[3]}}, {8{last_strobes[2]}}, {8{last_strobes[1]}}, {8{last_strobes[0]}}};
+wire [31:0] setting_after = last_word & strobed | setting_before & ~strobed;
 
 always @* if (started) begin
   quiet_after_reset: assert (!was_reset || !(s_axil_bvalid || s_axil_rvalid));
@@ -39,15 +43,15 @@ always @* if (started) begin
   ready_when_idle: assert ((addresses != 0 || s_axil_awready) && (words != 0 || s_axil_wready) &&
                            (reads != 0 || s_axil_arready));
   // One register stands for all, which share the write port.
-  write_lands: assert (was_reset || memory_base_high == (sets_it ? last_word : setting_before));
+  write_lands: assert (was_reset || memory_base_high == (sets_it ? setting_after : setting_before));
 
   lemma_writes: assert (addresses == has_address + s_axil_bvalid && words == has_data + s_axil_bvalid &&
                         (!has_address || write_address == 4 * last_address) &&
-                        (!has_data || write_data == last_word));
+                        (!has_data || {write_data, write_strobes} == {last_word, last_strobes}));
   lemma_reads: assert (reads == !s_axil_arready && (s_axil_rvalid || read_delay == (counter_asked || choosing)) &&
                        reads == probe_valid + counter_asked + choosing + s_axil_rvalid);
 
   data_comes_first: cover (words == 2 && addresses == 1);
-  register_changes: cover (sets_it && last_word != setting_before);
+  register_changes: cover (sets_it && setting_after != setting_before);
   read_stalls: cover (read_waits && s_axil_rdata != 0);
 end

@@ -1,5 +1,5 @@
 // Each proof at small sizes, and with faults planted. HEDDLE_LONG_TESTS adds larger sizes.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include "gen/config/load.h"

@@ -2,6 +2,7 @@
 #include "host/serial/board.h"
 
 #include "host/serial/serial_device.h"
+#include "host/synth/board.h"
 #include "tests/fpga/simulated_board.h"
 #include "tests/host/cli/program.h"
 #include "tests/isa/expect_error.h"
@@ -61,9 +62,13 @@ TEST(Uart, WorksAtRealDividersAndWithRatesThatDiffer) {
   EXPECT_EQ(std::ranges::count(run_bench("uart_bench"), '\n'), 5);
 }
 
-TEST(Pll, MakesEveryClockFrom25To100) {
-  const std::string lines = run_bench("pll_bench");
-  EXPECT_EQ(std::ranges::count(lines, '\n'), 76);
+TEST(Pll, MakesTheClockThatSynthAnnouncesWithinItsLimits) {
+  const std::string lines = '\n' + run_bench("pll_bench");
+  for (int mhz = 25; mhz <= 100; ++mhz) {
+    const int hz = synth::board_clock_hz(mhz);
+    EXPECT_THAT(lines, testing::HasSubstr(fmt::format("\n{} {}\n", mhz, hz)));
+    EXPECT_NEAR(hz, mhz * 1e6, mhz % 25 == 0 ? 0 : mhz * 1e4);
+  }
 }
 
 TEST(Frames, CarryTheStandardCrc) {

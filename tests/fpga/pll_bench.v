@@ -1,19 +1,30 @@
-// Prints a line for each clock that the PLL makes exactly, within the limits that ecppll keeps to.
+// For each clock that may be asked for, prints the one that the host is told of, if the PLL makes
+// that within the ECP5's limits.
 module pll_bench;
   genvar mhz;
   for (mhz = 25; mhz <= 100; mhz = mhz + 1) begin : each
-    heddle_ulx3s_pll #(.CLOCK_MHZ(mhz)) pll (1'b0, , );
-    real compared, loop, oscillator;
+    heddle_ulx3s #(.CLOCK_MHZ(mhz)) top (1'b0, 1'b0, 1'b0, , , );
+    real compared, loop, oscillator, error;
     initial begin
-      compared = 25.0 / pll.u_pll.CLKI_DIV;
-      loop = compared * pll.u_pll.CLKFB_DIV;
-      oscillator = loop * pll.u_pll.CLKOP_DIV;
-      if (compared >= 3.125 && loop <= 400 && oscillator >= 400 && oscillator <= 800 &&
-          pll.u_pll.CLKFB_DIV <= 80 && pll.u_pll.CLKOP_DIV <= 128 &&
-          oscillator == mhz * pll.u_pll.CLKOS_DIV)
-        $display("exact");
+      compared = 25.0 / top.u_pll.u_pll.CLKI_DIV;
+      loop = compared * top.u_pll.u_pll.CLKFB_DIV;
+      oscillator = loop * top.u_pll.u_pll.CLKOP_DIV;
+      error = 1e6 * oscillator / top.u_pll.u_pll.CLKOS_DIV - top.u_system.CLOCK_HZ;
+      if (compared >= 10 && loop <= 400 && oscillator >= 400 && oscillator <= 800 &&
+          top.u_pll.u_pll.CLKFB_DIV <= 80 && top.u_pll.u_pll.CLKOP_DIV <= 128 &&
+          error > -1 && error < 1)
+        $display("%0d %0d", mhz, top.u_system.CLOCK_HZ);
     end
   end
+endmodule
+
+module heddle_system #(
+    parameter CLOCK_HZ = 0, BAUD = 0, AXI_DATA_WIDTH = 0, RAM_BYTES = 0
+) (
+    input clk, rst, uart_rx,
+    output uart_tx,
+    output [3:0] leds
+);
 endmodule
 
 module EHXPLLL (

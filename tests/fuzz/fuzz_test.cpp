@@ -14,6 +14,7 @@ TEST(Fuzz, EachHarnessAcceptsAGoodInputAndRefusesItsFirstHalf) {
   for (const auto& [harness, bytes] :
        {std::pair{&fuzz::hsail, text},
         {&fuzz::code_object, serialize(finalize(text, "k.hsail", {}))},
+        {&fuzz::table, "left;right\n3;4.5\n"},
         {&fuzz::npy, to_npy({ScalarType::i16, {2, 1}, {1, 2, 3, 4}})}}) {
     EXPECT_TRUE(harness(bytes));
     EXPECT_FALSE(harness(bytes.substr(0, bytes.size() / 2)));

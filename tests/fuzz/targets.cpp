@@ -4,9 +4,11 @@
 #include <optional>
 
 #include "host/cli/arguments/npy.h"
+#include "host/cli/arguments/table.h"
 #include "isa/checksum.h"
 #include "isa/disassembler.h"
 #include "isa/finalizer/finalizer.h"
+#include "isa/hsail/brig.h"
 #include "isa/hsail/module.h"
 #include "isa/support/error.h"
 
@@ -77,6 +79,26 @@ bool npy(std::string_view bytes) {
   require(again.type == array->type && again.shape == array->shape && again.bytes == array->bytes,
           "saving changes an array");
   return true;
+}
+
+bool table(std::string_view bytes) {
+  const char* name = std::array{"t.csv", "t.tsv", "t.txt"}[bytes.size() % 3];
+  bool accepted = false;
+  for (const ScalarType type : {ScalarType::f32, ScalarType::i16, ScalarType::u64}) {
+    const auto read = unless_refused([&] { return parse_table(bytes, type, name).array; });
+    if (!read) continue;
+    const std::string saved = to_table(*read, name);
+    require(to_table(parse_table(saved, type, name).array, name) == saved,
+            "saving changes a table");
+    accepted = true;
+  }
+  return accepted;
+}
+
+bool brig(std::string_view bytes) {
+  const std::string kept = hsail::without_extra_sections(bytes);
+  require(hsail::without_extra_sections(kept) == kept, "sections are left over");
+  return kept != bytes;
 }
 
 }  // namespace heddle::fuzz

@@ -9,5 +9,7 @@ namespace heddle::fuzz {
 bool hsail(std::string_view bytes);
 bool code_object(std::string_view bytes);
 bool npy(std::string_view bytes);
+bool table(std::string_view bytes);
+bool brig(std::string_view bytes);
 
 }  // namespace heddle::fuzz

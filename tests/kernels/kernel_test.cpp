@@ -1,6 +1,6 @@
 #include "tests/kernels/kernel_test.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
@@ -33,6 +33,7 @@ std::pair<std::string, std::vector<std::string>> describe(const std::string& mac
             {"lsu.coalescing=false", "lsu.queue=16", "l1.mshrs=1", "l1.replacement=random",
              "core.floating_point=false"}};
   }
+  if (machine == "shared") return {HEDDLE_SOURCE_DIR "/tests/host/sharing/shared.toml", {}};
   return {machine == "emulator" ? "small" : machine, {}};
 }
 

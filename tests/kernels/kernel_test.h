@@ -16,6 +16,7 @@ using Words = std::vector<uint32_t>;
 // A machine is a preset's name or one of these. Each but the emulator costs a model build.
 //   emulator              of `small`
 //   cramped               odd sizes, the least of caches and every scheduling policy
+//   shared                several cores and an L2
 //   contended             every policy, and an L1 that holds four warps' lines
 //   narrow, uncoalesced   between them, the options of the LSU and the L1 that no preset has
 class KernelTest : public testing::TestWithParam<std::string> {

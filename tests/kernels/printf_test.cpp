@@ -1,5 +1,5 @@
 // OpenCL's printf, from the call in the kernel to the text on the host.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <sstream>

@@ -1,5 +1,5 @@
 // A seeded share of `heddle verify`, on the models that the other tests have built.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "host/verify/campaigns.h"

@@ -1,5 +1,5 @@
 // The sub-group functions against the same computations on the host.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

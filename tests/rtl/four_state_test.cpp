@@ -1,5 +1,5 @@
 // Verilator has no X, so Icarus checks that unknown bits stay out of the results.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "gen/cells/cells.h"

@@ -1,6 +1,6 @@
 // Every floating-point instruction against MPFR, which shares nothing with the host's FPU or with
 // the emulator. HEDDLE_LONG_TESTS makes it 100 million cases.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <mpfr.h>
 

@@ -1,6 +1,6 @@
 #include "tests/rtl/reference.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -63,8 +63,33 @@ TEST_F(Cache, AKilledOrFailedFillLeavesNoEntry) {
     cached("thing", "key", [](const fs::path&) { fail(Status::failure, "no luck"); });
   });
   bool filled = false;
-  EXPECT_TRUE(fs::is_empty(cached("thing", "key", [&](const fs::path&) { filled = true; })));
+  EXPECT_FALSE(
+      fs::exists(cached("thing", "key", [&](const fs::path&) { filled = true; }) / "half"));
   EXPECT_TRUE(filled);
+}
+
+TEST_F(Cache, ADamagedEntryIsFilledAgain) {
+  const auto fill = [](const fs::path& draft) { write_file(draft / "model.so", "whole"); };
+  fs::resize_file(cached("model", "key", fill) / "model.so", 2);
+  EXPECT_EQ(read_file(cached("model", "key", fill) / "model.so", 100), "whole");
+}
+
+TEST_F(Cache, TheEntriesThatWentUnusedLongestMakeRoom) {
+  setenv("HEDDLE_CACHE_MIB", "1", 1);
+  const auto add = [](const char* key, int hours_ago) {
+    const fs::path entry = cached("model", key, [](const fs::path& draft) {
+      write_file(draft / "model.so", std::string(400'000, 'x'));
+    });
+    fs::last_write_time(entry, fs::file_time_type::clock::now() - std::chrono::hours(hours_ago));
+    return entry;
+  };
+  const fs::path used_lately = add("a", 1);
+  const fs::path forgotten = add("b", 2);
+  add("c", 0);
+  unsetenv("HEDDLE_CACHE_MIB");
+  EXPECT_TRUE(fs::exists(used_lately));
+  EXPECT_FALSE(fs::exists(forgotten));
+  EXPECT_EQ(cache_use().entries, 2);
 }
 
 TEST_F(Cache, WaitingForAnotherRunCanBeInterrupted) {

@@ -1,5 +1,5 @@
 // The HSA Foundation's arithmetic vectors, through the finalizer and a device.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <bit>

@@ -1,6 +1,6 @@
 #include "host/cli/arguments/arguments.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +11,7 @@
 #include <random>
 
 #include "host/cli/arguments/npy.h"
+#include "host/cli/arguments/table.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
 
@@ -138,30 +139,66 @@ class Binder {
   }
 
   [[nodiscard]] BoundArgument structure() const {
-    Array content = file();
+    const std::string bytes = read();
+    Array content = is_npy() ? parse_npy(bytes, text_) : raw(bytes);
     if (content.bytes.size() != parameter_.size) {
       fail(Status::bad_input, "the file holds {} bytes, but the struct has {}, padding included",
            content.bytes.size(), parameter_.size);
     }
-    return {.name = parameter_.name, .content = std::move(content)};
+    return {.name = parameter_.name, .content = std::move(content), .file = text_};
   }
 
   [[nodiscard]] BoundArgument buffer() const {
     const std::vector<std::string_view> parts = split(text_, ':');
-    const bool generated = parts.size() > 1 && is_pattern(parts[0]);
-    BoundArgument argument{parameter_.name, Kind::buffer, generated ? pattern(parts) : file()};
-    if (has_extension(text_, ".csv") || has_extension(text_, ".txt") ||
-        has_extension(text_, ".npz")) {
-      argument.warning = text_ + " is passed as raw bytes; to pass its numbers, save them as .npy";
+    BoundArgument argument{.name = parameter_.name, .kind = Kind::buffer};
+    if (parts.size() > 1 && is_pattern(parts[0])) {
+      argument.content = pattern(parts);
+    } else {
+      load(argument);
     }
-    if (parameter_.kind == ParameterKind::buffer) {
-      if (generated || is_npy()) {
-        match_type(argument);
-      } else {
-        give_type(argument.content);
-      }
-    }
+    if (parameter_.kind == ParameterKind::buffer) match_type(argument);
     return argument;
+  }
+
+  void load(BoundArgument& argument) const {
+    const std::string bytes = read();
+    argument.file = text_;
+    const bool is_typed = parameter_.kind == ParameterKind::buffer;
+    if (is_npy()) {
+      argument.content = parse_npy(bytes, text_);
+      argument.saved_type = argument.content.type;
+    } else if (!is_typed || bytes_of(parameter_.type) == 1) {
+      load_bytes(argument, bytes);
+    } else if (is_table_name(text_)) {
+      Table table = parse_table(bytes, parameter_.type, text_);
+      if (table.array.bytes.size() > free_bytes_) too_large();
+      argument.content = std::move(table.array);
+      if (table.has_heading)
+        argument.warning = text_ + " starts with a row of names, which is left out";
+    } else {
+      argument.content = raw_elements(bytes);
+    }
+  }
+
+  void load_bytes(BoundArgument& argument, const std::string& bytes) const {
+    const bool holds_numbers =
+        has_extension(text_, ".csv") || has_extension(text_, ".tsv") ||
+        (is_printable(bytes) &&
+         bytes.find_first_not_of("0123456789+-.eE,; \t\r\n") == std::string::npos);
+    if (holds_numbers && parameter_.kind != ParameterKind::buffer) {
+      fail(Status::bad_input,
+           "the file holds numbers as text, but the kernel does not say which type {} points to; "
+           "save them as .npy",
+           parameter_.name);
+    }
+    if (holds_numbers) {
+      argument.warning = fmt::format(
+          "{} points to bytes or structs, and gets the characters of {}; to pass its numbers, save "
+          "them as .npy",
+          parameter_.name, text_);
+    }
+    argument.content = raw(bytes);
+    argument.is_raw = true;
   }
 
   [[nodiscard]] Array pattern(const std::vector<std::string_view>& parts) const {
@@ -180,18 +217,24 @@ class Binder {
 
   [[nodiscard]] bool is_npy() const { return has_extension(text_, ".npy"); }
 
-  [[nodiscard]] Array file() const {
+  [[nodiscard]] std::string read() const {
     std::error_code error;
     if (!fs::exists(text_, error)) {
       fail(Status::bad_input, "there is no such file, and {} takes {}", parameter_.name,
            describe(parameter_));
     }
-    if (fs::file_size(text_, error) > free_bytes_ && !error) too_large();
-    const std::string bytes = read_file(text_, free_bytes_);
-    if (is_npy()) return parse_npy(bytes, text_);
-    if (bytes.starts_with(npy_magic)) {
+    // numpy.savetxt spends 26 characters on a number.
+    const uint64_t limit = free_bytes_ * (is_table_name(text_) ? 16 : 1);
+    if (fs::file_size(text_, error) > limit && !error) too_large();
+    std::string bytes = read_file(text_, limit);
+    if (!is_npy() && bytes.starts_with(npy_magic)) {
       fail(Status::bad_input, "this is a NumPy file, so give it a name that ends in .npy");
     }
+    return bytes;
+  }
+
+  [[nodiscard]] Array raw(const std::string& bytes) const {
+    if (bytes.size() > free_bytes_) too_large();
     return {ScalarType::u8, {bytes.size()}, {bytes.begin(), bytes.end()}};
   }
 
@@ -202,8 +245,16 @@ class Binder {
          free_bytes_);
   }
 
-  // Raw bytes are elements of the parameter's type.
-  void give_type(Array& array) const {
+  [[nodiscard]] Array raw_elements(const std::string& bytes) const {
+    if (has_extension(text_, ".npz")) {
+      fail(Status::bad_input, "this is an archive of arrays; save one of them with numpy.save");
+    }
+    if (is_printable(bytes)) {
+      fail(Status::bad_input,
+           "the file holds only text, but would be read as raw bytes; for its numbers, give it a "
+           "name that ends in .csv, .tsv or .txt, and for its bytes, save them as .npy");
+    }
+    Array array = raw(bytes);
     const ElementType& wanted = element_type(parameter_.type);
     if (array.bytes.size() % wanted.bytes != 0) {
       fail(Status::bad_input, "the file is read as raw {} elements of {} bytes, but has {} bytes",
@@ -211,6 +262,7 @@ class Binder {
     }
     array.type = wanted.type;
     array.shape = {array.bytes.size() / wanted.bytes};
+    return array;
   }
 
   void match_type(BoundArgument& argument) const {
@@ -278,6 +330,16 @@ std::vector<BoundArgument> bind_arguments(const Kernel& kernel,
   }
 }
 
+std::string saved_bytes(const BoundArgument& buffer, const std::string& path) {
+  Array array = buffer.content;
+  array.type = buffer.saved_type.value_or(array.type);
+  if (has_extension(path, ".npy")) return to_npy(array);
+  // Text that came in as bytes goes out as it is.
+  const bool is_text = buffer.is_raw && is_table_name(buffer.file);
+  if (is_table_name(path) && !is_text) return to_table(array, path);
+  return {array.bytes.begin(), array.bytes.end()};
+}
+
 size_t find_buffer(const std::vector<BoundArgument>& arguments, std::string_view name,
                    std::string_view option) {
   std::vector<std::string> buffers;
@@ -304,6 +366,10 @@ std::pair<std::string, std::string> split_assignment(const std::string& text,
 std::vector<uint32_t> parse_sizes(std::string_view text, std::string_view option) {
   std::vector<uint32_t> sizes;
   for (const std::string_view part : split(text, ',')) {
+    if (!sizes.empty() && part.starts_with('0') && part.size() == 3 && part[1] != 'x') {
+      fail(Status::bad_input, "{} {}: a comma separates dimensions, so write thousands without one",
+           option, text);
+    }
     sizes.push_back(static_cast<uint32_t>(parse_element(part, ScalarType::u32).value_or(0)));
     if (sizes.back() == 0 || sizes.size() > 3) {
       fail(Status::bad_input, "{} {}: write X, X,Y or X,Y,Z, each from 1 to {}", option, text,

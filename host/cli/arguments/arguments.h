@@ -20,7 +20,13 @@ struct BoundArgument {
   Array content{};  // A value's bytes, or what a buffer starts with.
   uint32_t local_bytes = 0;
   std::string warning{};
+  std::string file{};                      // That it was read from, if any.
+  std::optional<ScalarType> saved_type{};  // That file's, which may differ in its sign.
+  bool is_raw = false;                     // That file was taken as it is.
 };
+
+// A buffer as the file that `path` asks for: .npy, a table or raw bytes.
+std::string saved_bytes(const BoundArgument& buffer, const std::string& path);
 
 // One for each parameter that is not hidden, in order. Buffers that together take more than
 // `memory_bytes` are bad input.

@@ -1,6 +1,6 @@
 #include "host/cli/arguments/elements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <charconv>

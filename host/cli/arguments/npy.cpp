@@ -1,6 +1,6 @@
 #include "host/cli/arguments/npy.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>
@@ -105,17 +105,27 @@ std::string_view take_header(std::string_view& file, const std::string& name) {
   return take(length);
 }
 
+// In Fortran order the first index runs fastest.
+void put_in_row_order(Array& array) {
+  const size_t width = bytes_of(array.type);
+  std::vector<uint8_t> rows(array.bytes.size());
+  for (size_t from = 0; from < rows.size() / width; ++from) {
+    size_t to = 0;
+    size_t rest = from;
+    for (const uint64_t size : array.shape) {
+      to = to * size + rest % size;
+      rest /= size;
+    }
+    std::memcpy(&rows[to * width], &array.bytes[from * width], width);
+  }
+  array.bytes = std::move(rows);
+}
+
 }  // namespace
 
 Array parse_npy(std::string_view file, const std::string& name) {
   const Header header(take_header(file, name), name);
   Array array{header.type(), header.shape(), {file.begin(), file.end()}};
-  if (header.fortran_order() && array.shape.size() > 1) {
-    fail(Status::bad_input,
-         "{} is in Fortran order; save numpy.ascontiguousarray(a) for a kernel that reads rows, "
-         "or a.T for one that reads columns",
-         name);
-  }
   const size_t width = element_type(array.type).bytes;
   // A double cannot wrap round, and is exact for any size that fits in memory.
   auto needed = static_cast<double>(width);
@@ -129,6 +139,7 @@ Array parse_npy(std::string_view file, const std::string& name) {
       std::ranges::reverse(std::span(array.bytes).subspan(i, width));
     }
   }
+  if (header.fortran_order()) put_in_row_order(array);
   return array;
 }
 

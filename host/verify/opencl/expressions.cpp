@@ -1,6 +1,6 @@
 #include "host/verify/opencl/expressions.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

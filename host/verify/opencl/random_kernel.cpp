@@ -29,6 +29,15 @@ Piece declaration(const std::string& name, Piece piece) {
   return piece;
 }
 
+// Heddle gets the operation whose result is open, and the reference one that is defined.
+Piece open_operation(const std::string& name, std::string_view parameters, std::string_view open,
+                     std::string_view defined) {
+  return {.text = fmt::format(
+              "#ifdef REFERENCE\n#define {0}({1}) {2}\n#else\n#define {0}({1}) {3}\n#endif\n", name,
+              parameters, defined, open),
+          .declares = name};
+}
+
 Piece statement(Piece piece, bool sealed = false) {
   piece.sort = statement_sort;
   piece.sealed = sealed;
@@ -44,6 +53,9 @@ class KernelWriter {
     choose_grid();
     Piece& source = kernel_.source;
     source.add("#pragma OPENCL FP_CONTRACT OFF\n");
+    source.add(open_operation("HARMLESS", "is_open, x", "(x)", "((is_open) ? 1 : (x))"));
+    source.add(open_operation("WRAPPED", "type, no_sign, a, op, b", "((a) op (b))",
+                              "(type)((no_sign)(a) op (no_sign)(b))"));
     source.add(declaration("Cell", {cell_type}));
     source.add(record_type());
     for (int count = dice_.below(3); count > 0; --count) source.add(table());
@@ -123,7 +135,9 @@ class KernelWriter {
     Piece piece;
     for (; count > 0; --count) {
       const Place place = new_place("v", dice_.one_in(count < 8 ? 4 : 30));
-      piece.add(declaration(place.text, {declarator(place) + " = $;\n", {initialiser(place)}}));
+      const std::string qualifier = dice_.one_in(12) ? "volatile " : "";
+      piece.add(declaration(place.text,
+                            {qualifier + declarator(place) + " = $;\n", {initialiser(place)}}));
       expressions_.places.push_back(results.emplace_back(place));
     }
     Piece records{"Record records[2] = {{"};
@@ -168,7 +182,13 @@ class KernelWriter {
           Place{uint_type, ".w", 8}, Place{{with_sign, 64}, ".d", 4},
           Place{{with_sign, 32, 4}, ".v", 2}}) {
       if (dice_.one_in(2)) continue;
-      expressions_.places.push_back({view.type, cell + view.text, view.count, writable});
+      // Volatile and plain accesses to one cell must see each other.
+      const std::string_view segment = cell.starts_with("tile")    ? "local"
+                                       : cell.starts_with("cells") ? "global"
+                                                                   : "private";
+      const std::string seen =
+          dice_.one_in(3) ? fmt::format("(*(volatile {} Cell*)&{})", segment, cell) : cell;
+      expressions_.places.push_back({view.type, seen + view.text, view.count, writable});
     }
   }
 
@@ -177,7 +197,8 @@ class KernelWriter {
     const std::vector<Place> places = expressions_.places;
     const std::vector<std::string> extras = std::exchange(body.extras, {});
     std::erase_if(expressions_.places, [](const Place& place) {
-      return place.text.starts_with("tile[") || place.text.starts_with("cells[");
+      return place.text.find("tile[") != std::string::npos ||
+             place.text.find("cells[") != std::string::npos;
     });
     for (const char* cell : {"tile[$u % {}]", "cells[id - item + $u % {}]", "tile[$u % {}]"}) {
       add_cell(fmt::format(fmt::runtime(cell), items_), false);

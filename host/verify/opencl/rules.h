@@ -28,7 +28,7 @@ struct Rule {
   std::string_view pattern;
 };
 
-// Signed arithmetic is done without a sign unless it cannot overflow. The sign and payload of a NaN
+// Signed arithmetic overflows only in WRAPPED. The sign and payload of a NaN
 // are open, as is the lesser of 0 and -0, so no rule lets them show.
 inline constexpr auto rules = std::to_array<Rule>({
     {no_sign, 12, "(#T)((#W)$T + $T)"},
@@ -59,6 +59,21 @@ inline constexpr auto rules = std::to_array<Rule>({
     {with_sign, 1, "(#T)($T / min($T, (#T)(-2)))"},
     {with_sign, 1, "(#T)($T % min($T, (#T)(-2)))"},
     {with_sign, 1, "(#T)($T / min(@T, (#T)(-2)))"},
+    // An open result must not take the test that guards it with it. PoCL's would, so it divides by
+    // something harmless.
+    {integer | scalar, 3,
+     "({ #T n = $T, d = $T & 7, q = n / HARMLESS(d == 0, d); (#T)(d == 0 ? n : q); })"},
+    {integer | scalar, 2,
+     "({ #T n = $T, d = $T & 3, r = n % HARMLESS(d == 0, d); (#T)(d != 0 ? r : n); })"},
+    {with_sign | scalar | wide, 1,
+     "({ #T n = $T, d = $T | -2, q = n / HARMLESS(d == -1, d); d == -1 ? n : q; })"},
+    {integer | scalar | floats, 2,
+     "({ float f = $F; #T n = (#T)HARMLESS(!(f >= #< && f <= #>), f); (#T)(f >= #< && f <= #> ? n "
+     ": 5); })"},
+    {with_sign | scalar | wide, 2,
+     "({ #T n = $T, sum = WRAPPED(#T, #U, n, +, 9); sum < n ? n : sum; })"},
+    {with_sign | scalar | wide, 2, "WRAPPED(#T, #U, $T, *, $T)"},
+    {no_sign | scalar | wide, 1, "(#T)((0x9e3779b97f4a7c15ULL * $T + $T) >> 50)"},
     {integer, 2, "min($T, $T)"},
     {integer, 2, "max($T, $T)"},
     {integer, 1, "clamp($T, min($T, (#T)(9)), max($T, (#T)(9)))"},

@@ -1,7 +1,7 @@
 #include "host/verify/opencl/runs.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 #include "host/verify/opencl/verify_kernels.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
@@ -76,7 +76,7 @@ class Trial {
 
   CodeObject compile() {
     if (!hsail_) {
-      hsail_ = compile_opencl(source_, {"-w"}).hsail;
+      hsail_ = compile_opencl(source_, driver_.target(), {"-w"}).hsail;
       if (options_.tamper) options_.tamper(*hsail_);
     }
     return finalize(*hsail_, source_.filename(), driver_.target(), {.register_budget = budget_});

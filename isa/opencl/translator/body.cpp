@@ -1,6 +1,6 @@
 #include "isa/opencl/translator/body.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -106,7 +106,8 @@ std::optional<std::string> Body::print() const {
       if (instruction.mnemonic == "br" && instruction.operands[0].before == next) continue;
       const Location& at = instruction.location;
       if (at.line != shown.line || at.file != shown.file) {
-        text += fmt::format("  loc {} {} {};\n", at.line, std::max(at.column, 1U), quoted(at.file));
+        text += fmt::format("  loc {} {} {};\n", at.line, std::max(at.column, 1U),
+                            string_literal(at.file));
         shown = at;
       }
       text += print_instruction(instruction, register_bits_, *names);

@@ -1,6 +1,6 @@
 #include "isa/opencl/translator/intrinsics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -55,6 +55,23 @@ Value callee_of(Value instruction) {
   return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : nullptr;
 }
 
+bool calls(Value instruction, std::string_view prefix) {
+  Value callee = callee_of(instruction);
+  return callee && name_of(callee).starts_with(prefix);
+}
+
+bool is_wide(Value value) {
+  Type type = LLVMTypeOf(value);
+  if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) type = LLVMGetElementType(type);
+  return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) > 64;
+}
+
+std::string_view intrinsic_name(Value function) {
+  const std::string_view name = name_of(function).substr(std::string_view("llvm.").size());
+  const size_t digit = name.find_first_of("0123456789");
+  return digit == std::string_view::npos ? name : name.substr(0, name.rfind('.', digit));
+}
+
 std::vector<Value> metadata_of(Value function, std::string_view kind) {
   const unsigned wanted = LLVMGetMDKindID(kind.data(), static_cast<unsigned>(kind.size()));
   size_t count = 0;

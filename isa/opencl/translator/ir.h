@@ -37,6 +37,12 @@ std::vector<Value> instructions_of(Value function);
 std::vector<Value> users_of(Value value);
 // The function that an instruction calls; null if it is no direct call.
 Value callee_of(Value instruction);
+// Whether the instruction calls a function whose name starts like this.
+bool calls(Value instruction, std::string_view prefix);
+// "llvm.sadd.sat.v4i32" is "sadd.sat".
+std::string_view intrinsic_name(Value function);
+// Whether it is an integer of more than 64 bits, or a vector of such.
+bool is_wide(Value value);
 // The operands of a function's metadata of this kind; none if it has none.
 std::vector<Value> metadata_of(Value function, std::string_view kind);
 std::string_view string_of(Value metadata);

@@ -1,7 +1,7 @@
 // A kernel's parameters and control flow.
 #include "isa/opencl/translator/kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_set>

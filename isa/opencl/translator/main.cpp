@@ -28,13 +28,14 @@ LLVMModuleRef read_module(const char* path, bool is_library) {
 
 void link_library(LLVMModuleRef module, const char* path) {
   LLVMModuleRef library = read_module(path, true);
-  for (Value function : functions_of(library)) {
-    // The linker leaves out such functions unless they are called.
-    if (LLVMIsDeclaration(function) || LLVMGetLinkage(function) != LLVMExternalLinkage ||
-        name_of(function).starts_with(lowering_prefix)) {
-      continue;
-    }
-    LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+  // The linker leaves out what has this linkage, unless it is used.
+  const auto make_optional = [](Value value) {
+    if (LLVMIsDeclaration(value) || LLVMGetLinkage(value) != LLVMExternalLinkage) return;
+    LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
+  };
+  for (Value function : functions_of(library)) make_optional(function);
+  for (Value table = LLVMGetFirstGlobal(library); table; table = LLVMGetNextGlobal(table)) {
+    make_optional(table);
   }
   if (LLVMLinkModules2(module, library)) fail(Status::failure, "cannot link {}", path);
 }
@@ -49,8 +50,9 @@ std::string translate(std::span<char*> paths) {
       fail(Status::bad_input, "the program's parts do not link");
     }
   }
-  for (const char* library : paths.first(2)) link_library(module, library);
-  optimize(module);
+  optimize(module, [&] {
+    for (const char* library : paths.first(2)) link_library(module, library);
+  });
   return translate_kernels(module);
 }
 

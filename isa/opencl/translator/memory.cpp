@@ -1,6 +1,6 @@
 #include "isa/opencl/translator/memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -69,7 +69,7 @@ std::string_view segment_name(Space space) {
 }
 
 Place Place::operator+(uint32_t bytes) const {
-  Place moved{address, 1U << std::countr_zero(alignment | bytes)};
+  Place moved{address, 1U << std::countr_zero(alignment | bytes), is_volatile};
   moved.address.offset += bytes;
   return moved;
 }
@@ -97,8 +97,14 @@ Scalar Memory::pointer_to(const Address& address) {
   return address.offset == 0 ? *address.base : math_.binary(LLVMAdd, *address.base, address.offset);
 }
 
+// Comes just before the access.
+void Memory::mark(const Place& place) {
+  if (place.is_volatile) body_.perform("pragma", {Operand(R"("heddle.volatile")")});
+}
+
 Scalar Memory::load(const Place& place, const Scalar& shape, bool is_signed) {
   if (is_one_access(shape)) {
+    mark(place);
     Scalar value =
         body_.compute(mnemonic("ld", place, shape, is_signed), shape, {print(place.address)});
     value.padding = is_signed ? Padding::sign : Padding::zeros;
@@ -115,6 +121,7 @@ Scalar Memory::load(const Place& place, const Scalar& shape, bool is_signed) {
 
 void Memory::store(const Place& place, const Scalar& value) {
   if (is_one_access(value)) {
+    mark(place);
     body_.perform(mnemonic("st", place, value), {value, print(place.address)});
     return;
   }
@@ -166,9 +173,9 @@ void Memory::copy(const Place& to, const Place& from, const Scalar& bytes, bool 
       const Scalar last = math_.binary(LLVMSub, bytes, unit);
       offset = math_.select(*backward, math_.binary(LLVMSub, last, offset), offset);
     }
-    const Scalar value =
-        load({indexed(from.address, offset, 1), unit}, {.bits = static_cast<int>(unit * 8)});
-    store({indexed(to.address, offset, 1), unit}, value);
+    const Scalar value = load({indexed(from.address, offset, 1), unit, from.is_volatile},
+                              {.bits = static_cast<int>(unit * 8)});
+    store({indexed(to.address, offset, 1), unit, to.is_volatile}, value);
   });
 }
 
@@ -178,8 +185,9 @@ void Memory::fill(const Place& to, const Scalar& byte, const Scalar& bytes) {
   const Scalar word = byte.reg ? math_.binary(LLVMMul, math_.widen(byte), in_each_byte)
                                : integer(32, byte.constant * in_each_byte);
   const Scalar value = math_.resize(word, static_cast<int>(unit * 8));
-  repeat(bytes, unit,
-         [&](const Scalar& offset) { store({indexed(to.address, offset, 1), unit}, value); });
+  repeat(bytes, unit, [&](const Scalar& offset) {
+    store({indexed(to.address, offset, 1), unit, to.is_volatile}, value);
+  });
 }
 
 }  // namespace heddle::translator

@@ -19,6 +19,7 @@ struct Address {
 struct Place {
   Address address;
   unsigned alignment = 1;
+  bool is_volatile = false;
 
   [[nodiscard]] Place operator+(uint32_t bytes) const;
 };
@@ -42,6 +43,7 @@ class Memory {
   void fill(const Place& to, const Scalar& byte, const Scalar& bytes);
 
  private:
+  void mark(const Place& place);
   template <typename Step>
   void repeat(const Scalar& bytes, uint32_t unit, const Step& step);
 

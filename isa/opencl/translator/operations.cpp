@@ -1,28 +1,16 @@
 #include "isa/opencl/translator/operations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <span>
 
 #include "isa/opencl/translator/intrinsics.h"
+#include "isa/support/bits.h"
 
 namespace heddle::translator {
 namespace {
-
-bool is_wide(Value value) {
-  Type type = LLVMTypeOf(value);
-  if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) type = LLVMGetElementType(type);
-  return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) > 64;
-}
-
-// "llvm.sadd.sat.v4i32" is "sadd.sat".
-std::string_view intrinsic_name(Value function) {
-  const std::string_view name = name_of(function).substr(std::string_view("llvm.").size());
-  const size_t digit = name.find_first_of("0123456789");
-  return digit == std::string_view::npos ? name : name.substr(0, name.rfind('.', digit));
-}
 
 class Operation {
  public:
@@ -47,6 +35,9 @@ class Operation {
         return compare_and_swap();
       case LLVMCall:
         return call();
+      case LLVMFence:
+        body_.perform("memfence_scar_agent");
+        return {};
       case LLVMFreeze:
         return source(0);
       case LLVMBitCast:
@@ -77,9 +68,26 @@ class Operation {
   Address address(int index) { return values_.address_of(operand(instruction_, index)); }
 
   [[noreturn]] void refuse_instruction() const {
-    const std::string_view text = LLVMPrintValueToString(instruction_);
-    unsupported(instruction_,
-                fmt::format("the operation `{}`", text.substr(2, text.find(", !") - 2)));
+    Value callee = callee_of(instruction_);
+    if (callee && LLVMGetIntrinsicID(callee) != 0) {
+      const std::string_view name = intrinsic_name(callee);
+      unsupported(instruction_, fmt::format("the built-in operation '{}' on these operands",
+                                            name.substr(name.starts_with("nvvm.") ? 5 : 0)));
+    }
+    switch (opcode_) {
+      case LLVMStore:
+        unsupported(instruction_, "stores to __constant memory");
+      case LLVMAtomicRMW:
+        unsupported(instruction_, "this atomic operation; use those of OpenCL 1.2");
+      case LLVMAddrSpaceCast:
+        unsupported(instruction_, "casts between address spaces");
+      case LLVMFRem:
+        unsupported(instruction_, "__builtin_fmodf; use fmod");
+      case LLVMVAArg:
+        unsupported(instruction_, "variable arguments");
+      default:
+        unsupported(instruction_, "an operation on this line, which is no part of OpenCL C 1.2");
+    }
   }
 
   std::vector<Scalars> sources(int count) {
@@ -162,9 +170,14 @@ class Operation {
 
   Scalar float_to_integer(const Scalar& a, int bits, bool is_signed) {
     const Scalar whole{.bits = bits <= 32 ? 32 : 64};
-    const std::string mnemonic =
-        fmt::format("cvt_zeroi_sat_{}{}_f32", is_signed ? 's' : 'u', whole.bits);
-    return math_.resize(compute_float(mnemonic, {a}, whole), bits);
+    const std::string type = fmt::format("{}{}", is_signed ? 's' : 'u', whole.bits);
+    Scalar result = compute_float(fmt::format("cvt_zeroi_sat_{}_f32", type), {a}, whole);
+    if (bits < whole.bits) {
+      const uint64_t most = low_bits(is_signed ? bits - 1 : bits);
+      result = math_.widened("min", is_signed, {result, integer(whole.bits, most)});
+      if (is_signed) result = math_.widened("max", true, {result, integer(whole.bits, ~most)});
+    }
+    return math_.resize(result, bits);
   }
 
   Scalar integer_to_float(const Scalar& a, const Scalar& shape, bool is_signed) {
@@ -178,7 +191,7 @@ class Operation {
   Scalars move_wide_bits() {
     if (opcode_ == LLVMTrunc || opcode_ == LLVMZExt) return math_.repack(source(0), shapes_);
     if ((opcode_ != LLVMShl && opcode_ != LLVMLShr) || source(1)[0].reg) {
-      unsupported(instruction_, "arithmetic on integers of more than 64 bits");
+      unsupported(instruction_, "this operation on integers of more than 64 bits");
     }
     const auto amount = static_cast<int>(source(1)[0].constant);
     return math_.repack(source(0), shapes_, opcode_ == LLVMShl ? -amount : amount);
@@ -239,8 +252,15 @@ class Operation {
     return whole;
   }
 
+  // An atomic load or store needs all that a volatile one does.
+  Place accessed(int index) {
+    return {address(index), LLVMGetAlignment(instruction_),
+            LLVMGetVolatile(instruction_) != 0 ||
+                LLVMGetOrdering(instruction_) != LLVMAtomicOrderingNotAtomic};
+  }
+
   Scalars load() {
-    const Place place{address(0), LLVMGetAlignment(instruction_)};
+    const Place place = accessed(0);
     const bool is_signed = std::ranges::any_of(users_of(instruction_), [](Value user) {
       return LLVMIsASExtInst(user) || LLVMIsASIToFPInst(user);
     });
@@ -254,7 +274,7 @@ class Operation {
   Scalars store() {
     if (space_of(operand(instruction_, 1)) == Space::constant) refuse_instruction();
     const Scalars stored = source(0);
-    const Place place{address(1), LLVMGetAlignment(instruction_)};
+    const Place place = accessed(1);
     const std::vector<Field> fields = values_.fields_of(LLVMTypeOf(operand(instruction_, 0)));
     for (size_t i = 0; i < fields.size(); ++i) memory_.store(place + fields[i].offset, stored[i]);
     return {};
@@ -310,7 +330,8 @@ class Operation {
   Place block(int index) {
     LLVMAttributeRef align = LLVMGetCallSiteEnumAttribute(
         instruction_, static_cast<unsigned>(index + 1), attribute_kind("align"));
-    return {address(index), align ? static_cast<unsigned>(LLVMGetEnumAttributeValue(align)) : 1};
+    return {address(index), align ? static_cast<unsigned>(LLVMGetEnumAttributeValue(align)) : 1,
+            !LLVMIsNull(operand(instruction_, 3))};
   }
 
   std::vector<Scalars> arguments() {
@@ -345,7 +366,10 @@ class Operation {
     Scalars results = shapes_;
     const size_t count = all[0].size();
     for (size_t i = 0; i < count; ++i) {
-      const Scalars element = compute_intrinsic(body_, name, element_of(all, i));
+      const Scalars element =
+          name.starts_with("fpto")
+              ? Scalars{float_to_integer(all[0][i], shapes_[i].bits, name == "fptosi.sat")}
+              : compute_intrinsic(body_, name, element_of(all, i));
       if (element.empty()) refuse_instruction();
       for (size_t part = 0; part < element.size(); ++part)
         results[part * count + i] = element[part];

@@ -10,6 +10,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "isa/opencl/translator/harden.h"
+#include "isa/opencl/translator/lowering.h"
 #include "isa/opencl/translator/printf.h"
 #include "isa/opencl/translator/signature.h"
 #include "isa/opencl/translator/variable_slots.h"
@@ -71,7 +73,8 @@ std::string plain_name(Value function) {
 void check_defined(Value call, Value callee) {
   if (!LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee) != 0) return;
   const std::string name = plain_name(callee);
-  if (name.starts_with(hsail_prefix) || is_printf(callee)) return;
+  if (name.starts_with(hsail_prefix) || is_printf(callee) || is_memcmp(callee)) return;
+  if (name.starts_with("__heddle_wide_")) unsupported(call, "this operation on `long long`");
   if (name_of(callee).find("ocl_image") != std::string::npos) unsupported(call, "images");
   if (name == "__translate_sampler_initializer") unsupported(call, "images and their samplers");
   refuse(call, fmt::format("the function '{}' is declared but never defined", name));
@@ -128,10 +131,7 @@ bool returns_value(Value function) {
 void mark_for_inlining(Value function) {
   for (const char* name : {"noinline", "optnone"}) remove_attribute(function, name);
   add_attribute(function, "alwaysinline");
-  // The builtins that lower_operations calls must outlive the first inlining.
-  if (!is_kernel(function) && !name_of(function).starts_with(lowering_prefix)) {
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-  }
+  if (!is_kernel(function)) LLVMSetLinkage(function, LLVMInternalLinkage);
   // LLVM would put a switch's table of results in the private address space.
   LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true");
 }
@@ -156,6 +156,17 @@ void forget_restrict(Value function) {
   }
 }
 
+// Lanes may pass values that only other lanes have set, as to sub_group_broadcast.
+void allow_unset_arguments(Value function) {
+  const unsigned kind = attribute_kind("noundef");
+  for (unsigned i = 0; i <= LLVMCountParams(function); ++i) {
+    LLVMRemoveEnumAttributeAtIndex(function, i, kind);
+    for (Value call : users_of(function)) {
+      if (callee_of(call) == function) LLVMRemoveCallSiteEnumAttribute(call, i, kind);
+    }
+  }
+}
+
 void prepare_functions(LLVMModuleRef module) {
   const std::vector<Value> functions = functions_of(module);
   const bool synchronizes =
@@ -166,44 +177,25 @@ void prepare_functions(LLVMModuleRef module) {
       signature_of(function);  // An image is best reported as a parameter.
       checker.inlined_size(function);
     }
-    if (is_hsail(function) && returns_value(function)) mark_as_pure(function);
+    allow_unset_arguments(function);
     if (LLVMIsDeclaration(function)) continue;
     mark_for_inlining(function);
     if (synchronizes) forget_restrict(function);
   }
 }
 
-bool is_half(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMHalfTypeKind; }
-
-// The builtin that does an operation for which HSAIL's subset has no instruction, or null.
-const char* builtin_for(Value instruction) {
-  if (LLVMIsAFPExtInst(instruction) && is_half(operand(instruction, 0)) &&
-      LLVMTypeOf(instruction) == LLVMFloatType()) {
-    return "__heddle_half_to_float";
+void inline_calls(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
+  for (Value function : functions_of(module)) {
+    if (is_hsail(function) && returns_value(function)) mark_as_pure(function);
   }
-  if (LLVMIsAFPTruncInst(instruction) && is_half(instruction) &&
-      LLVMTypeOf(operand(instruction, 0)) == LLVMFloatType()) {
-    return "__heddle_float_to_half";
-  }
-  Value callee = callee_of(instruction);
-  return callee && name_of(callee) == "llvm.round.f32" ? "__heddle_round" : nullptr;
+  run_passes(module, cost_model, "always-inline,globaldce,function(scalarizer)");
 }
 
-void lower_operations(Value kernel, LLVMBuilderRef builder) {
-  for (Value instruction : instructions_of(kernel)) {
-    const char* name = builtin_for(instruction);
-    if (!name) continue;
-    Value builtin = LLVMGetNamedFunction(LLVMGetGlobalParent(kernel), name);
-    LLVMPositionBuilderBefore(builder, instruction);
-    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
-    Value argument = LLVMBuildBitCast(builder, operand(instruction, 0),
-                                      LLVMTypeOf(LLVMGetParam(builtin, 0)), "");
-    Value call =
-        LLVMBuildCall2(builder, LLVMGlobalGetValueType(builtin), builtin, &argument, 1, "");
-    LLVMReplaceAllUsesWith(instruction,
-                           LLVMBuildBitCast(builder, call, LLVMTypeOf(instruction), ""));
-    LLVMInstructionEraseFromParent(instruction);
-  }
+// Whether a lowering has called for something that must now be linked and inlined.
+bool lacks_builtins(LLVMModuleRef module) {
+  return std::ranges::any_of(functions_of(module), [](Value function) {
+    return name_of(function).starts_with("__heddle_") && LLVMIsDeclaration(function);
+  });
 }
 
 // A struct parameter is a private copy of kernarg memory. Spelling that out lets LLVM drop the
@@ -283,28 +275,42 @@ void structure_cross_lane_kernels(LLVMModuleRef module, LLVMTargetMachineRef cos
 
 }  // namespace
 
-void optimize(LLVMModuleRef module) {
+void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries) {
   LLVMTargetMachineRef cost_model = make_cost_model(module);
-  prepare_functions(module);
+  const auto link = [&] {
+    link_libraries();
+    prepare_functions(module);
+  };
+  link();
   for (Value function : functions_of(module)) {
     if (has_too_many_loops(function)) share_variable_slots(function);
   }
-  run_passes(module, cost_model, "function(sroa),always-inline,globaldce,function(scalarizer)");
+  run_passes(module, cost_model, "function(sroa)");
+  for (Value function : functions_of(module)) harden(function);
+  inline_calls(module, cost_model);
 
   LLVMBuilderRef builder = LLVMCreateBuilder();
   for (Value function : functions_of(module)) {
-    if (is_kernel(function)) {
-      lower_operations(function, builder);
-      lower_printf(function, builder);
-      copy_struct_parameters(function, builder);
-    } else if (!LLVMIsDeclaration(function)) {
-      LLVMSetLinkage(function, LLVMInternalLinkage);
-    }
+    if (!is_kernel(function)) continue;
+    relax_divisions(function);
+    lower_operations(function);
+    lower_printf(function, builder);
+    copy_struct_parameters(function, builder);
   }
   LLVMDisposeBuilder(builder);
-
-  run_passes(module, cost_model, "always-inline");
+  if (lacks_builtins(module)) {
+    link();
+    inline_calls(module, cost_model);
+  }
   optimize_kernels(module, cost_model);
+
+  for (Value function : functions_of(module)) lower_wide_arithmetic(function);
+  if (lacks_builtins(module)) {
+    link();
+    inline_calls(module, cost_model);
+    // Not instcombine, which would put the halves together again.
+    run_passes(module, cost_model, "function(instsimplify,early-cse,lower-switch,adce)");
+  }
   structure_cross_lane_kernels(module, cost_model);
   LLVMDisposeTargetMachine(cost_model);
 }

@@ -8,6 +8,7 @@
 #include "isa/opencl/printf_buffer.h"
 #include "isa/opencl/printf_format.h"
 #include "isa/opencl/translator/memory.h"
+#include "isa/opencl/translator/rewriter.h"
 
 namespace heddle::translator {
 namespace {
@@ -59,7 +60,10 @@ class RecordWriter {
       items.push_back(describe(LLVMGetParam(function_, i), strings[i]));
       size = add(size, room_for(items.back()));
     }
-    Value record = call("reserve", {size});
+    Value record =
+        call("reserve",
+             LLVMPointerTypeInContext(LLVMGetGlobalContext(), static_cast<unsigned>(Space::global)),
+             {size});
     LLVMBasicBlockRef lost = LLVMAppendBasicBlock(function_, "");
     LLVMBasicBlockRef fits = LLVMAppendBasicBlock(function_, "");
     LLVMBuildCondBr(b_, LLVMBuildIsNull(b_, record, ""), lost, fits);
@@ -92,10 +96,8 @@ class RecordWriter {
     LLVMSetAlignment(LLVMBuildStore(b_, value, pointer), 4);
   }
 
-  Value call(const std::string& name, std::vector<Value> arguments) {
-    Value builtin = LLVMGetNamedFunction(module_, ("__heddle_printf_" + name).c_str());
-    return LLVMBuildCall2(b_, LLVMGlobalGetValueType(builtin), builtin, arguments.data(),
-                          static_cast<unsigned>(arguments.size()), "");
+  Value call(const std::string& name, Type result, std::vector<Value> arguments) {
+    return build_call(b_, "__heddle_printf_" + name, result, std::move(arguments));
   }
 
   static std::string for_space(const std::string& name, Value string) {
@@ -104,7 +106,8 @@ class RecordWriter {
 
   Item describe(Value value, bool is_string) {
     if (is_string) {
-      return {value, PrintfItem::string, add(word(4), call(for_space("length", value), {value}))};
+      return {value, PrintfItem::string,
+              add(word(4), call(for_space("length", value), LLVMInt32Type(), {value}))};
     }
     Type type = LLVMTypeOf(value);
     Type element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
@@ -124,7 +127,7 @@ class RecordWriter {
           place);
     store(item.value, advance(place, word(4)));
     if (item.kind != PrintfItem::string) return;
-    call(for_space("copy", item.value),
+    call(for_space("copy", item.value), LLVMVoidType(),
          {advance(place, word(8)), item.value, LLVMBuildSub(b_, item.bytes, word(4), "")});
   }
 

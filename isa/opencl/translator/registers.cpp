@@ -1,6 +1,6 @@
 #include "isa/opencl/translator/registers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

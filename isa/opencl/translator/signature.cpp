@@ -1,9 +1,10 @@
 #include "isa/opencl/translator/signature.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <map>
 
@@ -74,6 +75,12 @@ Kernarg describe(Value kernel, unsigned index, std::string_view name, std::strin
   } else if (LLVMGetTypeKind(kernarg.type) == LLVMPointerTypeKind) {
     kernarg.kind = space_of(kernarg.parameter) == Space::local ? "local" : "buffer";
     describe_pointee(spelling, kernarg);
+    if (kernarg.kind == "local" && attribute("align")) {
+      // The driver aligns the memory to the size of `count` elements.
+      const uint64_t alignment = LLVMGetEnumAttributeValue(attribute("align"));
+      const uint64_t elements = alignment * 8 / std::stoul(kernarg.element.substr(1));
+      if (elements > std::bit_ceil(kernarg.count)) kernarg.count = static_cast<unsigned>(elements);
+    }
   } else {
     kernarg.kind = "value";
     describe_value(kernel, spelling, kernarg);
@@ -103,9 +110,9 @@ std::string source_declarations(Value kernel, const std::vector<Kernarg>& signat
   std::string text;
   for (size_t i = 0; i < types.size(); ++i) {
     text += fmt::format("  pragma \"heddle.declaration\", \"{}\", {}, \"{}\", {};\n",
-                        signature[i].symbol, quoted(string_of(types[i])),
+                        signature[i].symbol, string_literal(string_of(types[i])),
                         space_names.at(LLVMConstIntGetZExtValue(spaces[i])),
-                        quoted(string_of(qualifiers[i])));
+                        string_literal(string_of(qualifiers[i])));
   }
   return text;
 }
@@ -176,8 +183,8 @@ std::string print_heading(Value kernel, const std::vector<Kernarg>& signature) {
   for (const Kernarg& kernarg : signature) {
     parameters += fmt::format("{}\n    {}", parameters.empty() ? "" : ",", declaration(kernarg));
     directives += fmt::format("  pragma \"heddle.parameter\", \"{}\", {}, \"{}\", \"{}\", {};\n",
-                              kernarg.symbol, quoted(kernarg.name), kernarg.kind, kernarg.element,
-                              kernarg.count);
+                              kernarg.symbol, string_literal(kernarg.name), kernarg.kind,
+                              kernarg.element, kernarg.count);
   }
   directives += source_declarations(kernel, signature) + attribute_directives(kernel);
   if (prints(kernel)) directives += "  pragma \"heddle.printf\", 1;\n";
@@ -190,7 +197,7 @@ std::string identifier(std::string_view name) {
   return result;
 }
 
-std::string quoted(std::string_view text) {
+std::string string_literal(std::string_view text) {
   std::string result = "\"";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);

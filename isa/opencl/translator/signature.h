@@ -25,6 +25,6 @@ std::string print_heading(Value kernel, const std::vector<Kernarg>& signature);
 // `name` with each character that HSAIL allows in no identifier replaced.
 std::string identifier(std::string_view name);
 // As an HSAIL string literal.
-std::string quoted(std::string_view text);
+std::string string_literal(std::string_view text);
 
 }  // namespace heddle::translator

@@ -1,6 +1,6 @@
 #include "isa/opencl/translator/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -66,9 +66,14 @@ uint64_t constant_piece(Value constant, const Field& field) {
   return LLVMConstIntGetZExtValue(piece);
 }
 
-std::string declaration(Space space, const std::string& symbol, unsigned alignment, size_t bytes) {
-  return fmt::format("align({}) {}_u8 {}[{}]", std::clamp(alignment, 4U, max_alignment),
-                     segment_name(space), symbol, std::max<size_t>(bytes, 1));
+std::string declaration(Value variable, const std::string& symbol, size_t bytes, Value blamed) {
+  const unsigned alignment = std::max(LLVMGetAlignment(variable), 4U);
+  if (alignment > max_alignment) {
+    unsupported(blamed,
+                fmt::format("an alignment of {} bytes; the limit is {}", alignment, max_alignment));
+  }
+  return fmt::format("align({}) {}_u8 {}[{}]", alignment, segment_name(space_of(variable)), symbol,
+                     std::max<size_t>(bytes, 1));
 }
 
 }  // namespace
@@ -98,7 +103,8 @@ std::vector<Field> Values::fields_of(Type type) const {
   } else if (kind == LLVMFloatTypeKind) {
     fields.push_back({float_shape});
   } else if (kind != LLVMVoidTypeKind) {
-    unsupported(blamed_, fmt::format("the type {}", LLVMPrintTypeToString(type)));
+    unsupported(blamed_,
+                kind == LLVMDoubleTypeKind ? "double" : "the type of a value on this line");
   }
   return fields;
 }
@@ -213,8 +219,7 @@ Address Values::declare_variable(Value variable, Type type) {
   const std::string_view name = name_of(variable).substr(name_of(variable).find('.') + 1);
   const std::string symbol = fmt::format(
       "%__{}_{}", space == Space::local ? identifier(name) : "private", variable_count_++);
-  variables_ +=
-      fmt::format("  {};\n", declaration(space, symbol, LLVMGetAlignment(variable), size_of(type)));
+  variables_ += fmt::format("  {};\n", declaration(variable, symbol, size_of(type), blamed_));
   return addresses_[variable] = {space, symbol};
 }
 
@@ -232,7 +237,7 @@ Address Values::declare_table(Value variable) {
     write_constant(LLVMGetInitializer(variable), 0, table);
     const std::vector<uint8_t>& bytes = table.bytes;
     std::string& text = tables_.declarations;
-    text += declaration(Space::constant, symbol, LLVMGetAlignment(variable), bytes.size());
+    text += declaration(variable, symbol, bytes.size(), blamed_);
     for (size_t i = 0; i < bytes.size(); ++i) {
       text +=
           fmt::format("{}{}{}", i == 0 ? " = u8[](" : ",", i % 16 == 0 ? "\n    " : " ", bytes[i]);

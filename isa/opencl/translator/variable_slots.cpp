@@ -9,10 +9,6 @@ namespace {
 using BasicBlock = LLVMBasicBlockRef;
 using Blocks = std::unordered_set<BasicBlock>;
 
-bool calls(Value instruction, std::string_view intrinsic) {
-  return callee_of(instruction) && name_of(callee_of(instruction)).starts_with(intrinsic);
-}
-
 // The blocks in which a variable may hold a value: those from the start of its scope to a load or a
 // store. None if it has no single such start, or if its address is used in any other way.
 Blocks extent_of(Value variable) {

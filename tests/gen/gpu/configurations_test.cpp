@@ -1,6 +1,6 @@
 // Every accepted configuration must work: each key at both ends, alone and together, and at random.
 // HEDDLE_CONFIGURATIONS=N also builds and runs N random ones and the largest.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -113,10 +113,11 @@ TEST(Configurations, RandomOnesGenerate) {
   }
 }
 
-TEST(Configurations, OnlyTheHardwaresKeysChangeTheVerilog) {
+TEST(Configurations, OnlyTheHardwaresKeysNeedAnotherModel) {
   const auto text_of = [](const Config& config) {
     std::string text;
-    for (const VerilogFile& file : generate_verilog(config)) text += file.text;
+    for (const VerilogFile& file : generate_verilog(with_default_registers(config)))
+      text += file.text;
     return text;
   };
   Config with_l2;

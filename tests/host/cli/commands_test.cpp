@@ -45,6 +45,26 @@ TEST_F(ConfigCommand, PrintsAFileThatLoadsBack) {
   EXPECT_EQ(succeed({"config", "-c", "my core.toml"}), toml);
 }
 
+TEST_F(ConfigCommand, SaysWhenTheBusCannotCarryTheBandwidth) {
+  EXPECT_THAT(heddle({"config", "-c", "tiny", "--set", "memory.bytes_per_cycle=64"}).err,
+              HasSubstr("memory.bytes_per_cycle"));
+  for (const char* preset : {"tiny", "small", "fermi"})
+    EXPECT_EQ(heddle({"config", "-c", preset}).err, "");
+}
+
+using CacheCommand = ProgramTest;
+
+TEST_F(CacheCommand, ShowsAndRemovesOnlyHeddlesEntries) {
+  fs::create_directories(folder / "cache/model-0123456789abcdef");
+  write("cache/model-0123456789abcdef/model.so", std::string(1 << 20, 'x'));
+  write("cache/notes.txt", "mine");
+  const Words env{"env", "HEDDLE_CACHE=cache"};
+  EXPECT_THAT(heddle({"cache"}, env).out, HasSubstr("1 entry, 1.0 MiB of at most 2048 MiB"));
+  EXPECT_THAT(heddle({"cache", "--clean"}, env).out, HasSubstr("Removed 1 entry"));
+  EXPECT_FALSE(exists("cache/model-0123456789abcdef"));
+  EXPECT_EQ(read("cache/notes.txt"), "mine");
+}
+
 class Generate : public ProgramTest {
  protected:
   void generate(const std::string& name, const Words& options = {}) const {
@@ -112,7 +132,8 @@ TEST_F(Generate, KeepsTheConfigurationThatItWasGiven) {
 using Doctor = ProgramTest;
 
 TEST_F(Doctor, PassesWhereTheTestsRun) {
-  EXPECT_THAT(succeed({"doctor"}), HasSubstr("Verilator 5"));
+  EXPECT_THAT(succeed({"doctor"}),
+              testing::AllOf(HasSubstr("Verilator 5"), HasSubstr("a model wrote one")));
 }
 
 TEST_F(Doctor, SaysWhatToInstall) {
@@ -120,8 +141,8 @@ TEST_F(Doctor, SaysWhatToInstall) {
   const ProcessResult result =
       heddle({"doctor"}, {"env", "PATH=/nowhere", "HEDDLE_CACHE=file/cache"});
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("apt-get install verilator"),
-                                         HasSubstr("set HEDDLE_CACHE")));
+  EXPECT_THAT(result.out,
+              testing::AllOf(HasSubstr("install verilator"), HasSubstr("set HEDDLE_CACHE")));
 }
 
 }  // namespace

@@ -100,6 +100,49 @@ TEST_F(Run, AcceptsWhatCompileWrites) {
   }
 }
 
+TEST_F(Run, AcceptsBrigWithAnExtraSectionOfAnySize) {
+  succeed({"compile", "my kernels.cl", "-o", "k.hsail"});
+  ASSERT_EQ(run_process({"HSAILasm", "k.hsail", "-o", "k.brig"}, folder).status, 0);
+  // The module gains a section of 39 bytes, and then a new index of its four.
+  std::string brig = read("k.brig");
+  const auto bytes_of = [](auto number) {
+    return std::string(reinterpret_cast<char*>(&number), sizeof number);
+  };
+  uint64_t index = 0;
+  std::memcpy(&index, &brig[96], sizeof index);
+  const std::string offsets = brig.substr(index, 24) + bytes_of(uint64_t{brig.size()});
+  brig += bytes_of(uint64_t{39}) + bytes_of(32U) + bytes_of(5U) + "debug" + std::string(27, '\0');
+  brig.replace(92, 12, bytes_of(4U) + bytes_of(uint64_t{brig.size()}));
+  brig += offsets;
+  brig.replace(16, 8, bytes_of(uint64_t{brig.size()}));
+  write("k.brig", brig);
+  EXPECT_EQ(succeed(scale("k.brig") + print_y), "1\n1.5\n2\n");
+}
+
+TEST_F(Run, TheDefaultGroupDividesTheGrid) {
+  write("k.cl",
+        "kernel void k(global uint* o) { o[0] = get_local_size(0) * get_num_groups(0); "
+        "o[1] = get_local_size(1) * get_num_groups(1); }");
+  const Words run = Words{"run", "k.cl", "--arg", "o=zeros:u32:2", "--print", "o"} + emulator;
+  EXPECT_EQ(succeed(run + Words{"--grid", "1000"}), "1000\n1\n");
+  EXPECT_EQ(succeed(run + Words{"--grid", "10,263"}), "10\n263\n");
+}
+
+TEST_F(Run, ReadsAndSavesNumbersAsText) {
+  write("x.csv", "x\r\n2\r\n4\r\n-3\r\n");
+  succeed(scale("my kernels.cl", "x.csv") + emulator + Words{"--save", "y=y.csv"});
+  EXPECT_EQ(read("y.csv"), "2\n3\n-0.5\n");
+}
+
+TEST_F(Run, RunningOutOfMemoryIsSaidInPlainWords) {
+  succeed({"compile", "my kernels.cl", "-o", "k.hsail"});
+  const ProcessResult result = heddle(
+      scale("k.hsail", "zeros:f32:200000000") + emulator + Words{"--set", "memory.size_mib=1024"},
+      {"prlimit", "--as=300000000"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("run out of memory"));
+}
+
 TEST_F(Run, ASourceErrorLeavesTheOldOutput) {
   write("bad.cl", "\n__kernel void k() { nothing(); }");
   write("k.o", "old");
@@ -114,7 +157,7 @@ TEST_F(Run, RefusesBeforeItBuildsAModel) {
       {{"--arg", "b=1"}, "no parameter b\nscale takes:\n  a "},
       {{"--print", "a"}, "the buffers are x, y"},
       {{"--save", "y=nowhere/y.npy"}, "there is no folder"},
-      {{"--save", "y=same", "--stats", "./same"}, "would overwrite the file of --save"},
+      {{"--save", "y=same", "--stats", "./same"}, "would overwrite the file of --stats"},
       {{"--stats", "x.bin"}, "would overwrite the file of --arg"},
       {{"--wave", "."}, "this is a folder"},
       {{"--wave", "w.fst", "--device", "emulator"}, "--wave needs --device rtl"},

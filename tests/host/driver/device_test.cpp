@@ -153,6 +153,35 @@ TEST_P(OnDevice, OtherEndlessLoopsMeetTheCycleLimit) {
   EXPECT_NO_THROW(run(code, words));
 }
 
+TEST_P(OnDevice, ByDefaultALaunchIsAHangOnlyOnceNoGroupEnds) {
+  const Code counting{constant(1, 0), with_immediate(add_u32, 1, 1, 1),
+                      with_immediate(cmp_lt_u32, 2, 1, 50), branch(cbr, 2, 1, 4), op(ret)};
+  open({.patience = 5000});
+  const LaunchStatistics slow = run(counting, 1000, 4);
+  EXPECT_GT(slow[Counter::issued], 5 * 5000);
+  expect_failure({"no work-group has ended for 5000"}, [&] { run(counting_forever, 1000, 4); });
+  open({.max_cycles = 5000});
+  expect_failure({"not ended after 5000"}, [&] { run(counting, 1000, 4); });
+}
+
+TEST_P(OnDevice, AHangReportNamesOnlyLinesThatRun) {
+  const Code waiting{argument(1), load(2, 1), branch(cbrz, 2, 1, 3), store(1, 2), op(ret)};
+  for (int latency = 1; latency <= 20; ++latency) {
+    config.memory.latency = latency;
+    open({.check = latency % 2 == 0, .max_cycles = 500 + latency});
+    try {
+      run(waiting, 1);
+      ADD_FAILURE() << "the launch ended";
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), testing::ContainsRegex("warp 0: PC [12] \\(k.cl:10[12]\\)"));
+    }
+  }
+}
+
+TEST(OpenDriver, RefusesABoardInsteadOfOpeningSomethingElse) {
+  expect_error(Status::bad_input, {"serial:PATH"}, [] { open_driver(DeviceKind::serial, {}); });
+}
+
 TEST_P(OnDevice, AnInterruptKeepsTheStatistics) {
   std::atomic<bool> interrupt = false;
   uint64_t reported = 0;

@@ -130,6 +130,36 @@ TEST_F(SweepCommand, ResumesAfterAKillAndLeavesNoProcess) {
   EXPECT_THAT(resumed.err, HasSubstr("1 stored, 0 to do"));
 }
 
+TEST_F(SweepCommand, APointDependsOnEveryFileThatItsCompilationsRead) {
+  const auto set_trips = [&](int trips) {
+    write("trips.h", "#define TRIPS " + std::to_string(trips));
+  };
+  write("k.cl",
+        "#include \"trips.h\"\nkernel void k(volatile global int* p) {\n"
+        "  for (int i = 0; i < TRIPS; ++i) *p = i;\n}");
+  write("program.py",
+        "import pyopencl as cl\nc = cl.create_some_context(False)\n"
+        "q = cl.CommandQueue(c)\nb = cl.Buffer(c, 0, 4)\n"
+        "cl.Program(c, open('k.cl').read()).build().k(q, (1,), None, b).wait()");
+  write("s.toml", head +
+                      "direct.run = ['k.cl', '--grid', 1, '--arg', 'p=zeros:i32:1']\n"
+                      "hosted.exec = ['/usr/bin/python3', 'program.py']\n" +
+                      saxpy);
+  const auto stores = [&](const char* workload) {
+    return point(workload, "base").outcome.counters.at("bytes_written") / 4;
+  };
+  set_trips(2);
+  ASSERT_EQ(sweep().status, 0);
+  EXPECT_THAT(sweep().err, HasSubstr("3 stored, 0 to do"));
+  set_trips(5);
+  EXPECT_THAT(sweep().err, HasSubstr("1 stored, 2 to do"));
+  EXPECT_EQ(stores("direct"), 5);
+  EXPECT_EQ(stores("hosted"), 5);
+  write("k.cl", "kernel void k(global int* p) { *p = 1; }");
+  EXPECT_THAT(sweep().err, HasSubstr("1 stored, 2 to do"));
+  EXPECT_EQ(stores("hosted"), 1);
+}
+
 TEST_F(SweepCommand, LeavesUsersFilesAlone) {
   write("s.toml", head + "mark.exec = ['touch', 'ran']");
   fs::create_directory(folder / "out");
@@ -165,7 +195,7 @@ TEST_F(SweepCommand, SlurmsRefusalIsShownAndAnInterruptCancels) {
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.err, HasSubstr("no such partition"));
   interrupt(SIGTERM, {"--slurm"}, with_mock_slurm());
-  EXPECT_EQ(read("cancelled"), "41\n");
+  EXPECT_EQ(read("cancelled"), "--clusters=cluster 41\n");
   EXPECT_EQ(point("stubborn", "base").outcome.state, sweep::Outcome::State::pending);
 }
 

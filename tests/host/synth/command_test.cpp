@@ -1,5 +1,5 @@
 // `heddle synth`, with scripts standing in for the tools so that each outcome can be arranged.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

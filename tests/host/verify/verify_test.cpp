@@ -225,6 +225,13 @@ TEST_F(VerifyCommand, ReplaysPartOfAProgramWithAWaveAndComparesKernels) {
   EXPECT_THAT(read("w.gtkw"), HasSubstr("w.fst"));
 }
 
+TEST_F(VerifyCommand, FailsIfAPlantedFaultEscapes) {
+  const ProcessResult result =
+      heddle({"verify", "-c", "tiny", "--programs", "1", "--mutants", "60", "--no-cycle-check"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("escaped the checkers"));
+}
+
 TEST_F(VerifyCommand, RefusesWhatMakesNoSense) {
   const Words one{"verify", "-c", "tiny", "--programs", "1"};
   expect_failure({"verify", "--programs", "-3"}, 2, "--programs");

@@ -68,10 +68,12 @@ TEST(CodeObject, FalseCountsUnderATrueChecksumAreRefused) {
   EXPECT_GT(refused, 50);
 }
 
-TEST(CodeObject, ALaterVersionIsNamed) {
+TEST(CodeObject, AVersionThatWasNeverReleasedIsNamed) {
   std::string bytes = serialize(example());
-  bytes[version_at] = 99;
-  EXPECT_THAT(complaint(bytes), HasSubstr("version 99"));
+  for (const int version : {1, 99}) {
+    bytes[version_at] = static_cast<char>(version);
+    EXPECT_THAT(complaint(bytes), HasSubstr("version " + std::to_string(version)));
+  }
 }
 
 TEST(CodeObject, IsFinalizedAgainForAnotherCoreOrEncoding) {
@@ -83,16 +85,6 @@ TEST(CodeObject, IsFinalizedAgainForAnotherCoreOrEncoding) {
   bytes = with_new_checksum(bytes);
   EXPECT_TRUE(parse_code_object(bytes, "k.hco").kernels.empty());
   EXPECT_EQ(load_code_object(bytes, "k.hco", {}).kernels.at(0).code, object.kernels[0].code);
-}
-
-// These bytes are spelled out so that no later change to `serialize` can change them too.
-TEST(CodeObject, VersionOneStillOpens) {
-  using namespace std::string_literals;
-  const std::string bytes =
-      with_new_checksum("\177HEDDLE\0\1\0\0\0checksum"s + "\1\0\0\0k"s + "\x34\0\0\0"s +
-                        "module &m:1:0:$full:$small:$default;kernel &old(){};"s +
-                        "\1\0\0\0 and version 1's kernels"s);
-  EXPECT_EQ(load_code_object(bytes, "k.hco", {}).kernels.at(0).name, "old");
 }
 
 TEST(Disassembler, WritesEachForm) {

@@ -1,5 +1,5 @@
 // The shape of the code that the finalizer makes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // What finalized kernels compute. tests/vectors covers the arithmetic.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

@@ -1,5 +1,5 @@
 // Signatures, refusals and limits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

@@ -1,6 +1,6 @@
 // Random kernels with any control flow, irreducible included. Each statement is made together with
 // the C++ that says what it means, so the finalizer is compared with something that is not itself.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <array>

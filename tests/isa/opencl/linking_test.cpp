@@ -18,7 +18,7 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 std::string object_of(const std::string& text, const std::vector<OpenclText>& headers = {}) {
-  return compile_opencl_object({"program.cl", text}, {}, headers).bytes;
+  return compile_opencl_object({"program.cl", text}, {}, {}, headers).bytes;
 }
 
 TEST(Options, AreSplitAsUsersWriteThem) {
@@ -69,7 +69,7 @@ TEST(Linking, HeadersComeFromMemoryAndMessagesNameNoFolder) {
   const OpenclObject object = compile_opencl_object(
       {"program.cl",
        "#include <lib/a.h>\n#include \"../../c.h\"\nkernel void k(global int* p) { *p = B + C; }"},
-      {}, headers);
+      {}, {}, headers);
   EXPECT_THAT(object.warnings, HasSubstr("\nlib/a.h:2:2: warning: here"));
   EXPECT_THAT(link_opencl_program({object.bytes}).hsail,
               AllOf(HasSubstr("_u32 42, ["), HasSubstr(" \"program.cl\";")));

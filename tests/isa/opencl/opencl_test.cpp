@@ -3,8 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include <sstream>
-
+#include "isa/opencl/claims.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
 #include "tests/isa/round_trip.h"
@@ -27,7 +26,7 @@ class Opencl : public testing::Test {
  protected:
   OpenclResult compile(const std::string& source, const Options& options = {}) {
     write_file(path_, source);
-    return compile_opencl(path_, options);
+    return compile_opencl(path_, {}, options);
   }
 
   // The HSAIL, which the HSA Foundation's assembler must accept.
@@ -162,8 +161,25 @@ TEST_F(Opencl, OnlyAnExtensionThatTheDeviceLacksDrawsAWarning) {
   };
   EXPECT_THAT(enabling("made_up"), HasSubstr("'made_up'"));
   EXPECT_THAT(enabling("cl_khr_fp64"), HasSubstr("'cl_khr_fp64'"));
-  std::istringstream names{std::string(opencl_extensions)};
-  for (std::string name; names >> name;) EXPECT_EQ(enabling(name), "");
+  for (const std::string& name : opencl_claims({}).extensions) EXPECT_EQ(enabling(name), "");
+}
+
+TEST_F(Opencl, TheMacrosAreThoseOfTheClaims) {
+  const auto defines = [&](const Target& target, const std::string& macro) {
+    write_file(path_, "#ifdef " + macro + "\n#warning defined\n#endif\n");
+    return !compile_opencl(path_, target, {}).warnings.empty();
+  };
+  const Target least{.floating = false, .atomics = false};
+  const std::vector<std::string> fewest = opencl_claims(least).extensions;
+  for (const std::string& name : opencl_claims({}).extensions) {
+    EXPECT_TRUE(defines({}, name)) << name;
+    EXPECT_EQ(defines(least, name), std::ranges::count(fewest, name) == 1) << name;
+    EXPECT_EQ(name.ends_with("_atomics"), std::ranges::count(fewest, name) == 0) << name;
+  }
+  for (const char* name : {"cl_khr_fp64", "cl_khr_fp16", "cl_khr_int64_base_atomics",
+                           "cl_khr_3d_image_writes", "__IMAGE_SUPPORT__"}) {
+    EXPECT_FALSE(defines({}, name)) << name;
+  }
 }
 
 TEST_F(Opencl, RefusalsNameTheLineAndTheFeature) {
@@ -174,12 +190,14 @@ TEST_F(Opencl, RefusalsNameTheLineAndTheFeature) {
       {"int f(int n) { return n ? n * f(n - 1) : 1; } kernel void k() { f(3); }", "recursion: 'f'"},
       {"int f(int); kernel void k() { f(3); }", "'f' is declared but never defined"},
       {"kernel void k() { __asm__(\"exit;\"); }", "inline assembly"},
-      {"kernel void k(global _BitInt(128)* p) { p[0] *= p[1]; }", "more than 64 bits"},
+      {"kernel void k(global long* p) { *p = __builtin_readcyclecounter(); }", "does not support"},
+      {"kernel void k(global uint* p) { *p = (uint)__builtin_frame_address(0); }",
+       "does not support"},
       {"kernel void k(global int* p) { int a[1 << 24]; a[p[0]] = 1; *p = a[p[1]]; }", "limit"},
       {"kernel void größe() {}", "ASCII"}};
   for (const auto& [source, feature] : cases) {
-    EXPECT_THAT(refusal("\n" + source),
-                AllOf(HasSubstr(path_.string() + ":2:"), HasSubstr(feature)));
+    EXPECT_THAT(refusal("\n" + source), AllOf(HasSubstr(path_.string() + ":2:"), HasSubstr(feature),
+                                              Not(testing::ContainsRegex("llvm\\.|%[0-9]| i32 "))));
   }
 }
 

@@ -2,7 +2,7 @@
 // same machine code. tests/kernels asks the same of each kernel that it runs.
 #include "tests/isa/round_trip.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ TEST(RoundTrip, TheRepositorysKernels) {
       programs_in({HEDDLE_SOURCE_DIR "/firmware/examples", HEDDLE_SOURCE_DIR "/tests"});
   ASSERT_FALSE(paths.empty());
   for (const fs::path& path : paths) {
-    EXPECT_TRUE(survives_round_trip(finalize(compile_opencl(path).hsail, path, {}))) << path;
+    EXPECT_TRUE(survives_round_trip(finalize(compile_opencl(path, {}).hsail, path, {}))) << path;
   }
 }
 
@@ -54,7 +54,7 @@ class PiglitFile {
   [[nodiscard]] std::string hsail() const {
     std::vector<std::string> options = parse_compile_options(setting("build_options"));
     options.push_back("-I" + path_.parent_path().string());
-    const OpenclObject object = compile_opencl_object({path_.filename(), source()}, options);
+    const OpenclObject object = compile_opencl_object({path_.filename(), source()}, {}, options);
     return link_opencl_program({object.bytes}).hsail;
   }
 

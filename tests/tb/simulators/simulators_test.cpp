@@ -1,5 +1,5 @@
 // The C++ testbench, SystemC and Icarus Verilog must agree on every cycle.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gen/config/load.h"
 #include "tb/device/simulated_device.h"

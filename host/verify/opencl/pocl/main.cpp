@@ -75,7 +75,8 @@ class Platform {
   cl_kernel build(const std::string& source, const std::string& options) {
     const char* text = source.c_str();
     cl_program program = clCreateProgramWithSource(context_, 1, &text, nullptr, nullptr);
-    check(clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr));
+    check(
+        clBuildProgram(program, 1, &device_, ("-DREFERENCE " + options).c_str(), nullptr, nullptr));
     cl_kernel kernel = nullptr;
     check(clCreateKernelsInProgram(program, 1, &kernel, nullptr));
     return kernel;

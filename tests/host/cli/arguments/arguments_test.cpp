@@ -6,6 +6,7 @@
 #include <random>
 
 #include "host/cli/arguments/npy.h"
+#include "host/cli/arguments/table.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
 #include "isa/support/process.h"
@@ -110,12 +111,18 @@ TEST(Npy, ReadsBigEndianBooleansAndVersion2) {
   EXPECT_THAT(elements(parse_npy(version2, "")), ElementsAre("7"));
 }
 
+TEST(Npy, FortranOrderBecomesRows) {
+  EXPECT_THAT(parse_npy(npy("'|u1'", "(2, 3)", "\1\4\2\5\3\6", "True"), "").bytes,
+              ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT(parse_npy(npy("'|u1'", "(2, 2, 2)", "\1\5\3\7\2\6\4\10", "True"), "").bytes,
+              ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
+}
+
 TEST(Npy, RefusalsNameTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {npy("'<f8'", "(1,)", "12345678"), "a.npy holds float64"},
       {npy("'|O'", "(1,)", ""), "the type \"O\""},
       {npy("[('x', '<f4')]", "(1,)", "1234"), "records"},
-      {npy("'|u1'", "(2, 2)", "1234", "True"), "Fortran order"},
       {npy("'<u4'", "(2,)", "1234"), "needs 8 bytes, but it has 4"},
       {npy("'|u1'", "(4294967296, 4294967296)", ""), "damaged"},
       {npy("'|u1'", "(-1,)", ""), "'shape'"},
@@ -135,6 +142,54 @@ TEST(Npy, EveryTruncationIsRefusedAndNoDamageCrashes) {
       std::string damaged = file;
       damaged[i] = damage;
       refusal([&] { EXPECT_EQ(parse_npy(damaged, "").bytes.size(), 8U); });
+    }
+  }
+}
+
+TEST(Tables, AreReadAsPeopleSaveThem) {
+  const std::vector<std::pair<const char*, std::string>> files{
+      {"a.csv", "1.5,2\n-3,40\n"},
+      {"a.csv", "\xEF\xBB\xBFx,größe\r\n1.5,\"2\"\r\n-3, 40,\r\n\r\n"},
+      {"a.csv", "1,5;2\r-3;40"},
+      {"a.tsv", "1.5\t2\n-3\t4e1\n"},
+      {"a.txt", "# saved\n1.500000000000000000e+00 2.0e+00\n  -3   40\n"}};
+  for (const auto& [name, text] : files) {
+    const Array array = parse_table(text, f32, name).array;
+    EXPECT_THAT(elements(array), ElementsAre("1.5", "2", "-3", "40")) << text;
+    EXPECT_THAT(array.shape, ElementsAre(2, 2));
+  }
+  EXPECT_THAT(elements(parse_table("-7.000000000000000000e+00\n", i16, "a.txt").array),
+              ElementsAre("-7"));
+}
+
+TEST(Tables, WhatIsAmbiguousOrWrongIsRefusedWithItsCause) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"1,5\n2,25\n", "decimal comma"},
+      {"1,024,5\n", "thousands"},
+      {"1.0,2,3\n4,5\n", "a.csv:2: this row"},
+      {"1.0,,3\n", "cell 2 is empty"},
+      {"1\n\n2\n", "a.csv:2: the cell is empty"},
+      {",x\n0,1.5\n", "index=False"},
+      {"1\n#N/A\n", "a.csv:2: \"#N/A\" is not"},
+      {"x\n", "no numbers"},
+      {"\xFF\xFE"s + "1\0"s, "UTF-16"}};
+  for (const auto& item : cases) {
+    EXPECT_THAT(refusal([&] { parse_table(item.first, f32, "a.csv"); }), HasSubstr(item.second));
+  }
+  EXPECT_THAT(refusal([] { parse_table("2.5\n", i32, "a.csv"); }), HasSubstr("\"2.5\" is not"));
+}
+
+TEST(Tables, WhatIsSavedReadsBackToTheSameBits) {
+  std::mt19937_64 random(1);
+  for (const ElementType& element : element_types) {
+    for (const char* name : {"a.csv", "a.tsv", "a.txt"}) {
+      for (uint64_t columns = 1; columns <= 3; ++columns) {
+        Array array{element.type, {9, columns}, {}};
+        // Without its second bit, a float is no NaN.
+        for (uint64_t i = 0; i < 9 * columns; ++i)
+          append_element(array.bytes, random() & ~(1U << 30), element.type);
+        EXPECT_EQ(parse_table(to_table(array, name), element.type, name).array.bytes, array.bytes);
+      }
     }
   }
 }
@@ -225,14 +280,31 @@ TEST_F(Arguments, FilesTakeOrMatchTheParametersType) {
   EXPECT_THAT(elements(buffer(i32, words)), ElementsAre("-1"));
   EXPECT_THAT(buffer(i32, words).shape, ElementsAre(1, 1));
   EXPECT_THAT(bind(ParameterKind::buffer, u8, words).warning, HasSubstr("bytes of u32"));
-  EXPECT_THAT(bind(ParameterKind::buffer, f32, file("a.csv", "1,2\n")).warning, HasSubstr("raw"));
   EXPECT_THAT(refusal([&] { buffer(f32, words); }),
               HasSubstr("the elements are u32, but p points to f32; save a.astype(\"float32\")"));
   EXPECT_THAT(refusal([] { buffer(i32, "iota:i64:4"); }), HasSubstr("points to i32"));
-  EXPECT_THAT(refusal([&] { buffer(f32, file("odd", "12345")); }), HasSubstr("has 5 bytes"));
+  EXPECT_THAT(refusal([&] { buffer(f32, file("odd", "1234\5")); }), HasSubstr("has 5 bytes"));
   EXPECT_THAT(refusal([&] { buffer(u8, file("a.dat", to_npy({u8, {0}, {}}))); }),
               HasSubstr(".npy"));
   EXPECT_THAT(refusal([] { buffer(f32, "2.5"); }), HasSubstr("no such file, and p takes a buffer"));
+}
+
+TEST_F(Arguments, TextIsReadAsNumbersUnlessTheKernelTakesBytes) {
+  for (const char* name : {"a.csv", "a.TSV", "a.txt"}) {
+    EXPECT_THAT(elements(buffer(i32, file(name, "1\n-2\n"))), ElementsAre("1", "-2"));
+  }
+  EXPECT_THAT(refusal([&] { buffer(i32, file("a.dat", "1 2\n")); }), HasSubstr("only text"));
+  const BoundArgument text = bind(ParameterKind::buffer, u8, file("a.txt", "hi\n"));
+  EXPECT_THAT(text.content.bytes, ElementsAre('h', 'i', '\n'));
+  EXPECT_EQ(saved_bytes(text, "b.txt"), "hi\n");
+}
+
+TEST_F(Arguments, SavingKeepsTheSignOfTheFileThatCameIn) {
+  const std::string words = to_npy({u32, {1}, {255, 255, 255, 255}});
+  const BoundArgument bound = bind(ParameterKind::buffer, i32, file("a.npy", words));
+  EXPECT_EQ(saved_bytes(bound, "b.npy"), words);
+  EXPECT_EQ(saved_bytes(bound, "b.csv"), "4294967295\n");
+  EXPECT_EQ(saved_bytes(bound, "b.bin"), "\xFF\xFF\xFF\xFF");
 }
 
 TEST_F(Arguments, BuffersShareTheDevicesMemory) {
@@ -259,7 +331,8 @@ TEST_F(Arguments, WrongNamesListTheParameters) {
 
 TEST(Sizes, AreOneToThreePositiveIntegers) {
   EXPECT_THAT(parse_sizes("4294967295,2,3", "--grid"), ElementsAre(UINT32_MAX, 2, 3));
-  for (const std::string bad : {"", "0", "-1", "1,", "1,2,3,4", "16x16", "4294967296", "1e3"}) {
+  for (const std::string bad :
+       {"", "0", "-1", "1,", "1,2,3,4", "16x16", "4294967296", "1e3", "1,024", "10,000"}) {
     EXPECT_THAT(refusal([&] { parse_sizes(bad, "--grid"); }), HasSubstr("--grid " + bad + ":"));
   }
 }

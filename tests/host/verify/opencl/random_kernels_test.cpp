@@ -71,7 +71,7 @@ TEST(RandomKernels, APlantedMiscompileIsCaughtAndShrunk) {
                                          .tamper = drop_sign});
                });
   const std::string shrunk = read_file(stem + ".cl", SIZE_MAX);
-  EXPECT_THAT(compile_opencl(stem + ".cl").hsail, HasSubstr("shr_s32"));
+  EXPECT_THAT(compile_opencl(stem + ".cl", {}).hsail, HasSubstr("shr_s32"));
   EXPECT_LT(shrunk.size(), source_of(seed).size() / 2);
   EXPECT_EQ(read_file(stem + "-whole.cl", SIZE_MAX), source_of(seed));
   EXPECT_EQ(read_file(stem + ".in", SIZE_MAX), random_kernel(seed, {}).buffers[0]);

@@ -33,5 +33,5 @@ install(DIRECTORY host/example/ DESTINATION share/heddle/examples/bare-metal)
 install(DIRECTORY firmware/workloads DESTINATION share/heddle
         FILES_MATCHING PATTERN *.cl PATTERN host EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/heddle)
-install(FILES README.md LICENSE DESTINATION share/doc/heddle)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)
 install(FILES LICENSE DESTINATION share/doc/heddle RENAME copyright)

@@ -20,9 +20,10 @@ std::string identifier(std::string name) {
 std::string kernel_in_c(const Kernel& kernel, const Target& target) {
   constexpr size_t bytes_per_line = 16;
   const std::string prefix = "heddle_" + identifier(kernel.name);
-  std::string text = fmt::format("\nenum {{\n  {}_max_group = {}", prefix,
-                                 largest_group(target, target.lanes * target.warps,
-                                               static_cast<int>(kernel.descriptor.registers)));
+  std::string text =
+      fmt::format("\nenum {{\n  {0}_lanes = {1},\n  {0}_max_group = {2}", prefix, target.lanes,
+                  largest_group(target, target.lanes * target.warps,
+                                static_cast<int>(kernel.descriptor.registers)));
   for (const Parameter& parameter : kernel.parameters) {
     text +=
         fmt::format(",\n  {}_offset_{} = {}", prefix, identifier(parameter.name), parameter.offset);

@@ -1,5 +1,6 @@
 #include "gen/gpu/generate.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "gen/config/load.h"
@@ -8,6 +9,7 @@
 #include "host/cli/commands.h"
 #include "host/cli/generated_folder.h"
 #include "isa/support/error.h"
+#include "isa/support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -36,9 +38,17 @@ void generate_command(const Config& config, const std::string& folder) {
   // People edit DIR/heddle.toml and generate from it. Their version then stays, comments and all.
   const std::filesystem::path toml_path = std::filesystem::path(folder) / "heddle.toml";
   const std::string toml = to_toml(config);
-  if (!says_the_same(toml_path, toml) || is_generated(toml_path)) {
-    files["heddle.toml"] = toml;
+  const bool is_input = std::ranges::any_of(noted_inputs(), [&](const auto& input) {
+    std::error_code missing;
+    return std::filesystem::equivalent(input, toml_path, missing);
+  });
+  const bool is_current = says_the_same(toml_path, toml);
+  if (is_input && !is_current) {
+    fail(Status::bad_input,
+         "{} is the configuration, and would be overwritten; edit it, or choose another folder",
+         toml_path.string());
   }
+  if (!is_current || is_generated(toml_path)) files["heddle.toml"] = toml;
   write_generated_folder(folder, files);
   fmt::print(stderr,
              "Wrote {} Verilog modules to {}; heddle.f lists them, and the top is heddle_gpu.\n"

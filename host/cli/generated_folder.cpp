@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
@@ -12,7 +11,6 @@
 #include "isa/checksum.h"
 #include "isa/support/error.h"
 #include "isa/support/files.h"
-#include "isa/support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -70,13 +68,6 @@ void write_generated_folder(const fs::path& folder,
     const bool wanted = files.contains(path.filename());
     const bool ours = is_listed(path, old_and_new);
     if (wanted && !ours) in_the_way.push_back(path);
-    const auto is_this = [&](const fs::path& input) { return fs::equivalent(input, path); };
-    if (wanted && ours && std::ranges::any_of(noted_inputs(), is_this) &&
-        !is_listed(path, manifest)) {
-      fail(Status::bad_input,
-           "{} is an input of this command, and would be overwritten; choose another folder",
-           path.string());
-    }
     if (ours && !wanted) stale.push_back(path);
   }
   if (!in_the_way.empty()) {

@@ -41,6 +41,7 @@ int saxpy(const struct heddle_platform* gpu, float a, const float* x, float* y, 
       gpu->read_register(HEDDLE_REG_VERSION) != HEDDLE_VERSION_VALUE) {
     return saxpy_no_core;
   }
+  if (gpu->read_register(HEDDLE_REG_LANES) != heddle_saxpy_lanes) return saxpy_other_core;
   if (n == 0) return 0;
 
   struct heddle_kernel_descriptor kernel;

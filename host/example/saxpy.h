@@ -14,7 +14,7 @@ struct heddle_platform {
   uint32_t window_bytes;
 };
 
-enum { saxpy_no_core = -1, saxpy_no_room = -2 };
+enum { saxpy_no_core = -1, saxpy_no_room = -2, saxpy_other_core = -3 };
 
 /* y = a * x + y. Returns 0, one of the above, or a HEDDLE_FAULT_ number. */
 int saxpy(const struct heddle_platform* gpu, float a, const float* x, float* y, uint32_t n);

@@ -79,7 +79,7 @@ std::string Selection::text() const {
 Trial::Trial(const Config& config, uint64_t seed)
     : seed_(seed), config_(config), program_(random_program(config, seed)) {
   Dice dice(seed, for_setting);
-  config_.scheduler = random_tuning(config, dice);
+  scheduling_ = random_tuning(config, dice);
   const int beat = config.axi.data_width / 8;
   config_.memory = {.latency = dice.mostly_small(1, dice.one_in(8) ? 250 : 40),
                     .bytes_per_cycle = dice.between(std::max(1, beat / 3), 2 * beat),
@@ -103,9 +103,8 @@ CodeObject Trial::object(const Selection& selection) const {
 
 std::string Trial::setting() const {
   return fmt::format("groups of {}, policy {}, memory latency {}{} at {} bytes a cycle",
-                     fmt::join(program_.group, "×"), config_.scheduler.policy,
-                     config_.memory.latency, stresses_memory_ ? " with stalls" : "",
-                     config_.memory.bytes_per_cycle);
+                     fmt::join(program_.group, "×"), scheduling_.policy, config_.memory.latency,
+                     stresses_memory_ ? " with stalls" : "", config_.memory.bytes_per_cycle);
 }
 
 std::optional<Failure> Trial::run(Bench& bench, const Selection& selection) const {
@@ -133,7 +132,7 @@ void Trial::launch(Bench& bench, const Selection& selection) const {
   try {
     driver.emplace(std::move(meddler),
                    DriverOptions{.max_cycles = most_cycles, .interrupt = bench.interrupt});
-    driver->set_scheduling(config_.scheduler);
+    driver->set_scheduling(scheduling_);
     if (driver->target() != config_.target()) fail(Status::failure, "it misreports its sizes");
   } catch (const Error& error) {
     fail(Status::hardware_wrong, "the hardware is wrong: {}", error.what());
@@ -168,7 +167,7 @@ void Trial::launch(Bench& bench, const Selection& selection) const {
       }
     }
     const LaunchStatistics& statistics = driver->launches().back();
-    bench.coverage.note_launch(config_.scheduler.policy, statistics.counters, host.fault(),
+    bench.coverage.note_launch(scheduling_.policy, statistics.counters, host.fault(),
                                host.aborted());
     bench.cycles += statistics[Counter::cycles];
   };
@@ -198,7 +197,7 @@ void Trial::launch_together(Bench& bench, Driver& driver, const MeddlingHost& ho
     --under_way;
     bench.cycles += ending.statistics[Counter::cycles];
     bench.coverage.note_shared_launch(sharing.gpu.sharing, ending.statistics.shared_counters);
-    bench.coverage.note_launch(config_.scheduler.policy, ending.statistics.counters,
+    bench.coverage.note_launch(scheduling_.policy, ending.statistics.counters,
                                host.faults().empty() ? Fault::none : host.faults().back(), false);
     if (!ending.error) return;
     if (ending.error->status() != Status::kernel_failed) throw Error(*ending.error);
@@ -227,8 +226,7 @@ void Trial::launch_together(Bench& bench, Driver& driver, const MeddlingHost& ho
     if (dice.one_in(4)) wait();
   }
   while (under_way > 0) wait();
-  if (host.aborts() > 0)
-    bench.coverage.note_launch(config_.scheduler.policy, {}, Fault::none, true);
+  if (host.aborts() > 0) bench.coverage.note_launch(scheduling_.policy, {}, Fault::none, true);
 }
 
 Selection Trial::shrink(Bench& bench) const {

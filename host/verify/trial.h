@@ -61,6 +61,7 @@ class Trial {
                        const Launch& launch, bool may_race) const;
 
   uint64_t seed_;
+  Config::Scheduler scheduling_;  // What the host sets, in place of the reset values.
   Config config_;
   bool stresses_memory_ = false;
   RandomProgram program_;

@@ -30,7 +30,7 @@ namespace {
 fs::path folder_for_draft(const fs::path& target) {
   if (fs::is_other(target)) return scratch_folder();
   fs::path folder = fs::weakly_canonical(fs::absolute(target)).parent_path();
-  if (access(folder.c_str(), W_OK) != 0) cannot_write(target);
+  if (access((folder / ".").c_str(), W_OK) != 0) cannot_write(target);
   return folder;
 }
 

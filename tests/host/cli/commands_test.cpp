@@ -127,6 +127,9 @@ TEST_F(Generate, KeepsTheConfigurationThatItWasGiven) {
   EXPECT_TRUE(exists("heddle_gpu.v"));
   expect_failure({"generate", "-o", ".", "-c", "fermi"}, 2, "heddle.toml");
   EXPECT_EQ(read("heddle.toml"), mine);
+  generate("out", {"-c", "tiny"});
+  expect_failure({"generate", "-o", "out", "-c", "out/heddle.toml", "--set", "core.warps=5"}, 2,
+                 "is the configuration");
 }
 
 using Doctor = ProgramTest;

@@ -120,7 +120,7 @@ TEST_P(OnDevice, ASpinLockWithinAWarpIsExplainedAtOnce) {
 
 TEST_P(OnDevice, AnEndlessLoopHoldsTheRestOfItsGroupAtABarrier) {
   const Code code{with_immediate(cmp_lt_u32, 1, 0, 4), branch(cbr, 1, 1, 2), op(barrier), op(ret)};
-  expect_failure({"endless loop", "warp 1: PC 3 (k.cl:102), mask 0xf, waits at a barrier"},
+  expect_failure({"endless loop", "warp 1: PC 2 (k.cl:102), mask 0xf, waits at a barrier"},
                  [&] { run(code, 8); });
 }
 

@@ -45,15 +45,15 @@ class Planning : public testing::Test {
   Kernel kernel;
 };
 
-TEST_F(Planning, TheDefaultGroupIsTheLargestThatFits) {
-  EXPECT_THAT(group_for({1000}), ElementsAre(256, 1, 1));
+TEST_F(Planning, TheDefaultGroupIsTheLargestThatFitsAndDivides) {
+  EXPECT_THAT(group_for({1000}), ElementsAre(250, 1, 1));
   EXPECT_THAT(group_for({10}), ElementsAre(10, 1, 1));
   EXPECT_THAT(group_for({16, 8, 8}), ElementsAre(16, 8, 2));
   target.warps = 3;
-  EXPECT_THAT(group_for({1000}), ElementsAre(24, 1, 1));
+  EXPECT_THAT(group_for({1000}), ElementsAre(20, 1, 1));
   target.register_rows = 40;
   kernel.descriptor.registers = 20;
-  EXPECT_THAT(group_for({1000}), ElementsAre(16, 1, 1));
+  EXPECT_THAT(group_for({1000}), ElementsAre(10, 1, 1));
   kernel.required_group_size = {2, 3, 1};
   EXPECT_THAT(group_for({8, 9}), ElementsAre(2, 3, 1));
 }
@@ -90,8 +90,8 @@ TEST_F(Planning, ArgumentsLieWhereTheirParametersSay) {
                               Buffer{"p", 0x1100, 4}}};
   const KernelArguments planned = plan_arguments(target, kernel, launch, {.global_offset = {5, 6}});
   EXPECT_EQ(planned.kernarg,
-            heddle::value(std::array<uint32_t, 7>{6, 4, 0x04030201, 0x0605, 16, 0x1100, 0}));
-  EXPECT_EQ(planned.group_bytes, 48);
+            heddle::value(std::array<uint32_t, 7>{6, 4, 0x04030201, 0x0605, 32, 0x1100, 0}));
+  EXPECT_EQ(planned.group_bytes, 64);
 
   launch.arguments.emplace_back(Buffer{});
   expect_refused({"takes 4 arguments, not 5"}, launch);

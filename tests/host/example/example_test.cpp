@@ -67,6 +67,11 @@ TEST_F(Example, LaunchesSaxpyWithOnlyTheGeneratedHeaders) {
 
   EXPECT_EQ(run(&gpu, 2, x.data(), y.data(), 101), 0);
   EXPECT_EQ(run(&gpu, 1, x.data(), y.data(), 1000), saxpy_no_room);
+  heddle_platform wider = gpu;
+  wider.read_register = [](uint32_t offset) {
+    return static_cast<Register>(offset) == Register::lanes ? 8 : read_register(offset);
+  };
+  EXPECT_EQ(run(&wider, 1, x.data(), y.data(), 101), saxpy_other_core);
   gpu.window_address = 0;
   EXPECT_EQ(run(&gpu, 1, x.data(), y.data(), 101), static_cast<int>(Fault::bus_error));
   gpu.window_address = device->memory_base();

@@ -68,23 +68,16 @@ TEST(CodeObject, FalseCountsUnderATrueChecksumAreRefused) {
   EXPECT_GT(refused, 50);
 }
 
-TEST(CodeObject, AVersionThatWasNeverReleasedIsNamed) {
+TEST(CodeObject, ALaterVersionIsNamedAndAnEarlierOneRefused) {
   std::string bytes = serialize(example());
-  for (const int version : {1, 99}) {
-    bytes[version_at] = static_cast<char>(version);
-    EXPECT_THAT(complaint(bytes), HasSubstr("version " + std::to_string(version)));
-  }
+  bytes[version_at] = 99;
+  EXPECT_THAT(complaint(bytes), HasSubstr("version 99"));
+  bytes[version_at] = 1;
+  EXPECT_THAT(complaint(bytes), HasSubstr("compile it again"));
 }
 
-TEST(CodeObject, IsFinalizedAgainForAnotherCoreOrEncoding) {
-  const CodeObject object = example();
-  std::string bytes = serialize(object);
-  EXPECT_EQ(load_code_object(bytes, "k.hco", {.lanes = 4}).target.lanes, 4);
-
-  ++bytes[bytes.find(object.hsail) + object.hsail.size()];
-  bytes = with_new_checksum(bytes);
-  EXPECT_TRUE(parse_code_object(bytes, "k.hco").kernels.empty());
-  EXPECT_EQ(load_code_object(bytes, "k.hco", {}).kernels.at(0).code, object.kernels[0].code);
+TEST(CodeObject, IsFinalizedAgainForAnotherCore) {
+  EXPECT_EQ(load_code_object(serialize(example()), "k.hco", {.lanes = 4}).target.lanes, 4);
 }
 
 TEST(Disassembler, WritesEachForm) {

@@ -161,7 +161,7 @@ class Timing : public KernelTest {
     const Buffer out = zeros(items);
     const LaunchStatistics statistics =
         run(R"(
-        kernel void k(volatile global const uint* in, uint mask, global uint* out) {
+        kernel void k(global const uint* in, uint mask, global uint* out) {
           local uint sums[15];
           const uint i = get_global_id(0), me = get_local_id(0);
           uint sum = i;

@@ -15,7 +15,7 @@ class LsuOptions : public KernelTest {
     const auto counters = [&](const std::string& statements) {
       const LaunchStatistics statistics = run(fmt::format(R"(
           #define read(line) sum += at[(line) + sum][0]
-          kernel void k(volatile global uint (*at)[{}]) {{
+          kernel void k(global uint (*at)[{}]) {{
             volatile local uint shared[64];
             uint sum = 0, i = get_local_id(0);
             read(1);

@@ -123,7 +123,7 @@ TEST_P(LoadsAndStores, WarpsThatFightOverOneSetAllFinish) {
   const Words in = random_words(warps * stride);
   const Buffer out = zeros(warps * lanes());
   run(R"(
-      kernel void k(volatile global const uint* in, uint lanes, uint stride, global uint* out) {
+      kernel void k(global const uint* in, uint lanes, uint stride, global uint* out) {
         const uint i = get_global_id(0);
         uint sum = 0;
         for (uint j = 0; j < 8; ++j) sum += in[i / lanes * stride + j % 4];
@@ -146,7 +146,7 @@ TEST_P(LoadsAndStores, AReadMayArriveAsItsLineIsFilled) {
     const Buffer out = zeros(items);
     const LaunchStatistics statistics =
         run(R"(
-        kernel void k(volatile global const uint* in, uint lanes, uint line, global uint* out) {
+        kernel void k(global const uint* in, uint lanes, uint line, global uint* out) {
           const uint i = get_global_id(0), warp = i / lanes;
           uint sum = 0;
           for (uint j = 0; j < 3; ++j) sum += in[j * line + warp] ^ in[(j + warp % 2) * line];

@@ -9,7 +9,7 @@ using Races = KernelTest;
 RUN_ON(Races, "tiny", "small", "fermi", "cramped", "narrow", "uncoalesced");
 
 constexpr const char* storm = R"(
-kernel void storm(volatile global uint* words, uint mask, global uint* steps) {
+kernel void storm(global uint* words, uint mask, global uint* steps) {
   volatile local uint shared[128];
   for (uint i = get_local_id(0); i < 128; i += get_local_size(0)) shared[i] = i;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -20,7 +20,7 @@ kernel void storm(volatile global uint* words, uint mask, global uint* steps) {
     value += words[at] + words[(at + 5) & mask] + shared[at % 128];
     switch (state >> 29) {
       case 0: words[at] = value; break;
-      case 1: ((volatile global uchar*)words)[4 * at + (value & 3)] = value; break;
+      case 1: ((global uchar*)words)[4 * at + (value & 3)] = value; break;
       case 2: value += ((volatile global short*)words)[2 * at + (value & 1)]; break;
       case 3: value += atomic_max(&words[at], value); break;
       case 4: ((volatile local ushort*)shared)[at % 256] = value; break;
@@ -28,7 +28,7 @@ kernel void storm(volatile global uint* words, uint mask, global uint* steps) {
       case 6: value += atomic_sub((volatile global int*)&words[at & 3], step); break;
       default: mem_fence(CLK_GLOBAL_MEM_FENCE);
     }
-    value ^= words[at];
+    value ^= words[at] + *(volatile global uint*)&words[(at + step) & mask];
     atomic_inc(steps);
   }
   words[value & mask] = value;

@@ -64,7 +64,7 @@ class Throttles : public KernelTest {
     driver_->set_scheduling(scheduler);
     const Buffer out = zeros(items);
     const LaunchStatistics statistics =
-        run("kernel void k(volatile global const uint* in, uint rounds, global uint* out) {"
+        run("kernel void k(global const uint* in, uint rounds, global uint* out) {"
             "  uint i = get_global_id(0), sum = 0;"
             "  _Pragma(\"nounroll\") for (uint j = 0; j < rounds; ++j) sum += " +
                 element +

@@ -38,7 +38,8 @@ TEST(RandomKernels, FollowFromTheirSeedAndUseTheWholeLanguage) {
     plain += source_of(seed, {.floating = false, .atomics = false});
   }
   for (const char* word : {"goto", "switch", "continue", "return;", "barrier", "helper", "constant",
-                           "ulong", "fma", "atomic_min", "shuffle"}) {
+                           "ulong", "fma", "atomic_min", "shuffle", "volatile global Cell",
+                           "volatile local Cell", "/ HARMLESS(", "ULL"}) {
     EXPECT_NE(all.find(word), std::string::npos) << word;
   }
   for (const char* word : {"float", "atomic"}) EXPECT_EQ(plain.find(word), std::string::npos);
@@ -53,7 +54,7 @@ TEST(RandomKernels, AgreeWithPocl) {
 }
 
 TEST(RandomKernels, APlantedMiscompileIsCaughtAndShrunk) {
-  constexpr uint64_t seed = 94;
+  constexpr uint64_t seed = 107;
   const TemporaryFolder folder;
   Driver driver = emulator("small");
   const auto drop_sign = [](std::string& hsail) {

@@ -37,8 +37,8 @@ Config read_config(Device& device) {
 }
 
 std::string choose_policy(const std::vector<std::string>& built, const std::string& wanted) {
-  const bool replaced =
-      wanted == Config::Scheduler{}.policy && std::ranges::count(built, wanted) == 0;
+  static const Config::Scheduler usual;
+  const bool replaced = wanted == usual.policy && std::ranges::count(built, wanted) == 0;
   return replaced && !built.empty() ? built.front() : wanted;
 }
 

@@ -177,7 +177,8 @@ class Builder {
     compile("hot", hot, hot_, folder);
     cold_unit.get();
 
-    Words link{"g++", "-shared", "-o", "../model.so", "hot.o", "cold.o", runtime_object.get()};
+    Words link{"g++",         "-shared", "-Wl,--wrap=abort", "-o",
+               "../model.so", "hot.o",   "cold.o",           runtime_object.get()};
     if (waves_) link.emplace_back("-lz");
     // Newer versions of Verilator bring no LZ4 of their own.
     if (waves_ && !fs::exists(include_ + "/gtkwave/lz4.c")) link.emplace_back("-llz4");

@@ -29,14 +29,14 @@ module heddle_sfu_divider (
               1'b0, p[5], 1'b0, p[4], 1'b0, p[3], 1'b0, p[2], 1'b0, p[1], 1'b0, p[0]};
   endfunction
 
+  // The partial remainder is under twice the trial, so 33 bits tell the difference's sign.
+  function [32:0] unless_negative(input [32:0] difference, input [31:0] otherwise);
+    unless_negative = difference[32] ? {1'b0, otherwise} : {1'b1, difference[31:0]};
+  endfunction
+
   // One step: {whether `trial` fits, what is left}.
   function [32:0] reduce(input [32:0] partial, input [31:0] trial);
-    reg [32:0] difference;
-    begin
-      // The partial remainder is under twice the trial, so 33 bits tell the sign.
-      difference = partial - {1'b0, trial};
-      reduce = difference[32] ? {1'b0, partial[31:0]} : {1'b1, difference[31:0]};
-    end
+    reduce = unless_negative(partial - {1'b0, trial}, partial[31:0]);
   endfunction
 
   always @(posedge clk) begin

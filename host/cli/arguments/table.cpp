@@ -188,10 +188,11 @@ class TableParser {
       columns_ = 0;  // A plain list.
       return;
     }
-    refuse(fmt::format(
-        "this row has {} cells, and the first has {}; look for an empty cell, a decimal comma or a "
-        "comma between thousands",
-        columns, columns_));
+    refuse(
+        fmt::format("this row has {} cells, and the first has {}; look for a title, an empty cell, "
+                    "a decimal comma or a "
+                    "comma between thousands",
+                    columns, columns_));
   }
 
   void add_cell(std::string_view cell, size_t column) {

@@ -1,5 +1,5 @@
 # The script behind heddle_embed: writes FILES into OUTPUT as raw string literals.
-set(text "#include \"isa/support/embedded_file.h\"\nnamespace heddle {\n")
+set(text "#include \"support/embedded_file.h\"\nnamespace heddle {\n")
 string(APPEND text "std::span<const EmbeddedFile> ${FUNCTION}() {\n")
 string(APPEND text "  static constexpr EmbeddedFile files[] = {\n")
 foreach(path ${FILES})

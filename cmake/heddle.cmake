@@ -21,9 +21,9 @@ else()
   add_compile_options($<$<CONFIG:>:-O2>)
 endif()
 
-# Reading the standard headers is half of the work on each file, for g++ and for clang-tidy. So a
-# folder's files are compiled together, and must not repeat each other's private names.
-option(HEDDLE_UNITY "Compile each folder's files together" ON)
+# Reading the standard headers is half of the work on each file. Compiling a folder's files together
+# therefore halves a cold build, but slows the next one after an edit.
+set(HEDDLE_UNITY "$ENV{HEDDLE_UNITY}" CACHE BOOL "Compile each folder's files together")
 set(CMAKE_UNITY_BUILD ${HEDDLE_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 

@@ -14,10 +14,10 @@ install(DIRECTORY host/include/heddle DESTINATION include)
 # What those two include, and no more.
 foreach(header
     gen/config/config.h gen/config/load.h
-    host/driver/allocator.h host/driver/compile.h host/driver/driver.h host/systemc/host.h
+    host/driver/allocator.h host/driver/compile.h host/driver/driver.h host/devices/systemc/host.h
     isa/code_object.h isa/counters.h isa/device.h isa/dispatch.h isa/encoding.h
     isa/instruction_table.h isa/policies.h isa/registers.h isa/target.h
-    isa/support/bits.h isa/support/error.h tb/systemc/gpu.h)
+    support/bits.h support/error.h tb/sim/systemc/gpu.h)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION include/heddle/detail/${folder})
 endforeach()
@@ -28,8 +28,7 @@ install(FILES cmake/heddle-config.cmake ${PROJECT_BINARY_DIR}/heddle-config-vers
         DESTINATION lib/cmake/heddle)
 
 install(DIRECTORY firmware/examples firmware/labs DESTINATION share/heddle USE_SOURCE_PERMISSIONS)
-install(DIRECTORY host/platform DESTINATION share/heddle/examples)
-install(DIRECTORY host/example/ DESTINATION share/heddle/examples/bare-metal)
+install(DIRECTORY examples DESTINATION share/heddle)
 install(DIRECTORY firmware/workloads DESTINATION share/heddle
         FILES_MATCHING PATTERN *.cl PATTERN host EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/heddle)

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "isa/checksum.h"
-#include "isa/support/error.h"
+#include "support/error.h"
+#include "support/hash.h"
 
 namespace heddle {
 namespace {

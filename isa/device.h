@@ -8,7 +8,7 @@
 
 #include "isa/code_object.h"
 #include "isa/registers.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "isa/instruction_table.h"
-#include "isa/support/bits.h"
+#include "support/bits.h"
 
 namespace heddle {
 

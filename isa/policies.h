@@ -1,4 +1,4 @@
-// The scheduling policies. Each is a function of its name, in a file of its name in gen/scheduler.
+// The scheduling policies. Each is a function of its name, in a file of its name in gen/policies.
 #pragma once
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "isa/policies.h"
-#include "isa/support/bits.h"
+#include "support/bits.h"
 
 namespace heddle {
 

@@ -24,7 +24,7 @@ module heddle_sfu_lane #(
     input  wire        rst,
     input  wire        in_valid,
     output reg         in_ready,
-    input  wire [22:0] control,  // From sfu_control() in gen/cells/cells.cpp.
+    input  wire [22:0] control,  // From sfu_control() in gen/core/cells.cpp.
     input  wire        ftz,
     input  wire [31:0] a,
     input  wire [31:0] b,

@@ -1,4 +1,4 @@
-// The parts from which the translator builds each call to printf. See isa/opencl/printf_buffer.h.
+// The parts from which the translator builds each call to printf. See compiler/frontend/printf_buffer.h.
 #include "builtins.h"
 
 typedef struct {

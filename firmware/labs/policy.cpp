@@ -1,5 +1,5 @@
-// The start of docs/labs/scheduler.md. It takes the place of gen/scheduler/caws.cpp.
-#include "gen/scheduler/throttle.h"
+// The start of docs/labs/scheduler.md. It takes the place of gen/policies/caws.cpp.
+#include "gen/policies/throttle.h"
 
 namespace heddle::gen {
 

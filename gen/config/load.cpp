@@ -9,10 +9,10 @@
 #include <sstream>
 
 #include "gen/config/keys.h"
-#include "isa/support/error.h"
-#include "isa/support/files.h"
-#include "isa/support/inputs.h"
-#include "isa/support/spelling.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/inputs.h"
+#include "support/spelling.h"
 
 namespace heddle {
 namespace {

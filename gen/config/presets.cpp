@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "gen/config/load.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 namespace {

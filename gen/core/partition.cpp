@@ -1,5 +1,5 @@
 #include "gen/core/units.h"
-#include "gen/scheduler/scheduler.h"
+#include "gen/policies/scheduler.h"
 
 namespace heddle::gen {
 

@@ -1,4 +1,4 @@
-#include "gen/cells/cells.h"
+#include "gen/core/cells.h"
 #include "gen/core/units.h"
 
 namespace heddle::gen {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gen/hdl/module.h"
-#include "isa/support/bits.h"
+#include "support/bits.h"
 
 namespace heddle::hdl {
 

@@ -8,7 +8,7 @@
 #include "gen/hdl/check.h"
 #include "gen/hdl/printer.h"
 #include "gen/hdl/schedule.h"
-#include "isa/support/bits.h"
+#include "support/bits.h"
 
 namespace heddle::hdl {
 namespace {

@@ -9,7 +9,7 @@
 #include <cctype>
 
 #include "gen/hdl/module.h"
-#include "isa/support/bits.h"
+#include "support/bits.h"
 
 namespace heddle::hdl {
 namespace {

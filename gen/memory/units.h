@@ -1,4 +1,4 @@
-// The load/store unit's stages and the memory port, one a file, and the links between the stages.
+// The load/store unit's stages, one a file, and the links between the stages.
 #pragma once
 
 #include "gen/links/links.h"
@@ -20,16 +20,6 @@ void data_banks(Module& m, const Shape& s);
 void load_return(Module& m, const Shape& s);
 void l1_monitor(Module& m, const Shape& s);
 void memory_gate(Module& m, const Shape& s);
-
-void core_port(Module& m, const Shape& s);
-void l2_bank(Module& m, const Shape& s);
-void memory_arbiter(Module& m, const Shape& s);
-
-void memory_port(Module& m, const Shape& s);
-void request_order(Module& m, const Shape& s);
-void axi_master(Module& m, const Shape& s);
-void write_tracker(Module& m, const Shape& s);
-void atomic_unit(Module& m, const Shape& s);
 
 // The instructions that the stages from the queue to the L1's tags can hold.
 inline constexpr int front_places = 5;

@@ -1,6 +1,6 @@
 #include "host/driver/allocator.h"
 
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 

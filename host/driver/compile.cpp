@@ -1,11 +1,11 @@
 #include "host/driver/compile.h"
 
-#include "isa/finalizer/finalizer.h"
-#include "isa/hsail/brig.h"
-#include "isa/opencl/opencl.h"
-#include "isa/support/error.h"
-#include "isa/support/files.h"
-#include "isa/support/inputs.h"
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/frontend/opencl.h"
+#include "compiler/hsail/brig.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/inputs.h"
 
 namespace heddle {
 namespace {

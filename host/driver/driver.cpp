@@ -4,12 +4,12 @@
 #include <cstdio>
 #include <utility>
 
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/frontend/printf_buffer.h"
 #include "host/driver/launch_plan.h"
 #include "host/driver/launch_queues.h"
 #include "host/driver/supervisor.h"
-#include "isa/finalizer/finalizer.h"
-#include "isa/opencl/printf_buffer.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 namespace {

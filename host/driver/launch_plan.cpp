@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "isa/finalizer/finalizer.h"
-#include "isa/opencl/printf_buffer.h"
-#include "isa/support/error.h"
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/frontend/printf_buffer.h"
+#include "support/error.h"
 
 namespace heddle {
 namespace {

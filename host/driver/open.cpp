@@ -3,11 +3,11 @@
 #include "gen/config/tuning.h"
 #include "host/driver/driver.h"
 #include "isa/emulator/emulator_device.h"
-#include "isa/support/error.h"
-#include "isa/support/installation.h"
-#include "tb/device/simulated_device.h"
-#include "tb/model/verilated_model.h"
-#include "tb/systemc/standalone/entry.h"
+#include "support/error.h"
+#include "support/installation.h"
+#include "tb/sim/device/simulated_device.h"
+#include "tb/sim/model/verilated_model.h"
+#include "tb/sim/systemc/standalone/entry.h"
 
 namespace heddle {
 namespace {

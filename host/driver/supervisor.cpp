@@ -5,7 +5,7 @@
 #include "host/driver/device_control.h"
 #include "host/driver/diagnosis.h"
 #include "host/driver/hang_watch.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 namespace {

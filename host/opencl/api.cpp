@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "host/opencl/events.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle::icd {
 namespace {

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/frontend/claims.h"
 #include "host/driver/launch_plan.h"
 #include "host/opencl/platform.h"
 #include "host/service/client.h"
-#include "isa/finalizer/finalizer.h"
-#include "isa/opencl/claims.h"
 
 namespace heddle::icd {
 namespace {

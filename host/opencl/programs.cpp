@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/frontend/opencl.h"
 #include "host/opencl/source_files.h"
 #include "host/service/client.h"
-#include "isa/finalizer/finalizer.h"
-#include "isa/opencl/opencl.h"
 
 namespace heddle::icd {
 namespace {

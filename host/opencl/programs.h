@@ -3,10 +3,10 @@
 #include <mutex>
 #include <optional>
 
+#include "compiler/frontend/opencl.h"
 #include "host/opencl/platform.h"
 #include "host/service/protocol.h"
 #include "isa/code_object.h"
-#include "isa/opencl/opencl.h"
 
 namespace heddle::icd {
 

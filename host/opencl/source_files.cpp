@@ -4,9 +4,9 @@
 #include <set>
 #include <vector>
 
-#include "isa/support/error.h"
-#include "isa/support/files.h"
-#include "isa/support/inputs.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/inputs.h"
 
 namespace heddle::icd {
 namespace {

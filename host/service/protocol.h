@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include "gen/config/config.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 

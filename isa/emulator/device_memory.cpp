@@ -7,8 +7,8 @@
 #include <cerrno>
 
 #include "isa/dispatch.h"
-#include "isa/support/bits.h"
-#include "isa/support/error.h"
+#include "support/bits.h"
+#include "support/error.h"
 
 namespace heddle {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "isa/disassembler.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "isa/device.h"
-#include "tb/model/model.h"
+#include "tb/sim/model/model.h"
 #include "tb/trace/records.h"
 
 namespace heddle {

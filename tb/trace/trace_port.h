@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tb/model/model.h"
+#include "tb/sim/model/model.h"
 #include "tb/trace/records.h"
 
 namespace heddle {

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "tests/host/cli/program.h"
+#include "tests/support/program.h"
 
 namespace heddle {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "gen/config/load.h"
 #include "gen/memory/line_ring.h"
-#include "gen/scheduler/ages.h"
+#include "gen/policies/ages.h"
 #include "tests/formal/prover.h"
 
 namespace heddle::test {

@@ -7,8 +7,8 @@
 
 #include <span>
 
-#include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "support/files.h"
+#include "support/process.h"
 
 namespace heddle::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gen/gpu/generate.h"
+#include "gen/generate.h"
 
 namespace heddle::test {
 

@@ -3,5 +3,4 @@ find_package(Threads REQUIRED)
 heddle_test(board_test USES heddle_synth heddle_serial heddle_config Threads::Threads)
 # The simulated board's loop runs once a cycle.
 set_source_files_properties(simulated_board.cpp PROPERTIES COMPILE_OPTIONS -O1)
-target_compile_definitions(board_test PRIVATE HEDDLE_PROGRAM="$<TARGET_FILE:heddle>")
 add_dependencies(board_test heddle)

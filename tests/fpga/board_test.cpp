@@ -1,11 +1,11 @@
 // The board's Verilog against the serial device, and against the real program.
-#include "host/serial/board.h"
+#include "host/devices/serial/board.h"
 
-#include "host/serial/serial_device.h"
-#include "host/synth/board.h"
+#include "host/devices/serial/serial_device.h"
 #include "tests/fpga/simulated_board.h"
-#include "tests/host/cli/program.h"
-#include "tests/isa/expect_error.h"
+#include "tests/support/expect_error.h"
+#include "tests/support/program.h"
+#include "tools/synth/board.h"
 
 namespace heddle {
 namespace {
@@ -42,10 +42,10 @@ class Protocol : public testing::Test {
 std::string run_bench(const std::string& name, const Words& options = {}) {
   const std::string root = HEDDLE_SOURCE_DIR;
   const TemporaryFolder folder;
-  const ProcessResult compiled =
-      run_process(Words{"iverilog", "-g2005", "-y", root + "/fpga", "-y", root + "/fpga/ulx3s"} +
-                      options + Words{root + "/tests/fpga/" + name + ".v"},
-                  folder.path());
+  const ProcessResult compiled = run_process(
+      Words{"iverilog", "-g2005", "-y", root + "/fpga/common", "-y", root + "/fpga/boards/ulx3s"} +
+          options + Words{root + "/tests/fpga/" + name + ".v"},
+      folder.path());
   EXPECT_EQ(compiled.status, 0) << compiled.err;
   return run_process({"vvp", "a.out"}, folder.path()).out;
 }

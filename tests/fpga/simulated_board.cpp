@@ -9,9 +9,9 @@
 #include <cstdlib>
 
 #include "gen/config/load.h"
-#include "isa/support/error.h"
-#include "isa/support/files.h"
-#include "tb/model/verilated_model.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "tb/sim/model/verilated_model.h"
 
 namespace heddle {
 namespace {
@@ -26,7 +26,7 @@ std::string unlock_slave(int master) {
 std::vector<VerilogFile> board_verilog(const std::vector<std::string>& settings) {
   const Config config = load_config("tiny", settings);
   std::vector<VerilogFile> files = generate_verilog(config);
-  for (const auto& entry : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/fpga")) {
+  for (const auto& entry : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/fpga/common")) {
     if (!has_extension(entry, ".v")) continue;
     files.push_back({entry.path().filename(), read_file(entry, SIZE_MAX)});
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include "tb/model/model.h"
+#include "tb/sim/model/model.h"
 
 namespace heddle {
 

@@ -1,16 +1,17 @@
 // Keeps the fuzzers' harnesses working between campaigns.
 #include <gtest/gtest.h>
 
-#include "host/cli/arguments/npy.h"
-#include "isa/finalizer/finalizer.h"
-#include "isa/support/files.h"
+#include "compiler/finalizer/finalizer.h"
+#include "support/files.h"
 #include "tests/fuzz/targets.h"
+#include "tools/cli/arguments/npy.h"
 
 namespace heddle {
 namespace {
 
 TEST(Fuzz, EachHarnessAcceptsAGoodInputAndRefusesItsFirstHalf) {
-  const std::string text = read_file(HEDDLE_SOURCE_DIR "/tests/isa/hsail/compiled.hsail", SIZE_MAX);
+  const std::string text =
+      read_file(HEDDLE_SOURCE_DIR "/tests/compiler/hsail/compiled.hsail", SIZE_MAX);
   for (const auto& [harness, bytes] :
        {std::pair{&fuzz::hsail, text},
         {&fuzz::code_object, serialize(finalize(text, "k.hsail", {}))},

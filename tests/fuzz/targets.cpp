@@ -3,14 +3,14 @@
 #include <cstring>
 #include <optional>
 
-#include "host/cli/arguments/npy.h"
-#include "host/cli/arguments/table.h"
-#include "isa/checksum.h"
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/hsail/brig.h"
+#include "compiler/hsail/module.h"
 #include "isa/disassembler.h"
-#include "isa/finalizer/finalizer.h"
-#include "isa/hsail/brig.h"
-#include "isa/hsail/module.h"
-#include "isa/support/error.h"
+#include "support/error.h"
+#include "support/hash.h"
+#include "tools/cli/arguments/npy.h"
+#include "tools/cli/arguments/table.h"
 
 namespace heddle::fuzz {
 namespace {

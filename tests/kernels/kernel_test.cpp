@@ -5,8 +5,8 @@
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
 #include "isa/policies.h"
-#include "isa/support/files.h"
-#include "tests/isa/round_trip.h"
+#include "support/files.h"
+#include "tests/compiler/round_trip.h"
 
 namespace heddle {
 

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "host/driver/driver.h"
-#include "isa/support/error.h"
+#include "support/error.h"
 
 namespace heddle {
 

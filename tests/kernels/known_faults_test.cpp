@@ -3,8 +3,8 @@
 
 #include <regex>
 
-#include "isa/support/files.h"
-#include "tb/device/simulated_device.h"
+#include "support/files.h"
+#include "tb/sim/device/simulated_device.h"
 #include "tests/isa/emulator/machine_code.h"
 #include "tests/kernels/kernel_test.h"
 

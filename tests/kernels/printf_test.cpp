@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "isa/opencl/printf_buffer.h"
+#include "compiler/frontend/printf_buffer.h"
 #include "tests/kernels/kernel_test.h"
 
 namespace heddle {

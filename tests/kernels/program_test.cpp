@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "host/driver/compile.h"
-#include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "support/files.h"
+#include "support/process.h"
 #include "tests/kernels/kernel_test.h"
 
 namespace heddle {
@@ -15,7 +15,7 @@ using Programs = KernelTest;
 RUN_ON(Programs, "emulator", "small");
 
 TEST_P(Programs, KernelsShareVariablesThatOutlastALaunchAsTextAndAsBrig) {
-  const std::string text = HEDDLE_SOURCE_DIR "/tests/isa/hsail/compiled.hsail";
+  const std::string text = HEDDLE_SOURCE_DIR "/tests/compiler/hsail/compiled.hsail";
   const TemporaryFolder folder;
   const std::string brig = folder.path() / "compiled.brig";
   ASSERT_EQ(run_process({"HSAILasm", text, "-o", brig}).status, 0);

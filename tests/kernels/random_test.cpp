@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "host/verify/campaigns.h"
 #include "tests/kernels/kernel_test.h"
+#include "tools/verify/campaigns.h"
 
 namespace heddle {
 namespace {

@@ -7,7 +7,7 @@ add_library(cells_model STATIC)
 verilate(cells_model SOURCES cells_top.v VERILATOR_ARGS -Wall -y ../../rtl)
 set_target_properties(cells_model PROPERTIES SYSTEM ON EXPORT_COMPILE_COMMANDS OFF)
 
-heddle_test(rtl_test USES cells_model heddle_cells mpfr)
+heddle_test(rtl_test USES cells_model heddle_core mpfr)
 # The long runs spend their time in these.
 set_source_files_properties(bench.cpp reference.cpp mpfr_test.cpp native_test.cpp
   PROPERTIES COMPILE_OPTIONS -O1)

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "gen/cells/cells.h"
+#include "gen/core/cells.h"
 
 namespace heddle::test {
 namespace {

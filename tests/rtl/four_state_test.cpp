@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "gen/cells/cells.h"
-#include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "gen/core/cells.h"
+#include "support/files.h"
+#include "support/process.h"
 #include "tests/rtl/bench.h"
 
 namespace heddle::test {

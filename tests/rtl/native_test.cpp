@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gen/cells/cells.h"
+#include "gen/core/cells.h"
 #include "isa/native_bounds.h"
 #include "tests/rtl/bench.h"
 

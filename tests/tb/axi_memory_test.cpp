@@ -1,4 +1,4 @@
-#include "tb/axi/axi_memory.h"
+#include "tb/bus/axi_memory.h"
 
 #include <gmock/gmock.h>
 

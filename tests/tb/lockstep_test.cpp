@@ -1,8 +1,8 @@
 // Lockstep against traces written by hand. testbench_test.cpp tampers with real ones.
-#include "tb/lockstep/lockstep.h"
+#include "tb/check/lockstep/lockstep.h"
 
 #include "tests/isa/emulator/machine_code.h"
-#include "tests/isa/expect_error.h"
+#include "tests/support/expect_error.h"
 
 namespace heddle {
 namespace {

@@ -6,10 +6,10 @@
 #include <future>
 #include <thread>
 
-#include "isa/support/files.h"
-#include "tb/model/build.h"
-#include "tb/model/cache.h"
-#include "tests/isa/expect_error.h"
+#include "support/files.h"
+#include "tb/sim/model/build.h"
+#include "tb/sim/model/cache.h"
+#include "tests/support/expect_error.h"
 
 namespace heddle {
 namespace {

@@ -1,7 +1,7 @@
 // What lockstep expects of memory across cores, and that it objects to anything else.
-#include "tb/lockstep/shared_memory.h"
+#include "tb/check/lockstep/shared_memory.h"
 
-#include "tests/isa/expect_error.h"
+#include "tests/support/expect_error.h"
 
 namespace heddle {
 namespace {

@@ -8,10 +8,10 @@
 #include <map>
 #include <sstream>
 
+#include "compiler/finalizer/finalizer.h"
+#include "compiler/hsail/module.h"
 #include "gen/config/load.h"
 #include "host/driver/driver.h"
-#include "isa/finalizer/finalizer.h"
-#include "isa/hsail/module.h"
 
 namespace heddle {
 namespace {

@@ -1,4 +1,4 @@
-#include "gen/scheduler/throttle.h"
+#include "gen/policies/throttle.h"
 
 namespace heddle::gen {
 

@@ -5,4 +5,4 @@
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
 #include "host/driver/driver.h"
-#include "isa/support/error.h"
+#include "support/error.h"

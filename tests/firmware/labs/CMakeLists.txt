@@ -18,5 +18,5 @@ target_compile_options(lab_policy_start PRIVATE -O0)
 
 heddle_test(labs_test USES heddle_support)
 target_compile_definitions(labs_test PRIVATE
-  HEDDLE_PROGRAM="$<TARGET_FILE:heddle>" LAB_PROGRAM="$<TARGET_FILE:lab_heddle>")
+  LAB_PROGRAM="$<TARGET_FILE:lab_heddle>")
 add_dependencies(labs_test lab_heddle lab_policy_start)

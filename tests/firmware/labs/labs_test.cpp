@@ -3,7 +3,7 @@
 
 #include <sstream>
 
-#include "tests/host/report/report_fixture.h"
+#include "tests/tools/report/report_fixture.h"
 
 namespace heddle {
 namespace {
@@ -169,7 +169,7 @@ TEST_P(PointerChasing, RecoversTheConfiguredGeometry) {
 TEST_F(Lab, Scheduler) {
   open("scheduler", 5);
   program = LAB_PROGRAM;
-  ASSERT_EQ(blocks[0], "cp firmware/labs/policy.cpp gen/scheduler/caws.cpp && ./dev build\n");
+  ASSERT_EQ(blocks[0], "cp firmware/labs/policy.cpp gen/policies/caws.cpp && ./dev build\n");
   const std::vector<int> cycles = column(perform(blocks[1] + blocks[2] + blocks[3]), 1);
   ASSERT_EQ(cycles.size(), 3U);
   EXPECT_LT(cycles[1], std::min(cycles[0], cycles[2]));

@@ -4,8 +4,8 @@
 
 #include "gen/config/keys.h"
 #include "gen/config/load.h"
-#include "isa/support/error.h"
-#include "isa/support/files.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace heddle {
 namespace {

@@ -8,15 +8,15 @@
 #include "gen/config/keys.h"
 #include "gen/config/load.h"
 #include "gen/config/tuning.h"
-#include "gen/gpu/generate.h"
+#include "gen/generate.h"
 #include "host/driver/compile.h"
 #include "host/driver/driver.h"
 #include "isa/registers.h"
-#include "isa/support/files.h"
-#include "isa/support/process.h"
-#include "tb/random/configurations.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "tb/stimulus/random/configurations.h"
 #include "tests/isa/emulator/machine_code.h"
-#include "tests/isa/expect_error.h"
+#include "tests/support/expect_error.h"
 
 namespace heddle {
 namespace {

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "gen/hdl/logic.h"
-#include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "support/files.h"
+#include "support/process.h"
 
 namespace heddle::hdl {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "host/driver/compile.h"
 #include "host/driver/launch_plan.h"
-#include "isa/support/files.h"
-#include "isa/support/process.h"
+#include "support/files.h"
+#include "support/process.h"
 #include "tests/host/driver/fixture.h"
 
 namespace heddle {

@@ -5,7 +5,7 @@
 #include "gen/config/load.h"
 #include "host/driver/driver.h"
 #include "tests/isa/emulator/machine_code.h"
-#include "tests/isa/expect_error.h"
+#include "tests/support/expect_error.h"
 
 namespace heddle {
 

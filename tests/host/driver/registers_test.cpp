@@ -4,8 +4,8 @@
 #include "gen/config/load.h"
 #include "gen/config/tuning.h"
 #include "isa/policies.h"
-#include "tb/axi/axi_lite_master.h"
-#include "tb/model/verilated_model.h"
+#include "tb/bus/axi_lite_master.h"
+#include "tb/sim/model/verilated_model.h"
 
 namespace heddle {
 namespace {

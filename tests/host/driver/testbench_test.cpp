@@ -1,6 +1,6 @@
 // The testbench around the real `tiny` core: a hostile memory, and faults planted on its ports.
-#include "tb/device/simulated_device.h"
-#include "tb/model/verilated_model.h"
+#include "tb/sim/device/simulated_device.h"
+#include "tb/sim/model/verilated_model.h"
 #include "tests/host/driver/fixture.h"
 
 namespace heddle {

@@ -7,11 +7,11 @@ target_compile_definitions(opencl_loader INTERFACE CL_TARGET_OPENCL_VERSION=300
   CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
 # The tests run twice: with the Verilog in their own process, and under `heddle exec`.
-heddle_test(icd_test USES opencl_loader)
+heddle_test(icd_test USES opencl_loader ENVIRONMENT OCL_ICD_VENDORS=$<TARGET_FILE:heddle_icd>)
 add_dependencies(icd_test heddle)
-set_tests_properties(icd_test PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=$<TARGET_FILE:heddle_icd>)
 add_test(NAME icd_exec_test
   COMMAND heddle exec --device emulator -- $<TARGET_FILE:icd_test> --gtest_brief=1)
+set_tests_properties(icd_exec_test PROPERTIES LABELS host TIMEOUT 900)
 
 # `./dev sanitize` builds these. The tests, the library, its service and the driver are
 # instrumented; the compiler and the simulators come from the ordinary libraries.

@@ -4,8 +4,8 @@
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
 #include "host/driver/driver.h"
-#include "host/verify/campaigns.h"
 #include "tests/host/sharing/shared_gpu.h"
+#include "tools/verify/campaigns.h"
 
 namespace heddle {
 namespace {

@@ -4,8 +4,8 @@
 #include "gen/config/load.h"
 #include "host/driver/device_control.h"
 #include "host/driver/driver.h"
-#include "tb/device/simulated_device.h"
-#include "tb/model/verilated_model.h"
+#include "tb/sim/device/simulated_device.h"
+#include "tb/sim/model/verilated_model.h"
 #include "tests/host/sharing/shared_gpu.h"
 #include "tests/isa/emulator/machine_code.h"
 

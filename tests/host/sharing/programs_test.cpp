@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "tests/host/cli/program.h"
 #include "tests/host/sharing/shared_gpu.h"
+#include "tests/support/program.h"
 
 namespace heddle {
 namespace {

@@ -16,7 +16,7 @@ struct Outcome {
 // Runs the kernel that uses every unit, in groups of 16.
 inline Outcome run_every_unit(Driver& driver, uint32_t items) {
   static const CodeObject object = compile_file(
-      std::filesystem::path(HEDDLE_SOURCE_DIR) / "tests/host/synth/netlist/every_unit.cl", {},
+      std::filesystem::path(HEDDLE_SOURCE_DIR) / "tests/tools/synth/netlist/every_unit.cl", {},
       driver.target());
   Program program = driver.load(object);
   std::vector<uint8_t> bytes(size_t{4} * items);

@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 
 #include "gen/config/load.h"
-#include "tb/device/simulated_device.h"
-#include "tb/icarus/four_state_gpu.h"
+#include "tb/sim/device/simulated_device.h"
+#include "tb/sim/icarus/four_state_gpu.h"
 #include "tb/trace/observer.h"
-#include "tests/host/cli/program.h"
 #include "tests/host/sharing/shared_gpu.h"
 #include "tests/isa/emulator/machine_code.h"
-#include "tests/isa/expect_error.h"
+#include "tests/support/expect_error.h"
+#include "tests/support/program.h"
 #include "tests/tb/simulators/every_unit.h"
 
 namespace heddle {

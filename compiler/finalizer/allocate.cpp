@@ -1,0 +1,228 @@
+// Register allocation. In the order in which they start, live ranges take the free register that
+// costs least in bank conflicts, copies and occupancy. Where none is free, those that are used
+// least for their length are spilled, and allocation starts again.
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "compiler/finalizer/live_ranges.h"
+#include "compiler/finalizer/passes.h"
+#include "compiler/finalizer/spill.h"
+
+namespace heddle::finalizer {
+namespace {
+
+// Costs of one execution. A block in a loop counts 8 times.
+constexpr float copy_cost = 16;
+constexpr float conflict_cost = 8;
+constexpr float crowding_cost = 1;  // Of sharing a bank, while another source has yet to choose.
+// Costs of a further register.
+constexpr float harmless_growth_cost = 2;
+constexpr float growth_cost = 20;
+
+constexpr float unspillable = std::numeric_limits<float>::infinity();
+constexpr int repair_rounds = 3;
+
+class Allocator {
+ public:
+  // Values from `first_temporary` up come from spilling.
+  Allocator(const Function& function, const RegisterLimits& limits, Value first_temporary)
+      : limits_(limits),
+        ranges_(live_ranges(function)),
+        constraints_(function.values),
+        weights_(function.values),
+        registers_(function.values, none),
+        occupancies_(limits.budget) {
+    for (const Block& block : function.blocks) note_uses(block);
+    const std::vector<Op> known = recipes(function);
+    for (Value value = 0; value < function.values; ++value) {
+      if (ranges_[value].empty()) continue;
+      uint32_t length = 0;
+      for (const Span& span : ranges_[value]) length += span.end - span.start;
+      weights_[value] /= static_cast<float>(length) * (known[value].result == value ? 2.0F : 1.0F);
+      if (value < preload_count || value >= first_temporary) weights_[value] = unspillable;
+      if (value >= preload_count) order_.push_back(value);
+    }
+    std::ranges::sort(order_, {}, [&](Value value) { return ranges_[value][0].start; });
+    place_preloads();
+  }
+
+  // Returns the values that found no register.
+  std::vector<Value> allocate() {
+    for (const Value value : order_) {
+      const uint32_t chosen = cheapest_free_register(value);
+      if (chosen != none) {
+        take(value, chosen);
+      } else {
+        make_room_or_spill(value);
+      }
+    }
+    for (int round = 0; round < repair_rounds && victims_.empty(); ++round) repair_conflicts();
+    return victims_;
+  }
+
+  [[nodiscard]] const std::vector<LiveRange>& ranges() const { return ranges_; }
+  [[nodiscard]] const std::vector<uint32_t>& registers() const { return registers_; }
+  [[nodiscard]] uint32_t preloads() const { return preloads_; }
+
+ private:
+  // A copy, or an op that reads more registers than a bank has ports.
+  struct Constraint {
+    const Op* op;
+    float frequency;
+  };
+
+  void note_uses(const Block& block) {
+    const float frequency = block.frequency();
+    for (const Op& op : block.ops) {
+      const bool constrains =
+          op.is_copy() || std::ranges::count_if(op.sources, &Operand::is_value) > limits_.ports;
+      for (const Operand source : op.sources) {
+        if (!source.is_value()) continue;
+        weights_[source.value()] += frequency;
+        if (constrains) constraints_[source.value()].push_back({&op, frequency});
+      }
+      if (op.result != none) weights_[op.result] += frequency;
+      if (op.is_copy()) constraints_[op.result].push_back({&op, frequency});
+    }
+    if (block.edges.size() == 2) weights_[block.condition.value()] += frequency;
+  }
+
+  void place_preloads() {
+    uint32_t next = 0;
+    for (Value preload = 0; preload < preload_count; ++preload) {
+      if (ranges_[preload].empty()) continue;
+      preloads_ |= 1U << preload;
+      take(preload, next++);
+    }
+  }
+
+  void take(Value value, uint32_t chosen) {
+    registers_[value] = chosen;
+    for (const Span& span : ranges_[value]) occupancies_[chosen].add(span);
+    // A warp's registers are allotted in whole rows of the banks.
+    allotted_ = std::max(allotted_, round_up(chosen + 1, limits_.banks));
+  }
+
+  void release(Value value) {
+    for (const Span& span : ranges_[value]) occupancies_[registers_[value]].remove(span);
+    registers_[value] = none;
+  }
+
+  template <typename Visit>
+  [[nodiscard]] bool any_overlap(Value value, uint32_t candidate, Visit visit) const {
+    return std::ranges::any_of(ranges_[value], [&](const Span& span) {
+      return occupancies_[candidate].any_overlap(span, visit);
+    });
+  }
+
+  [[nodiscard]] float bank_cost(Value value, uint32_t bank) const {
+    float cost = 0;
+    for (const auto& [op, frequency] : constraints_[value]) {
+      uint32_t in_bank = 0;
+      bool undecided = false;
+      for (const Operand source : op->sources) {
+        if (!source.is_value() || op->is_copy()) continue;
+        const uint32_t held = source.value() == value ? bank : registers_[source.value()];
+        undecided = undecided || held == none;
+        if (held != none && held % limits_.banks == bank) ++in_bank;
+      }
+      if (in_bank > limits_.ports) cost += conflict_cost * frequency;
+      if (in_bank == limits_.ports && undecided) cost += crowding_cost * frequency;
+    }
+    return cost;
+  }
+
+  [[nodiscard]] uint32_t cheapest_free_register(Value value) const {
+    std::array<float, max_registers> costs{};
+    for (uint32_t candidate = 0; candidate < limits_.budget; ++candidate) {
+      costs[candidate] = candidate < limits_.banks ? bank_cost(value, candidate)
+                                                   : costs[candidate - limits_.banks];
+    }
+    for (uint32_t candidate = allotted_; candidate < limits_.budget; ++candidate) {
+      costs[candidate] += candidate < limits_.full_occupancy ? harmless_growth_cost : growth_cost;
+    }
+    for (const auto& [op, frequency] : constraints_[value]) {
+      if (!op->is_copy()) continue;
+      const uint32_t other = registers_[op->result == value ? op->sources[0].value() : op->result];
+      if (other != none) costs[other] -= copy_cost * frequency;
+    }
+    uint32_t best = none;
+    for (uint32_t candidate = 0; candidate < limits_.budget; ++candidate) {
+      if (best != none && costs[candidate] >= costs[best]) continue;
+      if (!any_overlap(value, candidate, [](const Span&) { return true; })) best = candidate;
+    }
+    return best;
+  }
+
+  void make_room_or_spill(Value value) {
+    float least = weights_[value];
+    uint32_t best = none;
+    std::vector<Value> best_tenants;
+    std::vector<Value> tenants;
+    for (uint32_t candidate = 0; candidate < limits_.budget; ++candidate) {
+      float weight = 0;
+      tenants.clear();
+      const bool too_heavy = any_overlap(value, candidate, [&](const Span& span) {
+        if (std::ranges::find(tenants, span.content) != tenants.end()) return false;
+        tenants.push_back(span.content);
+        weight += weights_[span.content];
+        return weight >= least;
+      });
+      if (too_heavy) continue;
+      least = weight;
+      best = candidate;
+      best_tenants = tenants;
+    }
+    if (best == none) return victims_.push_back(value);
+    for (const Value tenant : best_tenants) {
+      release(tenant);
+      victims_.push_back(tenant);
+    }
+    take(value, best);
+  }
+
+  // The first choices were made before the other sources' banks were known.
+  void repair_conflicts() {
+    for (const Value value : order_) {
+      if (bank_cost(value, registers_[value] % limits_.banks) == 0) continue;
+      release(value);
+      take(value, cheapest_free_register(value));
+    }
+  }
+
+  RegisterLimits limits_;
+  std::vector<LiveRange> ranges_;
+  std::vector<std::vector<Constraint>> constraints_;
+  std::vector<float> weights_;  // What spilling a value costs, for each point that it frees.
+  std::vector<Value> order_;
+  std::vector<uint32_t> registers_;
+  std::vector<Occupancy> occupancies_;
+  std::vector<Value> victims_;
+  uint32_t allotted_ = 0;
+  uint32_t preloads_ = 0;
+};
+
+}  // namespace
+
+// Temporaries never spill and at most three are live at once, so the rounds come to an end.
+void allocate_registers(Function& function, const RegisterLimits& limits,
+                        KernelDescriptor& descriptor) {
+  const Value first_temporary = function.values;
+  while (true) {
+    Allocator allocator(function, limits, first_temporary);
+    if (std::vector<Value> victims = allocator.allocate(); !victims.empty()) {
+      spill(function, std::move(victims), allocator.ranges());
+      continue;
+    }
+    for (const uint32_t used : allocator.registers()) {
+      if (used != none) descriptor.registers = std::max(descriptor.registers, used + 1);
+    }
+    descriptor.preloads = allocator.preloads();
+    descriptor.private_bytes = function.private_bytes;
+    rename_values(function, allocator.registers());
+    return;
+  }
+}
+
+}  // namespace heddle::finalizer

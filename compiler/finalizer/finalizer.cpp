@@ -1,0 +1,120 @@
+#include "compiler/finalizer/finalizer.h"
+
+#include <algorithm>
+
+#include "compiler/finalizer/lower.h"
+#include "compiler/finalizer/passes.h"
+#include "compiler/hsail/module.h"
+#include "support/error.h"
+
+namespace heddle {
+namespace {
+
+using namespace finalizer;
+
+// A round takes linear time, and undoes about one level of nested branches.
+constexpr int max_optimisation_rounds = 6;
+
+void optimise(Function& function) {
+  for (int round = 0; round < max_optimisation_rounds; ++round) {
+    const bool values_changed = number_values(function);
+    remove_dead_code(function);
+    if (!simplify_branches(function) && !values_changed) break;
+  }
+}
+
+void select_instructions(Function& function) {
+  divide_by_multiplying(function);
+  number_values(function);
+  fold_addresses(function);
+  number_values(function);
+  remove_dead_code(function);
+  fuse_multiply_add(function);
+  remove_dead_code(function);
+  place_constants(function);
+}
+
+// Runs after optimisation, so that only what the kernel would execute counts.
+void check_features(const hsail::Module& module, const Function& function, const Target& target) {
+  for (const Block& block : function.blocks) {
+    for (const Op& op : block.ops) {
+      const Feature feature = op.row().feature;
+      if (target.has(feature)) continue;
+      std::string_view name = target.floating ? "the native functions" : "floating point";
+      if (feature == Feature::atomics) name = "atomics";
+      module.fail_at(*op.position, fmt::format("{} needs {}, which this core is configured without",
+                                               op.row().mnemonic, name));
+    }
+  }
+}
+
+RegisterLimits register_limits(const Target& target, int budget, const Kernel& kernel) {
+  const int capacity = target.lanes * target.warps;
+  budget = std::min(budget, target.register_budget(1));
+  const auto& [x, y, z] = kernel.required_group_size;
+  // The driver refuses a group that no budget would make fit.
+  if (const int64_t items = int64_t{x} * y * z; items != 0 && items <= capacity) {
+    const int fitting = target.register_budget(static_cast<int>(items));
+    budget = std::min(budget, std::max(fitting, min_register_budget));
+  }
+  if (budget < min_register_budget) {
+    fail(Status::bad_input, "kernel {} may use only {} registers, but needs at least {}",
+         kernel.name, budget, min_register_budget);
+  }
+  return {.budget = static_cast<uint32_t>(budget),
+          .full_occupancy = static_cast<uint32_t>(target.register_budget(capacity)),
+          .banks = static_cast<uint32_t>(target.register_banks),
+          .ports = static_cast<uint32_t>(target.register_read_ports)};
+}
+
+void compile(const hsail::Module& module, LoweredKernel& lowered, const Target& target,
+             int budget) {
+  Function& function = lowered.function;
+  const RegisterLimits limits = register_limits(target, budget, lowered.kernel);
+  enter_ssa(function);
+  optimise(function);
+  check_features(module, function, target);
+  if (derive_preloads(function, lowered.kernel, limits.budget,
+                      static_cast<uint32_t>(target.lanes))) {
+    optimise(function);
+  }
+  select_instructions(function);
+  schedule(function, limits);
+  leave_ssa(function);
+  allocate_registers(function, limits, lowered.kernel.descriptor);
+  shorten_jumps(function);
+  emit_code(function, lowered.kernel);
+}
+
+}  // namespace
+
+CodeObject finalize(std::string_view hsail, const std::string& name, const Target& target,
+                    const FinalizeOptions& options) {
+  const hsail::Module module = hsail::parse(hsail, name);
+  const MemoryUse use(module);
+  CodeObject object{.hsail = std::string(hsail),
+                    .hsail_name = name,
+                    .target = target,
+                    .files = module.files,
+                    .kernels = {},
+                    .variables = use.program.variables};
+  for (const hsail::Function& source : module.functions) {
+    if (!source.is_kernel || !source.defined) continue;
+    if (!options.kernel.empty() && source.name != '&' + options.kernel) continue;
+    LoweredKernel lowered = lower(module, use, source, target);
+    compile(module, lowered, target, options.register_budget);
+    object.kernels.push_back(std::move(lowered.kernel));
+  }
+  if (!options.kernel.empty() && object.kernels.empty()) {
+    fail(Status::bad_input, "{} has no kernel named {}", name, options.kernel);
+  }
+  return object;
+}
+
+CodeObject load_code_object(std::string_view bytes, const std::string& name, const Target& target) {
+  CodeObject object = parse_code_object(bytes, name);
+  if (object.target == target) return object;
+  return finalize(object.hsail, object.hsail_name, target);
+}
+
+}  // namespace heddle

@@ -1,0 +1,48 @@
+// Expands the HSAIL instructions that make or use addresses.
+#pragma once
+
+#include <functional>
+
+#include "compiler/finalizer/expand.h"
+#include "compiler/finalizer/storage.h"
+
+namespace heddle::finalizer {
+
+class Memory {
+ public:
+  Memory(Builder& builder, Storage& storage, const MemoryUse& use)
+      : b_(builder), storage_(storage), use_(use) {}
+
+  // `sources` are the instruction's other sources, in order, with the address's register (or 0) in
+  // the place of the address.
+  Words expand(const hsail::Instruction& instruction, const Sources& sources);
+
+ private:
+  struct Address {
+    Segment segment = Segment::global;
+    Operand base;
+    uint32_t offset = 0;
+    const Words* registers = nullptr;  // Set for a variable that lives in registers.
+  };
+
+  Address resolve(const hsail::Instruction& instruction, const hsail::Operand& operand,
+                  Operand reg);
+  Words access(const hsail::Instruction& instruction, const hsail::Operand& operand, Operand reg,
+               const std::function<Words(const Address&)>& perform);
+  [[nodiscard]] uint32_t piece_bytes(const hsail::Instruction& instruction,
+                                     const Address& address) const;
+  Words load(const hsail::Instruction& instruction, Address address);
+  Operand load_piece(const Address& address, uint32_t bytes, bool is_signed, Access kind);
+  Words store(const hsail::Instruction& instruction, Address address, const Words& data);
+  void store_piece(const Address& address, uint32_t bytes, Operand data, Access kind);
+  Words atomic(const hsail::Instruction& instruction, const Sources& sources);
+  void fence(const hsail::Instruction& instruction, Opcode opcode);
+  Words address_of(const hsail::Instruction& instruction, const Words& reg);
+  Words convert_address(const hsail::Instruction& instruction, Operand address);
+
+  Builder& b_;
+  Storage& storage_;
+  const MemoryUse& use_;
+};
+
+}  // namespace heddle::finalizer

@@ -1,0 +1,140 @@
+#include "compiler/finalizer/storage.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/finalizer/signature.h"
+
+namespace heddle::finalizer {
+namespace {
+
+using hsail::Operation;
+
+constexpr uint32_t max_bytes_in_registers = 256;
+constexpr uint32_t max_kernarg_bytes = (1U << 20) - 256;  // Leaves room for hidden parameters.
+
+template <typename Visit>
+void for_each_instruction(const hsail::Module& module, Visit visit) {
+  for (const hsail::Function& function : module.functions) {
+    for (const hsail::Statement& statement : function.body) {
+      if (const auto* found = std::get_if<hsail::Instruction>(&statement.content)) visit(*found);
+    }
+  }
+}
+
+// Whether the instruction reads or writes known, aligned bytes of the variable.
+bool is_direct(const hsail::Instruction& instruction, const hsail::Operand& address,
+               const hsail::Variable& variable) {
+  const uint32_t bytes = bytes_of(instruction.type);
+  return instruction.operation != Operation::lda && !instruction.is_volatile &&
+         address.reg.kind == 0 && address.bits % std::min(bytes, 4U) == 0 &&
+         address.bits < variable.bytes() &&
+         address.bits + bytes * instruction.vector <= variable.bytes();
+}
+
+}  // namespace
+
+MemoryUse::MemoryUse(const hsail::Module& module)
+    : addressed(module.variables.size()), mentioned(addressed) {
+  for_each_instruction(module, [&](const hsail::Instruction& instruction) {
+    if (instruction.operation == Operation::stof) {
+      flat_group = flat_group || instruction.segment == hsail::Segment::group;
+      flat_private = flat_private || instruction.segment == hsail::Segment::private_;
+    }
+    if (instruction.segment == hsail::Segment::kernarg && instruction.alignment > 1) {
+      default_alignment = 1;
+    }
+    for (const hsail::Operand& operand : instruction.operands) {
+      if (operand.kind != hsail::Operand::Kind::address || operand.index == hsail::no_variable) {
+        continue;
+      }
+      mentioned[operand.index] = true;
+      if (!is_direct(instruction, operand, module.variables[operand.index])) {
+        addressed[operand.index] = true;
+      }
+    }
+  });
+  const auto inherit = [&](const hsail::Operand& actuals, const std::vector<uint32_t>& formals) {
+    for (size_t index = 0; index < formals.size(); ++index) {
+      if (addressed[formals[index]]) addressed[actuals.items[index].index] = true;
+    }
+  };
+  for_each_instruction(module, [&](const hsail::Instruction& instruction) {
+    for (const hsail::Operand& callee : callees_of(instruction)) {
+      inherit(instruction.operands[1], module.functions[callee.index].outputs);
+      inherit(instruction.operands[2], module.functions[callee.index].inputs);
+    }
+  });
+  program = lay_out_program(module, mentioned);
+}
+
+const Storage::Place& Storage::place_of(uint32_t variable) {
+  const auto found = places_.find(variable);
+  return found != places_.end() ? found->second
+                                : places_.emplace(variable, allocate(variable)).first->second;
+}
+
+void Storage::declare(uint32_t variable) {
+  const hsail::Segment segment = module_.variables[variable].segment;
+  if (segment == hsail::Segment::group || segment == hsail::Segment::private_) place_of(variable);
+}
+
+// A private variable that nothing mentions is there to take up its address.
+bool Storage::fits_registers(uint32_t index) const {
+  const hsail::Variable& variable = module_.variables[index];
+  return !use_.addressed[index] && variable.bytes() <= max_bytes_in_registers &&
+         (use_.mentioned[index] || variable.segment != hsail::Segment::private_);
+}
+
+void Storage::bind(uint32_t formal, uint32_t actual) {
+  places_.insert_or_assign(formal, Place(place_of(actual)));
+}
+
+Operand Storage::origin_of(uint32_t variable) {
+  // The kernel's first instruction advances this register to the kernel's data.
+  if (!use_.program.offsets.contains(variable)) return preloaded(Preload::kernel_object);
+  return load_hidden_parameter(builder_, kernel_, "__program_variables");
+}
+
+Storage::Place Storage::allocate(uint32_t index) {
+  const hsail::Variable& variable = module_.variables[index];
+  if (!variable.defined) {
+    module_.fail_at(variable.position,
+                    fmt::format("{} is used, but this module does not define it", variable.name));
+  }
+  KernelDescriptor& sizes = kernel_.descriptor;
+  Place place;
+  if (variable.segment == hsail::Segment::kernarg) {
+    place.offset = reserve(sizes.kernarg_bytes, max_kernarg_bytes, variable);
+  } else if (variable.segment == hsail::Segment::group) {
+    place.offset = reserve(sizes.group_bytes, hsail::max_variable_bytes, variable);
+  } else if (use_.program.offsets.contains(index)) {
+    place.offset = use_.program.offsets.at(index);
+  } else if (variable.segment <= hsail::Segment::readonly) {
+    auto used = static_cast<uint32_t>(kernel_.data.size());
+    place.offset = reserve(used, hsail::max_variable_bytes, variable);
+    kernel_.data.resize(round_up(used, 4U));
+    std::ranges::copy(variable.initializer, kernel_.data.begin() + place.offset);
+  } else if (!fits_registers(index)) {
+    sizes.private_bytes = round_up(sizes.private_bytes, 4U);
+    place.offset = reserve(sizes.private_bytes, max_private_bytes, variable);
+  } else {
+    place.registers.resize(divide_up(variable.bytes(), 4U));
+    std::ranges::generate(place.registers, [&] { return builder_.new_variable(); });
+  }
+  return place;
+}
+
+uint32_t Storage::reserve(uint32_t& used, uint32_t limit, const hsail::Variable& variable) const {
+  const uint32_t offset = round_up(used, variable.alignment);
+  used = offset + variable.bytes();
+  if (used > limit) {
+    module_.fail_at(variable.position,
+                    fmt::format("{} takes the kernel's {} memory past the limit of {} bytes",
+                                variable.name, name_of(variable.segment), limit));
+  }
+  return offset;
+}
+
+}  // namespace heddle::finalizer

@@ -1,0 +1,132 @@
+#include "compiler/translator/ir.h"
+
+#include <llvm-c/DebugInfo.h>
+
+#include "support/error.h"
+
+namespace heddle::translator {
+
+std::string_view name_of(Value value) {
+  size_t length = 0;
+  const char* name = LLVMGetValueName2(value, &length);
+  return {name, length};
+}
+
+Value operand(Value user, int index) { return LLVMGetOperand(user, static_cast<unsigned>(index)); }
+
+Space space_of(Value pointer) {
+  return static_cast<Space>(LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)));
+}
+
+Type element_type(Type aggregate, unsigned index) {
+  return LLVMGetTypeKind(aggregate) == LLVMStructTypeKind
+             ? LLVMStructGetTypeAtIndex(aggregate, index)
+             : LLVMGetElementType(aggregate);
+}
+
+std::vector<Value> functions_of(LLVMModuleRef module) {
+  std::vector<Value> functions;
+  for (Value f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
+    functions.push_back(f);
+  }
+  return functions;
+}
+
+std::vector<Value> instructions_of(Value function) {
+  std::vector<Value> instructions;
+  for (auto* block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block)) {
+    for (Value i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i)) {
+      instructions.push_back(i);
+    }
+  }
+  return instructions;
+}
+
+std::vector<Value> users_of(Value value) {
+  std::vector<Value> users;
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+    users.push_back(LLVMGetUser(use));
+  }
+  return users;
+}
+
+Value callee_of(Value instruction) {
+  return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : nullptr;
+}
+
+bool calls(Value instruction, std::string_view prefix) {
+  Value callee = callee_of(instruction);
+  return callee && name_of(callee).starts_with(prefix);
+}
+
+bool is_wide(Value value) {
+  Type type = LLVMTypeOf(value);
+  if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) type = LLVMGetElementType(type);
+  return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) > 64;
+}
+
+std::string_view intrinsic_name(Value function) {
+  const std::string_view name = name_of(function).substr(std::string_view("llvm.").size());
+  const size_t digit = name.find_first_of("0123456789");
+  return digit == std::string_view::npos ? name : name.substr(0, name.rfind('.', digit));
+}
+
+std::vector<Value> metadata_of(Value function, std::string_view kind) {
+  const unsigned wanted = LLVMGetMDKindID(kind.data(), static_cast<unsigned>(kind.size()));
+  size_t count = 0;
+  LLVMValueMetadataEntry* entries = LLVMGlobalCopyAllMetadata(function, &count);
+  std::vector<Value> operands;
+  for (unsigned i = 0; i < count; ++i) {
+    if (LLVMValueMetadataEntriesGetKind(entries, i) != wanted) continue;
+    Value node = LLVMMetadataAsValue(LLVMGetGlobalContext(),
+                                     LLVMValueMetadataEntriesGetMetadata(entries, i));
+    operands.resize(LLVMGetMDNodeNumOperands(node));
+    LLVMGetMDNodeOperands(node, operands.data());
+  }
+  LLVMDisposeValueMetadataEntries(entries);
+  return operands;
+}
+
+std::string_view string_of(Value metadata) {
+  unsigned length = 0;
+  const char* text = LLVMGetMDString(metadata, &length);
+  return {text, length};
+}
+
+unsigned attribute_kind(std::string_view name) {
+  return LLVMGetEnumAttributeKindForName(name.data(), name.size());
+}
+
+void add_attribute(Value function, std::string_view name, uint64_t value) {
+  LLVMAddAttributeAtIndex(
+      function, whole_function,
+      LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), value));
+}
+
+bool is_kernel(Value function) {
+  return !LLVMIsDeclaration(function) &&
+         LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
+Location location_of(Value value) {
+  const bool is_instruction = LLVMIsAInstruction(value) != nullptr;
+  const unsigned line = LLVMGetDebugLocLine(value);
+  if (is_instruction && line == 0) {
+    return location_of(LLVMGetBasicBlockParent(LLVMGetInstructionParent(value)));
+  }
+  unsigned length = 0;
+  const char* file = LLVMGetDebugLocFilename(value, &length);
+  return {{file, length}, line, is_instruction ? LLVMGetDebugLocColumn(value) : 0};
+}
+
+void refuse(Value where, std::string_view problem) {
+  const Location location = location_of(where);
+  fail(Status::bad_input, "{}:{}: error: {}", location.file, location.line, problem);
+}
+
+void unsupported(Value where, std::string_view feature) {
+  refuse(where, fmt::format("Heddle does not support {}", feature));
+}
+
+}  // namespace heddle::translator

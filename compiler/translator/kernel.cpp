@@ -1,0 +1,160 @@
+// A kernel's parameters and control flow.
+#include "compiler/translator/kernel.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "compiler/translator/operations.h"
+#include "compiler/translator/signature.h"
+
+namespace heddle::translator {
+namespace {
+
+using BasicBlock = LLVMBasicBlockRef;
+
+// The reachable blocks, each after all that dominate it, so that values are met before their uses.
+std::vector<BasicBlock> dominators_first(Value kernel) {
+  std::vector<BasicBlock> order{LLVMGetEntryBasicBlock(kernel)};
+  std::unordered_set<BasicBlock> seen{order[0]};
+  for (size_t next = 0; next < order.size(); ++next) {
+    Value terminator = LLVMGetBasicBlockTerminator(order[next]);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); ++i) {
+      BasicBlock successor = LLVMGetSuccessor(terminator, i);
+      if (seen.insert(successor).second) order.push_back(successor);
+    }
+  }
+  return order;
+}
+
+class KernelTranslator {
+ public:
+  KernelTranslator(Value kernel, Tables& tables)
+      : kernel_(kernel), values_(kernel, body_, tables) {}
+
+  std::string translate() {
+    const std::vector<Kernarg> signature = signature_of(kernel_);
+    const std::vector<BasicBlock> order = dominators_first(kernel_);
+    add_blocks({order.begin(), order.end()});
+    body_.enter(0);
+    body_.locate(location_of(kernel_));
+    for (const Kernarg& kernarg : signature) load_parameter(kernarg);
+    for (BasicBlock block : order) translate_block(block);
+
+    const std::optional<std::string> code = body_.print();
+    if (!code) {
+      refuse(kernel_,
+             "the kernel keeps more values at once than HSAIL's 2048 registers hold; "
+             "unroll less, or keep them in an array");
+    }
+    return print_heading(kernel_, signature) + values_.declarations() + *code + "};\n";
+  }
+
+ private:
+  // LLVM's own order follows the source, which keeps loops together.
+  void add_blocks(const std::unordered_set<BasicBlock>& reachable) {
+    for (BasicBlock block = LLVMGetFirstBasicBlock(kernel_); block;
+         block = LLVMGetNextBasicBlock(block)) {
+      if (!reachable.contains(block)) continue;
+      blocks_[block] = body_.add_block();
+      body_.enter(blocks_[block]);
+    }
+  }
+
+  void load_parameter(const Kernarg& kernarg) {
+    if (!kernarg.parameter || !LLVMGetFirstUse(kernarg.parameter)) return;
+    const Place place{{Space::kernarg, kernarg.symbol}, kernarg.alignment};
+    Scalars scalars;
+    for (const Field& field : values_.fields_of(kernarg.type)) {
+      scalars.push_back(Memory(body_).load(place + field.offset, field.shape,
+                                           kernarg.kind == "value" && kernarg.element[0] == 'i'));
+    }
+    values_.define(kernarg.parameter, scalars);
+  }
+
+  void translate_block(BasicBlock block) {
+    body_.enter(blocks_.at(block));
+    for (Value i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i)) {
+      values_.blame(i);
+      // What LLVM merged from several lines stays with the line before it.
+      if (LLVMGetDebugLocLine(i) != 0) body_.locate(location_of(i));
+      if (LLVMIsAPHINode(i)) {
+        receive(i);
+      } else if (LLVMIsATerminatorInst(i)) {
+        leave(block, i);
+      } else {
+        translate_operation(i, body_, values_);
+      }
+    }
+  }
+
+  // A phi has registers of its own that each predecessor writes and that nothing else reads. So no
+  // edge needs a block, and phis that swap their values need no order.
+  const Scalars& inbox_of(Value phi) {
+    const auto [entry, is_new] = inboxes_.try_emplace(phi);
+    if (is_new) {
+      for (const Scalar& shape : values_.shapes_of(LLVMTypeOf(phi))) {
+        entry->second.push_back(body_.add_register(shape));
+      }
+    }
+    return entry->second;
+  }
+
+  void receive(Value phi) {
+    Scalars scalars;
+    for (const Scalar& sent : inbox_of(phi)) {
+      scalars.push_back(body_.add_register(sent));
+      body_.copy(scalars.back(), sent);
+    }
+    values_.define(phi, scalars);
+  }
+
+  void send(BasicBlock from, BasicBlock to) {
+    for (Value phi = LLVMGetFirstInstruction(to); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi)) {
+      unsigned edge = 0;
+      while (LLVMGetIncomingBlock(phi, edge) != from) ++edge;
+      const Scalars sent = values_.scalars_of(LLVMGetIncomingValue(phi, edge));
+      for (size_t i = 0; i < sent.size(); ++i) body_.copy(inbox_of(phi)[i], sent[i]);
+    }
+  }
+
+  void leave(BasicBlock block, Value terminator) {
+    if (LLVMGetNumSuccessors(terminator) == 0) {
+      body_.perform("ret");
+      return;
+    }
+    if (!LLVMIsABranchInst(terminator)) unsupported(terminator, "computed goto");
+    std::vector<size_t> targets;
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); ++i) {
+      send(block, LLVMGetSuccessor(terminator, i));
+      targets.push_back(blocks_.at(LLVMGetSuccessor(terminator, i)));
+    }
+    if (targets.size() == 1) {
+      body_.jump(targets[0]);
+    } else {
+      body_.branch(values_.scalar_of(LLVMGetCondition(terminator)), targets[0], targets[1]);
+    }
+  }
+
+  Value kernel_;
+  Body body_;
+  Values values_;
+  std::unordered_map<BasicBlock, size_t> blocks_;
+  std::unordered_map<Value, Scalars> inboxes_;
+};
+
+}  // namespace
+
+std::string translate_kernels(LLVMModuleRef module) {
+  Tables tables;
+  std::string kernels;
+  for (Value function : functions_of(module)) {
+    if (!is_kernel(function)) continue;
+    kernels += (kernels.empty() ? "" : "\n") + KernelTranslator(function, tables).translate();
+  }
+  return "module &opencl.program:1:0:$full:$small:$default;\n\n" + tables.declarations + kernels;
+}
+
+}  // namespace heddle::translator

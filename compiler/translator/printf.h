@@ -1,0 +1,16 @@
+// Turns each call to printf into code that appends a record to the buffer of printf_buffer.h.
+#pragma once
+
+#include "compiler/translator/ir.h"
+
+namespace heddle::translator {
+
+bool is_printf(Value function);
+
+// The kernel's other calls must be inlined already, and the new ones must be afterwards.
+void lower_printf(Value kernel, LLVMBuilderRef builder);
+
+// Whether lower_printf found a call.
+bool prints(Value kernel);
+
+}  // namespace heddle::translator

@@ -1,1 +1,0 @@
-heddle_library(heddle_datasheet USES heddle_gpu)

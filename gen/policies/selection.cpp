@@ -1,0 +1,50 @@
+#include "gen/policies/selection.h"
+
+namespace heddle::gen {
+namespace {
+
+#define HEDDLE_BUILDER(name) name,
+constexpr std::array builders{HEDDLE_POLICIES(HEDDLE_BUILDER)};
+#undef HEDDLE_BUILDER
+
+// For each built-in policy, whether it is in use. The first stands in for any that is not built.
+std::vector<Signal> decode_register(const PolicyInputs& in) {
+  const std::vector<std::string>& names = in.s.config.scheduler.policies;
+  std::vector<Signal> in_use{ones(1)};
+  for (size_t i = 1; i < names.size(); ++i) {
+    in_use.push_back(
+        in.m.delay("uses_" + names[i], in.tuning["policy"] == policy_number(names[i])));
+    in_use.front() = in_use.front() & ~in_use.back();
+  }
+  return in_use;
+}
+
+}  // namespace
+
+Selection select_policy(const PolicyInputs& inputs) {
+  const std::vector<std::string>& names = inputs.s.config.scheduler.policies;
+  const std::vector<Signal> in_use = decode_register(inputs);
+  Selection merged{zeros(1),     zeros(1),     std::nullopt,
+                   std::nullopt, std::nullopt, zeros(report_bits)};
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Signal& chosen = in_use[i];
+    const auto merge_set = [&](std::optional<Signal>& all, const std::optional<Signal>& own) {
+      if (own) all = mux(chosen, *own, all.value_or(ones(inputs.s.warps)));
+    };
+    Policy policy{};
+    // A simulator then skips the policies that are not in use.
+    inputs.m.when(chosen, [&] { policy = builders.at(policy_number(names[i]))(inputs); });
+    const Signal orders = policy.loosened ? chosen & ~*policy.loosened : chosen;
+    if (policy.greedy) merged.greedy = merged.greedy | orders;
+    if (policy.order == Order::oldest_first) merged.by_age = merged.by_age | orders;
+    merge_set(merged.allowed, policy.allowed);
+    merge_set(merged.preferred, policy.preferred);
+    merge_set(merged.admitted, policy.admitted ? policy.admitted : policy.allowed);
+    if (policy.report.width() > 0) {
+      merged.report = mux(chosen, policy.report.resize(report_bits), merged.report);
+    }
+  }
+  return merged;
+}
+
+}  // namespace heddle::gen

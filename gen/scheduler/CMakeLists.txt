@@ -1,2 +1,0 @@
-# Tests link policies of their own in place of caws.
-heddle_library(heddle_scheduler USES heddle_links ALONE caws.cpp)

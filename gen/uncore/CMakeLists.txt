@@ -1,0 +1,1 @@
+heddle_library(heddle_uncore USES heddle_dispatch heddle_memory)

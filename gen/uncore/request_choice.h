@@ -1,0 +1,27 @@
+#pragma once
+
+#include "gen/uncore/units.h"
+
+namespace heddle::gen {
+
+// Takes the outgoing requests of several sources into one register, by turns.
+class RequestChoice {
+ public:
+  // Has an input `prefix(i)outgoing` for each source, and the output `takes`. With a `bank`, only
+  // the requests for it count. One is taken in each cycle in which `has_room`.
+  RequestChoice(Module& m, const Shape& s, int count, std::string (*prefix)(int),
+                const std::optional<Signal>& bank, const Signal& has_room);
+
+  [[nodiscard]] const Signal& takes() const { return takes_; }
+  // The line of the request that is being taken.
+  [[nodiscard]] const Signal& line() const { return line_; }
+  // From the next cycle on, with its `source`.
+  [[nodiscard]] const Bundle& held() const { return held_; }
+
+ private:
+  Signal takes_;
+  Signal line_;
+  Bundle held_;
+};
+
+}  // namespace heddle::gen

@@ -1,0 +1,1 @@
+heddle_add_subfolders()

@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+
+heddle_library(heddle_serial USES heddle_driver ZLIB::ZLIB)

@@ -1,0 +1,94 @@
+#include "host/devices/serial/board.h"
+
+#include <algorithm>
+
+#include "host/devices/serial/self_test.h"
+#include "host/devices/serial/serial_device.h"
+#include "support/error.h"
+
+namespace heddle {
+namespace {
+
+Config read_config(Device& device) {
+  const Target target = read_target(device);
+  Config config;
+  config.gpu.cores = static_cast<int>(device.read_register(Register::cores));
+  if ((device.read_register(Register::features) & feature_shared) != 0) {
+    config.gpu.queues = static_cast<int>(device.read_register(Register::queues));
+    config.gpu.kernels = static_cast<int>(device.read_register(Register::kernel_slots));
+  }
+  config.core = {.lanes = target.lanes,
+                 .warps = target.warps,
+                 .schedulers = target.schedulers,
+                 .groups = target.groups,
+                 .floating_point = target.floating,
+                 .native_functions = target.native,
+                 .atomics = target.atomics};
+  config.registers = {.count = target.register_rows * target.lanes * target.schedulers,
+                      .banks = target.register_banks,
+                      .read_ports = target.register_read_ports};
+  config.group_memory.size = target.group_memory_bytes;
+  config.scheduler.policies.clear();
+  const uint32_t policies = device.read_register(Register::policies);
+  for (size_t i = 0; i < policy_names.size(); ++i) {
+    if ((policies >> i & 1) != 0) config.scheduler.policies.emplace_back(policy_names[i]);
+  }
+  return config;
+}
+
+std::string choose_policy(const std::vector<std::string>& built, const std::string& wanted) {
+  static const Config::Scheduler usual;
+  const bool replaced = wanted == usual.policy && std::ranges::count(built, wanted) == 0;
+  return replaced && !built.empty() ? built.front() : wanted;
+}
+
+}  // namespace
+
+std::string BoardFacts::describe() const {
+  return fmt::format("{} lanes × {} warps, policy {}, {} KiB of RAM, {:g} MHz", config.core.lanes,
+                     config.core.warps, config.scheduler.policy, memory_bytes >> 10,
+                     clock_hz / 1e6);
+}
+
+OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler,
+                     DriverOptions options, const SelfTest& self_test) {
+  if (!options.wave.empty()) {
+    fail(Status::bad_input, "a board has no signals to write to {}; use the rtl device",
+         options.wave.string());
+  }
+  const auto bridge = std::make_shared<Bridge>(path);
+  const std::unique_ptr<Device> device = make_serial_device(bridge);
+  BoardFacts board{.memory_bytes = bridge->memory_bytes(), .clock_hz = bridge->clock_hz()};
+  Config::Scheduler& scheduling = board.config.scheduler;
+  const auto stage = [&](std::string_view name, const std::function<std::string()>& test) {
+    try {
+      const std::string finding = test();
+      if (self_test.passed) self_test.passed(name, finding);
+    } catch (const Error& error) {
+      // The self-test's kernel is known to be good.
+      fail(error.status() == Status::kernel_failed ? Status::hardware_wrong : error.status(),
+           "the board on {} failed its {} test: {}", path, name, error.what());
+    }
+  };
+
+  stage("register", [&] {
+    test_registers(*device);
+    board.config = read_config(*device);
+    scheduling.policy = choose_policy(scheduling.policies, scheduler.policy);
+    for (const Tuning& row : tuning_table) scheduling.*row.value = scheduler.*row.value;
+    return board.describe();
+  });
+  stage("memory", [&] {
+    test_memory(*device, self_test.every_byte);
+    return fmt::format("{}; {} requests had to be sent again",
+                       self_test.every_byte ? "every bit holds 0 and 1" : "every line works",
+                       bridge->retries());
+  });
+  // A Driver of its own keeps the test's launch out of the statistics.
+  Driver tester(make_serial_device(bridge), {});
+  tester.set_scheduling(scheduling);
+  stage("kernel", [&] { return fmt::format("correct, in {} cycles", test_kernel(tester)); });
+  return {std::move(board), Driver(make_serial_device(bridge), std::move(options))};
+}
+
+}  // namespace heddle

@@ -1,1 +1,0 @@
-heddle_library(heddle_serial USES heddle_driver)

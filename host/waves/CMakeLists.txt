@@ -1,1 +1,0 @@
-heddle_library(heddle_waves USES heddle_gpu heddle_reference)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "tb/check/cycles/memory_port.h"
+#include "tb/sim/model/model.h"
+
+namespace heddle::timing {
+
+// Reads both sides of m_axi.
+class BusPins {
+ public:
+  explicit BusPins(const Ports& ports)
+      : ar_(ports, "m_axi_ar"),
+        aw_(ports, "m_axi_aw"),
+        wvalid_(port_named(ports, "m_axi_wvalid")),
+        wready_(port_named(ports, "m_axi_wready")),
+        wlast_(port_named(ports, "m_axi_wlast")),
+        rvalid_(port_named(ports, "m_axi_rvalid")),
+        rready_(port_named(ports, "m_axi_rready")),
+        rlast_(port_named(ports, "m_axi_rlast")),
+        bvalid_(port_named(ports, "m_axi_bvalid")),
+        rid_(port_named(ports, "m_axi_rid")) {}
+
+  [[nodiscard]] SlavePins slave() const {
+    SlavePins pins{ar_.ready.get(), aw_.ready.get(), wready_.get(), bvalid_.get(), {}};
+    if (rvalid_.get()) pins.read_beat = {static_cast<uint32_t>(rid_.get()), rlast_.get()};
+    return pins;
+  }
+
+  // If a read and a write are both on offer, it gives the one that was not expected.
+  [[nodiscard]] MasterPins master(uint64_t memory_base, const MasterPins& expected) const {
+    MasterPins pins{.request = {}, .write_beat = {}, .takes_read_beat = rready_.get()};
+    const bool expects_write = expected.request && expected.request->write;
+    if (aw_.valid.get() && !(expects_write && ar_.valid.get())) {
+      pins.request = aw_.request(true, memory_base);
+    } else if (ar_.valid.get()) {
+      pins.request = ar_.request(false, memory_base);
+    }
+    if (wvalid_.get()) pins.write_beat = wlast_.get();
+    return pins;
+  }
+
+ private:
+  struct AddressChannel {
+    AddressChannel(const Ports& ports, const std::string& name)
+        : valid(port_named(ports, name + "valid")),
+          ready(port_named(ports, name + "ready")),
+          id(port_named(ports, name + "id")),
+          address(port_named(ports, name + "addr")),
+          length(port_named(ports, name + "len")) {}
+
+    [[nodiscard]] BusRequest request(bool write, uint64_t memory_base) const {
+      return {write, static_cast<uint32_t>(id.get()), address.get() - memory_base,
+              static_cast<uint32_t>(length.get() + 1)};
+    }
+
+    Pin valid, ready;
+    Port id, address, length;
+  };
+
+  AddressChannel ar_, aw_;
+  Pin wvalid_, wready_, wlast_, rvalid_, rready_, rlast_, bvalid_;
+  Port rid_;
+};
+
+}  // namespace heddle::timing

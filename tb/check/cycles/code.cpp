@@ -1,0 +1,55 @@
+#include "tb/check/cycles/code.h"
+
+#include <algorithm>
+
+namespace heddle::timing {
+namespace {
+
+// The table of docs/arithmetic.md.
+struct Pace {
+  int latency;
+  int interval;
+};
+
+Pace pace_of(const InstructionRow& row) {
+  if (row.mnemonic.starts_with("activelane")) return {0, 1};
+  if (row.feature == Feature::native) return {14, 1};
+  if (row.opcode == Opcode::sqrt_f32) return {22, 14};
+  if (row.opcode == Opcode::div_f32) return {23, 15};
+  if (row.mnemonic.starts_with("div") || row.mnemonic.starts_with("rem")) return {26, 18};
+  return {9, 1};
+}
+
+uint64_t sfu_cycles(const Config::Core& core, const InstructionRow& row) {
+  constexpr int feed_and_collect = 3;
+  const Pace pace = pace_of(row);
+  const int beats = divide_up(core.lanes, core.sfu_lanes);
+  return static_cast<uint64_t>(feed_and_collect + (beats - 1) * pace.interval + pace.latency);
+}
+
+uint64_t read_rounds(const Config::Registers& registers, const Decoded& instruction) {
+  std::array<int, 8> reads{};
+  for (size_t source = 0; source < 3; ++source) {
+    if (!instruction.from_register[source]) continue;
+    ++reads[static_cast<size_t>(instruction.sources[source] % registers.banks)];
+  }
+  return static_cast<uint64_t>(
+      std::max(1, divide_up(std::ranges::max(reads), registers.read_ports)));
+}
+
+}  // namespace
+
+void Code::add(const Decoded& instruction) {
+  Facts& facts = facts_.emplace_back(Facts{instruction});
+  const InstructionRow* row = instruction.row;
+  facts.drains = row == nullptr || row->opcode == Opcode::barrier || row->opcode == Opcode::ret;
+  if (row == nullptr) return;
+  facts.unit = row->unit;
+  facts.writes = row->writes_register();
+  facts.reads_l1 = row->form == Form::load && (instruction.segment == Segment::global ||
+                                               instruction.segment == Segment::private_);
+  facts.read_rounds = read_rounds(config_.registers, instruction);
+  facts.sfu_cycles = sfu_cycles(config_.core, *row);
+}
+
+}  // namespace heddle::timing

@@ -1,0 +1,21 @@
+// Puts in words how the ports differ from what the reference models expect.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tb/check/cycles/memory_port.h"
+#include "tb/check/lockstep/mismatch.h"
+
+namespace heddle::timing {
+
+struct Difference {
+  Place place;
+  std::string what;
+};
+
+// Of several, the one that lies earliest in the pipeline.
+std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCycle& expected);
+std::string describe_difference(const MasterPins& seen, const MasterPins& expected);
+
+}  // namespace heddle::timing

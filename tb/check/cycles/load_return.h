@@ -1,0 +1,49 @@
+#pragma once
+
+#include "tb/check/cycles/coalescer.h"
+#include "tb/check/cycles/execution.h"
+
+namespace heddle::timing {
+
+// A use of the data banks.
+struct Command {
+  std::shared_ptr<MemoryOp> op{};  // Null for a fill, or for nothing.
+  LaneMask lanes = 0;              // That are through after it.
+  bool reads = false;
+};
+
+// Three stages from access control to a result, which all stand still while write-back refuses it.
+class LoadReturn {
+ public:
+  // Its warp has the core's number.
+  [[nodiscard]] const std::optional<Result>& result() const { return result_; }
+  [[nodiscard]] bool holds_atomic_answer() const { return is_atomic(0) || is_atomic(1); }
+  [[nodiscard]] bool shows_old_group_word() const {
+    return is_atomic(2) && stages_[2].op->in_group && stages_[2].reads;
+  }
+
+  void advance(Command command) {
+    result_.reset();
+    if (const Command& done = stages_[2]; done.lanes != 0) {
+      MemoryOp& op = *done.op;
+      op.lacking &= ~done.lanes;
+      if (done.reads || op.lacking == 0) {
+        result_ = {op.warp, op.facts->d, done.lanes, done.reads,
+                   op.lacking == 0 ? op.facts : nullptr};
+      }
+    }
+    stages_[2] = std::move(stages_[1]);
+    stages_[1] = std::move(stages_[0]);
+    stages_[0] = std::move(command);
+  }
+
+ private:
+  [[nodiscard]] bool is_atomic(size_t stage) const {
+    return stages_[stage].op && stages_[stage].op->kind == MemoryOp::Kind::atomic;
+  }
+
+  std::array<Command, 3> stages_;
+  std::optional<Result> result_;
+};
+
+}  // namespace heddle::timing

@@ -1,0 +1,100 @@
+// What the model of a scheduling policy sees and decides. docs/scheduling.md defines each policy.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "gen/config/config.h"
+#include "tb/check/cycles/scoreboard.h"
+
+namespace heddle::timing {
+
+// The order of a scheduler's warps. A launch makes a warp the youngest, a promotion the oldest.
+class Ages {
+ public:
+  [[nodiscard]] WarpSet oldest(WarpSet warps) const {
+    if (warps == 0) return 0;
+    size_t best = first_of(warps);
+    for_each_lane(warps, [&](size_t warp) { best = born_[warp] < born_[best] ? warp : best; });
+    return only(best);
+  }
+
+  // A launch wins over a promotion in the same cycle.
+  void update(WarpSet launched, WarpSet promoted) {
+    if (launched != 0) {
+      born_[first_of(launched)] = ++changes_;
+    } else if (promoted != 0) {
+      born_[first_of(promoted)] = -++changes_;
+    }
+  }
+
+ private:
+  std::array<int64_t, 64> born_{};
+  int64_t changes_ = 0;
+};
+
+inline constexpr size_t max_schedulers = 4;
+
+// What the schedulers hear of the L1. Warps have the core's numbers.
+struct L1News {
+  bool hit = false;  // These four and the next three are of the previous cycle's pass.
+  bool miss = false;
+  bool merge = false;
+  bool stall = false;
+  bool first = false;  // Of its instruction.
+  uint32_t warp = 0;
+  uint32_t line = 0;
+  bool evicts = false;  // A fill two cycles ago replaced the line that this warp had fetched.
+  uint32_t evicted_warp = 0;
+  uint32_t evicted_line = 0;
+  int free_mshrs = 0;
+  std::array<WarpSet, max_schedulers> missing{};  // Have a load in an MSHR.
+};
+
+using Reports = std::array<uint32_t, max_schedulers>;
+
+struct View {
+  const Config::Scheduler& tuning;  // As the registers hold it.
+  const Ages& ages;
+  const NextInstructions& next;
+  const L1News& l1;
+  const Reports& reports;  // Each scheduler's Decision::report of the previous cycle.
+  size_t scheduler = 0;
+  WarpSet resident = 0;
+  WarpSet at_barrier = 0;
+  WarpSet ready = 0;
+  WarpSet launched = 0;
+  size_t launched_group = 0;
+  const Op* issuing = nullptr;
+
+  [[nodiscard]] WarpSet running() const { return resident & ~at_barrier; }
+  [[nodiscard]] WarpSet awaiting_memory() const {
+    return next.buffered & ~next.independent & l1.missing[scheduler];
+  }
+};
+
+struct Decision {
+  bool oldest_first = false;  // Otherwise by turns.
+  bool greedy = false;
+  WarpSet admitted = every_warp;
+  WarpSet exempt = 0;  // May issue even if they are not admitted.
+  WarpSet preferred = every_warp;
+  uint32_t report = 0;
+};
+
+class PolicyModel {
+ public:
+  PolicyModel() = default;
+  PolicyModel(const PolicyModel&) = delete;
+  PolicyModel& operator=(const PolicyModel&) = delete;
+  virtual ~PolicyModel() = default;
+
+  // Decides this cycle, and then takes in what happened in it.
+  virtual Decision step(const View& view) = 0;
+};
+
+// Null for a policy that has no model.
+std::unique_ptr<PolicyModel> make_policy_model(const std::string& name, const Config& config);
+
+}  // namespace heddle::timing

@@ -1,0 +1,238 @@
+// Lockstep: memory accesses, in the order in which the trace says that they take effect.
+#include <algorithm>
+
+#include "isa/emulator/kernel_checks.h"
+#include "support/error.h"
+#include "tb/check/lockstep/lockstep.h"
+
+namespace heddle {
+namespace {
+
+// Which of Group::recent and Group::earlier count the access. Only the memory that a group's warps
+// can share needs barriers to order it.
+std::optional<size_t> shared_space(const Decoded& instruction) {
+  if (!instruction.row->accesses_memory()) return std::nullopt;
+  if (instruction.segment == Segment::global) return 0;
+  if (instruction.segment == Segment::group) return 1;
+  return std::nullopt;
+}
+
+bool kind_fits(AccessKind kind, const Decoded& instruction) {
+  if (!instruction.row->accesses_memory()) return kind == AccessKind::fence;
+  if (instruction.segment == Segment::group) return kind == AccessKind::group;
+  if (instruction.row->is_atomic()) return kind == AccessKind::atomic;
+  if (instruction.row->form == Form::store) return kind == AccessKind::store;
+  if (instruction.fresh) return kind == AccessKind::miss;
+  return kind == AccessKind::hit || kind == AccessKind::miss || kind == AccessKind::merge;
+}
+
+}  // namespace
+
+void Lockstep::execute_access(Slot& slot, const IssueRecord& record, const Decoded& instruction) {
+  Warp& warp = *slot.warp;
+  check_defined(hints_, warp, instruction);
+  const OwedAccess& owed = slot.accesses.emplace_back(OwedAccess{warp.access(instruction), serial_,
+                                                                 warp.undefined(instruction, 1),
+                                                                 slot.group, slot.group->barriers});
+  if (owed.faulty == 0) check_buffers(hints_, warp, owed);
+  if (outcomes_ != nullptr && outcomes_->wanted) note_addresses(owed, record.warp);
+  if (const std::optional<size_t> space = shared_space(instruction)) ++slot.group->recent[*space];
+  if (instruction.row->writes_register()) {
+    owe_write(slot, record, instruction);
+    await(slot, instruction.d, record.mask);
+  }
+  warp.simt().step();
+}
+
+void Lockstep::note_addresses(const OwedAccess& owed, uint32_t slot) {
+  Outcomes::Access& noted = outcomes_->accesses[slot].emplace_back();
+  noted.faults = owed.faulty != 0;
+  for_each_lane(owed.mask, [&](size_t lane) {
+    noted.addresses[lane] =
+        kernel_.device_address(owed.instruction.segment, owed.addresses[lane], slot, lane);
+  });
+}
+
+void Lockstep::access(const AccessRecord& record) {
+  Slot& slot = slot_of(record);
+  if (slot.accesses.empty()) mismatch({record, record.pc}, "no instruction owes this access");
+  OwedAccess& owed = slot.accesses.front();
+  check_access(owed, record);
+  if (record.kind != AccessKind::fence) count(counter_of(record.kind));
+
+  const InstructionRow& row = *owed.instruction.row;
+  if (shared_ != nullptr && record.kind != AccessKind::group) {
+    perform_shared(slot, owed, record);
+  } else {
+    perform(slot, owed, record);
+  }
+  owed.mask &= row.accesses_memory() ? ~record.mask : 0;
+  if (owed.mask == 0) {
+    Group& group = *owed.group;
+    if (const std::optional<size_t> space = shared_space(owed.instruction)) {
+      --(owed.barriers == group.barriers ? group.recent : group.earlier)[*space];
+    }
+    slot.accesses.pop_front();
+  }
+  catch_up(slot);
+}
+
+void Lockstep::check_access(const OwedAccess& owed, const AccessRecord& record) const {
+  const Decoded& instruction = owed.instruction;
+  const Place place{record, owed.pc};
+  if (const LaneMask faulty = record.pc == owed.pc ? owed.faulty & record.mask : owed.faulty;
+      faulty != 0) {
+    const FaultRecord fault = fault_of(owed, number_of(record), lowest_lane(faulty));
+    mismatch({record, owed.pc, fault.lane}, "the core did not raise fault {} for address {:#x}",
+             static_cast<int>(fault.cause), fault.address);
+  }
+  if (record.pc != owed.pc || (record.mask & ~owed.mask) != 0) {
+    mismatch(place, "an access by PC {} with mask {:#x}, expected PC {} within mask {:#x}",
+             record.pc, record.mask, owed.pc, owed.mask);
+  }
+  if (!kind_fits(record.kind, instruction)) {
+    mismatch(place, "the access is of kind {}, which does not fit", static_cast<int>(record.kind));
+  }
+  if (instruction.row->is_atomic() && std::popcount(record.mask) != 1) {
+    mismatch(place, "an atomic access has mask {:#x}, not one lane", record.mask);
+  }
+  const std::optional<size_t> space = shared_space(instruction);
+  if (space && owed.barriers == owed.group->barriers && owed.group->earlier[*space] != 0) {
+    mismatch(place, "the access overtook one that its group made before the barrier");
+  }
+  if (record.kind == AccessKind::group || record.kind == AccessKind::fence) return;
+  for_each_lane(record.mask, [&](size_t lane) {
+    const uint32_t address =
+        kernel_.device_address(instruction.segment, owed.addresses[lane], number_of(record), lane);
+    if ((address ^ record.address) < line_bytes_) return;
+    mismatch({record, owed.pc, lane},
+             "the access went to the line at {:#x}, expected address {:#x}", record.address,
+             address);
+  });
+}
+
+std::optional<uint32_t> Lockstep::load(const OwedAccess& owed, uint32_t slot, size_t lane) const {
+  const Decoded& instruction = owed.instruction;
+  const uint32_t address = owed.addresses[lane];
+  if (instruction.segment == Segment::group) {
+    return load_shadow(&owed.group->memory[address], instruction.access_bytes);
+  }
+  return shadow_.load(kernel_.device_address(instruction.segment, address, slot, lane),
+                      instruction.access_bytes);
+}
+
+template <typename Load>
+void Lockstep::deliver(Slot& slot, uint64_t serial, LaneMask lanes, Load load) {
+  OwedWrite& result = *std::ranges::find(slot.writes, serial, &OwedWrite::serial);
+  for_each_lane(lanes, [&](size_t lane) {
+    const std::optional<uint32_t> value = load(lane);
+    (value ? result.known : result.free) |= lane_bit(lane);
+    if (value) result.values[lane] = extend_load(result.row->opcode, *value);
+  });
+  learn(slot, result.reg, lanes & result.known, result.values.data());
+}
+
+// Calls store(lane, address, value). Where lanes share an address, the lowest one's value stays.
+template <typename Store>
+void Lockstep::for_each_store(const OwedAccess& owed, const AccessRecord& record,
+                              Store store) const {
+  std::array<uint32_t, max_lanes> stored_at;
+  size_t stores = 0;
+  for_each_lane(record.mask, [&](size_t lane) {
+    const uint32_t address = kernel_.device_address(owed.instruction.segment, owed.addresses[lane],
+                                                    number_of(record), lane);
+    if (std::count(stored_at.data(), stored_at.data() + stores, address) != 0) return;
+    stored_at[stores++] = address;
+    const bool defined = (owed.undefined_data & lane_bit(lane)) == 0;
+    store(lane, address, defined ? std::optional(owed.b[lane]) : std::nullopt);
+  });
+}
+
+void Lockstep::perform(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
+  const InstructionRow& row = *owed.instruction.row;
+  if (row.writes_register()) {
+    deliver(slot, owed.serial, record.mask,
+            [&](size_t lane) { return load(owed, record.warp, lane); });
+  }
+  if (row.accesses_memory() && row.form != Form::load) perform_writes(owed, record);
+}
+
+void Lockstep::perform_writes(const OwedAccess& owed, const AccessRecord& record) {
+  const Decoded& instruction = owed.instruction;
+  const bool on_bus = instruction.segment != Segment::group;
+  if (on_bus) bus_writes_.push_back({.place = {record, owed.pc}, .bytes = {}});
+  for_each_store(owed, record, [&](size_t lane, uint32_t address, std::optional<uint32_t> value) {
+    if (instruction.row->is_atomic()) {
+      value = load(owed, record.warp, lane);
+      if (value) value = atomic_result(instruction.opcode, *value, owed.b[lane], owed.c[lane]);
+    }
+    ShadowByte* place = on_bus ? shadow_.writable(address) : &owed.group->memory[address];
+    if (store_shadow(place, instruction.access_bytes, value)) ++epoch_;
+    if (on_bus) bus_writes_.back().add(lane, address, instruction.access_bytes, value);
+  });
+}
+
+// What a miss or an atomic finds is known only when it reaches the ordering point.
+void Lockstep::perform_shared(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
+  const Decoded& instruction = owed.instruction;
+  const uint32_t bytes = instruction.access_bytes;
+  const auto address_of = [&](size_t lane) {
+    return kernel_.device_address(instruction.segment, owed.addresses[lane], number_of(record),
+                                  lane);
+  };
+  OwedBusWrite write{.place = {record, owed.pc}, .bytes = {}};
+  if (record.kind == AccessKind::fence) {
+    shared_->fence(record, instruction.opcode == Opcode::memfence_scacq);
+  } else if (record.kind == AccessKind::store) {
+    for_each_store(owed, record, [&](size_t lane, uint32_t address, std::optional<uint32_t> value) {
+      write.add(lane, address, bytes, value);
+    });
+    shared_->store(record, std::move(write));
+  } else if (record.kind == AccessKind::atomic) {
+    const size_t lane = lowest_lane(record.mask);
+    shared_->atomic(
+        record, [=, this, &slot, serial = owed.serial, address = address_of(lane), b = owed.b[lane],
+                 c = owed.c[lane], opcode = instruction.opcode](const ShadowByte* line) mutable {
+          const std::optional<uint32_t> old = load_shadow(line + address % line_bytes_, bytes);
+          deliver(slot, serial, lane_bit(lane), [&](size_t) { return old; });
+          write.add(lane, address, bytes,
+                    old ? std::optional(atomic_result(opcode, *old, b, c)) : std::nullopt);
+          return std::move(write);
+        });
+  } else {
+    std::array<uint8_t, max_lanes> offsets{};
+    for_each_lane(record.mask, [&](size_t lane) {
+      offsets[lane] = static_cast<uint8_t>(address_of(lane) % line_bytes_);
+    });
+    const auto read = [=, &slot, serial = owed.serial,
+                       lanes = record.mask](const ShadowByte* line) {
+      deliver(slot, serial, lanes,
+              [&](size_t lane) { return load_shadow(line + offsets[lane], bytes); });
+    };
+    if (const ShadowByte* line = shared_->load(record)) {
+      read(line);
+    } else {
+      shared_->await_line(record, read);
+    }
+  }
+}
+
+void Lockstep::bus_write(uint64_t cycle, const std::vector<WrittenByte>& bytes) {
+  if (bus_writes_.empty()) {
+    fail(
+        Status::hardware_wrong,
+        "the hardware is wrong in kernel {} at cycle {}: an AXI write of {} bytes at {:#x} belongs "
+        "to no store",
+        hints_.kernel->name, cycle, bytes.size(), bytes.empty() ? 0 : bytes[0].address);
+  }
+  bus_writes_.front().check(hints_, cycle, bytes);
+  bus_writes_.pop_front();
+}
+
+FaultRecord Lockstep::fault_of(const OwedAccess& owed, uint32_t slot, size_t lane) const {
+  const uint32_t address = owed.addresses[lane];
+  return {kernel_.access_fault(owed.instruction.segment, address, owed.instruction.access_bytes),
+          owed.pc, address, slot, static_cast<uint32_t>(lane)};
+}
+
+}  // namespace heddle

@@ -1,0 +1,90 @@
+#include "tb/sim/model/verilated_model.h"
+
+#include <dlfcn.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <optional>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "tb/sim/model/build.h"
+
+namespace heddle {
+namespace {
+
+// The other side of shim.cpp.in. The library is never unloaded, because Verilator's runtime leaves
+// thread-local objects behind.
+class VerilatedModel final : public Model {
+ public:
+  VerilatedModel(const std::filesystem::path& library, const ModelOptions& options)
+      : library_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)),
+        file_failed_(options.file_failed) {
+    if (library_ == nullptr) {
+      fail(Status::failure, "cannot load the model: {}; delete {} to have it built again",
+           dlerror(), library.parent_path().string());
+    }
+    try {
+      if (!options.wave.empty()) wave_.emplace(options.wave);
+      if (!options.coverage.empty()) coverage_.emplace(options.coverage);
+    } catch (const Error& error) {
+      throw Error(Status::bad_input, error.what());
+    }
+    const uint64_t seed = options.initial_state_seed;
+    instance_ = symbol<Create>("heddle_create")(
+        seed == 0 ? 0 : static_cast<int>(1 + seed % INT32_MAX), wave_ ? wave_->path().c_str() : "",
+        options.wave_ticks.first, options.wave_ticks.last, options.wave_ticks.zero,
+        coverage_ ? coverage_->path().c_str() : "");
+    tick_ = symbol<void(void*)>("heddle_tick");
+    symbol<void(void*, void*, decltype(&add_port))>("heddle_ports")(instance_, &ports_, add_port);
+  }
+  ~VerilatedModel() override {
+    const int error = symbol<int(void*)>("heddle_destroy")(instance_);
+    if (wave_) keep(*wave_, error);
+    if (coverage_) keep(*coverage_, error);
+  }
+
+  [[nodiscard]] const Ports& ports() const override { return ports_; }
+  void tick() override { tick_(instance_); }
+
+ private:
+  using Create = void*(int, const char*, uint64_t, uint64_t, uint64_t, const char*);
+
+  template <typename Function>
+  Function* symbol(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(library_, name));
+  }
+
+  void keep(const Draft& draft, int error) const {
+    try {
+      if (error != 0) {
+        fail(Status::failure, "cannot write {}: {}", draft.target().string(), std::strerror(error));
+      }
+      draft.commit();
+    } catch (const std::exception& failure) {
+      if (file_failed_) return file_failed_(failure.what());
+      std::fprintf(stderr, "heddle: %s\n", failure.what());
+    }
+  }
+
+  static void add_port(void* ports, const char* name, void* data, int width) {
+    static_cast<Ports*>(ports)->emplace(name, Port{data, width});
+  }
+
+  void* library_;
+  std::function<void(const std::string&)> file_failed_;
+  std::optional<Draft> wave_;
+  std::optional<Draft> coverage_;
+  void* instance_ = nullptr;
+  void (*tick_)(void*) = nullptr;
+  Ports ports_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> load_model(const std::vector<VerilogFile>& files, const std::string& top,
+                                  const ModelOptions& options) {
+  return std::make_unique<VerilatedModel>(model_library(files, top, options), options);
+}
+
+}  // namespace heddle

@@ -1,1 +1,0 @@
-heddle_test(datasheet_test USES heddle_datasheet heddle_config)

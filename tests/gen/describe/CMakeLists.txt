@@ -1,0 +1,1 @@
+heddle_test(describe_test USES heddle_describe)

@@ -1,1 +1,0 @@
-heddle_test(reference_test USES heddle_reference)

@@ -1,0 +1,1 @@
+heddle_test(support_test USES heddle_support)

@@ -1,0 +1,2 @@
+heddle_test(waves_test USES heddle_waves heddle_config)
+add_dependencies(waves_test heddle)

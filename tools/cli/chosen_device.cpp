@@ -1,0 +1,156 @@
+#include "tools/cli/chosen_device.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "gen/config/keys.h"
+#include "support/files.h"
+#include "tools/cli/arguments/elements.h"
+#include "tools/cli/cycle_range.h"
+#include "tools/cli/device_option.h"
+#include "tools/cli/wave_option.h"
+#include "tools/report/page.h"
+
+namespace heddle {
+namespace {
+
+DeviceKind device_kind(const std::string& device) {
+  if (serial_path(device)) return DeviceKind::serial;
+  if (device == "systemc") return DeviceKind::systemc;
+  return device == "rtl" ? DeviceKind::rtl : DeviceKind::emulator;
+}
+
+// Warns of the first key that the user has set to something other than the board has.
+void warn_of_ignored_keys(const Config& config, const BoardFacts& board) {
+  for (const Key& key : config_keys()) {
+    const KeyValue value = key.value(config);
+    const bool confirmed = is_board_key(key.name) && value == key.value(board.config);
+    if (confirmed || value == key.value(Config{})) continue;
+    fmt::print(stderr,
+               "heddle: warning: the board's hardware is fixed, so {} = {} has no effect; only "
+               "scheduler.policy and its parameters apply\n",
+               key.name, to_toml(value));
+    return;
+  }
+}
+
+}  // namespace
+
+std::atomic<bool> interrupted = false;
+
+void catch_interrupts(void (*handler)(int signal, siginfo_t*, void*)) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
+    action.sa_sigaction = handler;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    sigaction(number, &action, nullptr);
+  }
+}
+
+ChosenDevice::ChosenDevice(const Config& config, const DeviceRequest& request, OutputPlan outputs)
+    : config_(config),
+      request_(request),
+      kind_(device_kind(request.device)),
+      outputs_(std::move(outputs)) {
+  read_options();
+  outputs_.add(request.statistics, "--stats");
+  plan_wave(request, kind_, options_, outputs_);
+  plan_report();
+  if (const std::optional<std::string> path = serial_path(request.device)) {
+    board_.emplace(open_board(*path, config.scheduler, options_));
+    board_->driver.set_sharing(config);
+    board_target_ = board_->driver.target();
+    warn_of_ignored_keys(config, board_->board);
+  }
+}
+
+void ChosenDevice::read_options() {
+  if (!request_.max_cycles.empty()) {
+    const std::optional<uint64_t> limit = parse_unsigned(request_.max_cycles);
+    if (!limit) {
+      fail(Status::bad_input, "--max-cycles {}: write an integer, or 0 for no limit",
+           request_.max_cycles);
+    }
+    options_.max_cycles = *limit;
+  }
+  options_.check = !request_.no_check;
+  options_.check_cycles = !request_.no_cycle_check;
+  options_.interrupt = &interrupted;
+  options_.announce = [this](const std::string& step) { show(step); };
+  options_.progress = [this](const LaunchStatistics& so_far) {
+    on_progress();
+    const auto now = std::chrono::steady_clock::now();
+    const std::string text = progress_.describe(so_far, now);
+    show(text);
+    // A log has no line to redraw.
+    if (isatty(STDERR_FILENO) == 0 && progress_.is_due_in_log(now))
+      fmt::print(stderr, "{}\n", text);
+  };
+}
+
+void ChosenDevice::plan_report() {
+  if (request_.report.empty()) return;
+  if (!is_simulated(kind_)) {
+    fail(Status::bad_input, "--report needs --device rtl or systemc: {} has no trace of its cycles",
+         kind_ == DeviceKind::emulator ? "the emulator" : "a board");
+  }
+  outputs_.add(request_.report, "--report");
+  if (request_.report_cycles.empty()) {
+    recorder_.emplace(config_);
+  } else {
+    const CycleRange range = parse_cycle_range("--report-cycles", request_.report_cycles);
+    recorder_.emplace(config_, range.first, range.last);
+  }
+  options_.observer = &*recorder_;
+}
+
+void ChosenDevice::show(const std::string& text) {
+  if (!status_) status_.emplace();
+  status_->show(text);
+}
+
+Driver ChosenDevice::open(std::function<void(const std::string&)> stray_read) {
+  options_.stray_read = std::move(stray_read);
+  return board_ ? std::move(board_->driver) : open_with_wave(kind_, config_, options_);
+}
+
+std::string ChosenDevice::verdict(bool clean) const {
+  if (board_) return fmt::format("  board         {}\n", board_->board.describe());
+  const bool agreed = clean && is_simulated(kind_) && options_.check;
+  return agreed ? "  lockstep      the Verilog agreed with the emulator throughout\n" : "";
+}
+
+void ChosenDevice::add_sources(const CodeObject& object, report::Sources in_memory) {
+  if (!recorder_) return;
+  recorder_->add_sources(object, report::with_files_on_disk(object, std::move(in_memory)));
+}
+
+void ChosenDevice::note_failure(const std::string& message, size_t launches) {
+  if (recorder_) recorder_->note_failure(message, launches);
+}
+
+void ChosenDevice::write_results(int exit_status, const std::vector<LaunchStatistics>& launches,
+                                 const LaunchOwners& owners) {
+  if (!request_.statistics.empty()) {
+    write_file(request_.statistics,
+               statistics_json(config_, kind_, exit_status, launches, board(), owners));
+  }
+  if (!recorder_) return;
+  const report::Recording& recording = recorder_->finish(launches);
+  write_file(request_.report, report::page_of(recording, exit_status));
+  const report::Timeline& timeline = recording.timeline;
+  std::string remark;
+  if (timeline.is_cut()) {
+    remark = fmt::format("; its timeline is full at cycle {}, and --report-cycles moves it",
+                         timeline.last());
+  } else if (timeline.warps.empty() && !request_.report_cycles.empty()) {
+    remark = "; its timeline is empty, as no warp ran in cycles " + request_.report_cycles;
+  }
+  report_summary_ = fmt::format("{}  report        {}{}\n", report::summarize_findings(recording),
+                                request_.report, remark);
+}
+
+}  // namespace heddle

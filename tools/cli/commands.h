@@ -1,0 +1,111 @@
+// The program's commands. Results go to stdout and everything else to stderr; a failure is an
+// Error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gen/config/config.h"
+#include "host/driver/compile.h"
+
+namespace heddle {
+
+struct Source {
+  std::string file;
+  CompileOptions options;
+};
+
+struct CompileRequest {
+  Source source;
+  std::string emit;    // Empty to follow `output`.
+  std::string output;  // Empty for stdout.
+};
+
+// The options as the user typed them; one that was left out is empty.
+struct DeviceRequest {
+  std::string device = "rtl";
+  bool no_check = false;
+  bool no_cycle_check = false;
+  std::string statistics;
+  std::string wave;
+  std::string wave_cycles;
+  std::string report;
+  std::string report_cycles;
+  std::string max_cycles;
+};
+
+struct RunRequest {
+  Source source;
+  std::string kernel;
+  std::string grid;
+  std::string group;
+  std::vector<std::string> arguments;
+  std::vector<std::string> prints;
+  std::vector<std::string> saves;
+  DeviceRequest device;
+};
+
+struct ExecRequest {
+  std::vector<std::string> command;
+  std::string build_options;
+  bool together = false;  // `command` holds several, with program_separator between them.
+  bool repeat = false;
+  DeviceRequest device;
+};
+
+inline constexpr const char* exec_usage =
+    "name the program after --, as in: heddle exec [OPTIONS] -- ./program [ARGS]";
+
+struct SynthRequest {
+  std::string target;
+  std::string method;
+  std::string board;
+  int mhz = 50;
+  int seed = 1;
+  std::string folder;
+  std::string statistics;
+};
+
+struct SweepRequest {
+  std::string file;
+  std::string folder;
+  std::string config;  // Empty for the one that the file names.
+  std::vector<std::string> overrides;
+  size_t jobs = 0;  // 0 if it was left out.
+  bool slurm = false;
+  std::vector<std::string> sbatch_options;
+  std::string version;  // Heddle's.
+};
+
+struct VerifyRequest {
+  uint64_t seed = 1;
+  std::optional<uint64_t> programs;
+  uint64_t configs = 0;
+  uint64_t shared = 0;
+  bool extremes = false;
+  uint64_t kernels = 0;
+  size_t mutants = 0;
+  std::string line_coverage;
+  std::string only;
+  DeviceRequest device;  // Only its wave and no_cycle_check.
+};
+
+void generate_command(const Config& config, const std::string& folder, const std::string& name);
+void compile_command(const Config& config, const CompileRequest& request);
+void run_command(const Config& config, const RunRequest& request);
+// Returns the exit status.
+int exec_command(const Config& config, const ExecRequest& request);
+// The ICD, which lies in lib/ beside the program's bin/.
+std::filesystem::path opencl_library_path();
+void synth_command(const Config& config, const SynthRequest& request);
+void sweep_command(const SweepRequest& request);
+void verify_command(const Config& config, const VerifyRequest& request);
+// Runs the point that a sweep has prepared in `folder`, and returns the exit status.
+int sweep_point_command(const std::string& folder);
+void cache_command(bool clean);
+// `device` is empty, or serial:PATH for a board's self-test.
+void doctor_command(const std::string& device);
+
+}  // namespace heddle

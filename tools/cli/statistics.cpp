@@ -1,0 +1,231 @@
+#include "tools/cli/statistics.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "gen/config/keys.h"
+#include "host/driver/timing.h"
+
+namespace heddle {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr auto device_names =
+    std::to_array<std::string_view>({"rtl", "emulator", "serial", "systemc"});
+
+Json config_json(const Config& config, bool of_board = false) {
+  Json json;
+  if (!of_board) json["preset"] = config.preset;
+  for (const Key& key : config_keys()) {
+    if (of_board && !is_board_key(key.name)) continue;
+    std::visit([&](const auto& value) { json[key.section()][key.leaf()] = value; },
+               key.value(config));
+  }
+  return json;
+}
+
+Json launch_json(const LaunchStatistics& launch, DeviceKind device, bool shared) {
+  Json json{{"kernel", launch.kernel},
+            {"queue", launch.queue},
+            {"grid", launch.grid},
+            {"group", launch.group},
+            {"registers", launch.registers},
+            {"start_cycle", launch.start_cycle},
+            {"warp_instructions", launch[Counter::issued]}};
+  Json slots;
+  for (const CounterRow& row : counter_table) {
+    if (row.kind == CounterKind::event) {
+      json[row.name] = launch[row.counter];
+    } else {
+      // The emulator has no cycles, and so no slots.
+      slots[row.name] = device == DeviceKind::emulator ? 0 : launch[row.counter];
+    }
+  }
+  slots["other_kernel"] = launch[SharedCounter::other_kernel];
+  json["issue_slots"] = slots;
+  if (!shared) return json;
+  json.update({{"waited_cycles", launch.waited_cycles},
+               {"hardware_queue", launch.hardware_queue},
+               {"slot", launch.slot}});
+  for (const SharedCounterRow& row : shared_counter_table) {
+    if (row.kind == CounterKind::event) json[row.name] = launch[row.counter];
+  }
+  return json;
+}
+
+double percent(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+// The causes that took any slots, largest first.
+std::string summarize_slots(const LaunchStatistics& launch) {
+  std::vector<std::pair<std::string_view, uint64_t>> causes;
+  for (const CounterRow& row : counter_table) {
+    if (row.kind == CounterKind::issue_slot) causes.emplace_back(row.name, launch[row.counter]);
+  }
+  causes.emplace_back("other_kernel", launch[SharedCounter::other_kernel]);
+  std::ranges::stable_sort(causes, std::greater(), [](const auto& cause) { return cause.second; });
+  uint64_t slots = 0;
+  for (const auto& [name, count] : causes) slots += count;
+  std::string text;
+  for (const auto& [name, count] : causes) {
+    if (count > 0)
+      text += fmt::format("{}{} {:.1f}%", text.empty() ? "" : ", ", name, percent(count, slots));
+  }
+  return text;
+}
+
+// The first line of a summary.
+std::string headline(const LaunchStatistics& launch, DeviceKind device) {
+  return fmt::format(
+      "{}: {}, {} in {:.2f} s\n", launch.kernel,
+      device == DeviceKind::emulator ? "no timing on the emulator"
+                                     : fmt::format("{} cycles", launch[Counter::cycles]),
+      device == DeviceKind::serial ? "run and read back" : "simulated", launch.simulation_seconds);
+}
+
+std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device, int lanes) {
+  using enum Counter;
+  std::string text = fmt::format(
+      "  instructions  {} warp, {} lane ({:.1f}% of lanes active), {} divergent branches\n",
+      launch[issued], launch[lane_instructions],
+      percent(launch[lane_instructions], launch[issued] * static_cast<uint64_t>(lanes)),
+      launch[divergent_branches]);
+  if (device == DeviceKind::emulator) return text;
+  const uint64_t l2_hits = launch[SharedCounter::l2_hits];
+  const uint64_t l2_misses = launch[SharedCounter::l2_misses];
+  const std::string l2 =
+      l2_misses + l2_hits == 0
+          ? ""
+          : fmt::format("  L2            {} hits, {} misses\n", l2_hits, l2_misses);
+  return text + fmt::format(
+                    "  issue slots   {}\n"
+                    "  L1            {} hits, {} misses, {} merges, {} writes\n{}"
+                    "  memory        {} bytes read, {} written\n",
+                    summarize_slots(launch), launch[l1_hits], launch[l1_misses], launch[l1_merges],
+                    launch[l1_writes], l2, launch[bytes_read], launch[bytes_written]);
+}
+
+std::string count_launches(size_t count) {
+  return fmt::format("{} launch{}", count, count == 1 ? "" : "es");
+}
+
+Json area_json(const synth::Area& area) {
+  return {{"luts", area.luts},         {"carry_luts", area.carry_luts},
+          {"ram_luts", area.ram_luts}, {"flip_flops", area.flip_flops},
+          {"dsps", area.dsps},         {"block_rams", area.block_rams}};
+}
+
+Json units_json(const synth::Unit& parent) {
+  Json list = Json::array();
+  for (const synth::Unit& unit : parent.children) {
+    Json json{{"name", unit.name()}, {"instances", unit.instances}};
+    json.update(area_json(unit.total()));
+    json["units"] = units_json(unit);
+    list.push_back(json);
+  }
+  return list;
+}
+
+}  // namespace
+
+uint64_t turnaround_cycles(const std::vector<LaunchStatistics>& launches,
+                           const std::vector<RunId>& owners, uint32_t program) {
+  std::vector<std::pair<uint64_t, uint64_t>> ranges;
+  double issued = 0;
+  double issued_in_one_run = 0;
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const LaunchStatistics& launch = launches[i];
+    const RunId owner = owners.empty() ? RunId{} : owners[i];
+    if (owner.program != program) continue;
+    issued += static_cast<double>(launch[Counter::issued]);
+    if (owner.run == 0) issued_in_one_run += static_cast<double>(launch[Counter::issued]);
+    ranges.emplace_back(launch.start_cycle - launch.waited_cycles,
+                        launch.waited_cycles + launch[Counter::cycles]);
+  }
+  const double runs = issued_in_one_run > 0 ? issued / issued_in_one_run : 1;
+  return static_cast<uint64_t>(static_cast<double>(cycles_covered(std::move(ranges))) / runs);
+}
+
+std::string statistics_json(const Config& config, DeviceKind device, int exit_status,
+                            const std::vector<LaunchStatistics>& launches, const BoardFacts* board,
+                            const LaunchOwners& owners) {
+  const bool shared = (board != nullptr ? board->config : config).is_shared();
+  double seconds = 0;
+  Json list = Json::array();
+  for (const LaunchStatistics& launch : launches) {
+    seconds += launch.simulation_seconds;
+    list.push_back(launch_json(launch, device, shared));
+    if (owners.programs == 1) continue;
+    const RunId& owner = owners.runs.at(list.size() - 1);
+    list.back().update({{"program", owner.program}, {"run", owner.run}});
+  }
+  Json json{{"version", statistics_version},
+            {"config", board != nullptr ? config_json(board->config, true) : config_json(config)},
+            {"device", device_names.at(static_cast<size_t>(device))},
+            {"exit_status", exit_status},
+            {"cycles", busy_cycles(launches)},
+            {"simulation_seconds", seconds},
+            {"launches", std::move(list)}};
+  for (uint32_t program = 0; shared && program < owners.programs; ++program)
+    json["turnaround_cycles"].push_back(turnaround_cycles(launches, owners.runs, program));
+  if (board != nullptr) {
+    json["board"] = {{"memory_bytes", board->memory_bytes}, {"clock_hz", board->clock_hz}};
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string synthesis_json(const Config& config, Status status, const SynthesisReport& report) {
+  Json json{{"version", statistics_version},
+            {"config", config_json(config)},
+            {"exit_status", static_cast<int>(status)},
+            {"target", report.target},
+            {"method", report.method}};
+  for (const synth::Tool& tool : report.tools) json["tools"][tool.name] = tool.version;
+  json.update(area_json(report.top.total()));
+  if (!report.board.empty()) json.update({{"board", report.board}, {"seed", report.seed}});
+  if (report.timing) {
+    json["mhz"] = report.timing->mhz;
+    json["required_mhz"] = report.timing->required_mhz;
+    for (const synth::PathStep& step : report.critical_path) {
+      json["critical_path"].push_back({{"name", step.net}, {"arrival_ns", step.arrival_ns}});
+    }
+  }
+  json["units"] = units_json(report.top);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lanes) {
+  return headline(launch, device) +
+         fmt::format("  launch        grid {}, group {}, {} registers per work-item\n",
+                     fmt::join(launch.grid, ","), fmt::join(launch.group, ","), launch.registers) +
+         summarize_counters(launch, device, lanes);
+}
+
+std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind device, int lanes) {
+  const bool timed = device != DeviceKind::emulator;
+  LaunchStatistics all{.kernel = count_launches(launches.size())};
+  std::map<std::string, std::pair<size_t, uint64_t>> kernels;
+  for (const LaunchStatistics& launch : launches) {
+    for (size_t i = 0; i < all.counters.size(); ++i) all.counters[i] += launch.counters[i];
+    for (size_t i = 0; i < all.shared_counters.size(); ++i)
+      all.shared_counters[i] += launch.shared_counters[i];
+    all.simulation_seconds += launch.simulation_seconds;
+    auto& [count, work] = kernels[launch.kernel];
+    ++count;
+    work += launch[timed ? Counter::cycles : Counter::issued];
+  }
+  all.counters[static_cast<size_t>(Counter::cycles)] = busy_cycles(launches);
+  std::string text = headline(all, device);
+  for (const auto& [name, sums] : kernels) {
+    text += fmt::format("  kernel        {}: {}, {} {}\n", name, count_launches(sums.first),
+                        sums.second, timed ? "cycles" : "warp instructions");
+  }
+  return text + summarize_counters(all, device, lanes);
+}
+
+}  // namespace heddle

@@ -1,0 +1,95 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "isa/counters.h"
+#include "tools/sweep/pairs.h"
+#include "tools/sweep/reports.h"
+
+namespace heddle::sweep {
+namespace {
+
+// A spreadsheet would run text that starts like a formula, unless an apostrophe comes first.
+std::string cell(const std::string& text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0;
+  if (!formula && text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
+  std::string quoted = formula ? "\"'" : "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+// A row's cells, each under its heading.
+using Record = std::vector<std::pair<std::string, std::string>>;
+
+void add_count(const Counts& counts, const std::string& prefix, std::string_view name,
+               Record& record) {
+  const auto found = counts.find(std::string(name));
+  record.emplace_back(prefix + std::string(name),
+                      found == counts.end() ? "" : std::to_string(found->second));
+}
+
+void add_counters(const Outcome& outcome, Record& record) {
+  add_count(outcome.counters, "", "warp_instructions", record);
+  for (const CounterRow& row : counter_table) {
+    if (row.kind == CounterKind::event) add_count(outcome.counters, "", row.name, record);
+  }
+  for (const CounterRow& row : counter_table) {
+    if (row.kind == CounterKind::issue_slot)
+      add_count(outcome.issue_slots, "issue_slots.", row.name, record);
+  }
+}
+
+// These come last, and only in a sweep of a shared GPU, so that no other column moves.
+void add_sharing(const Sweep& sweep, const Workload& workload, const Variant& variant,
+                 const Outcome& outcome, Record& record) {
+  for (const SharedCounterRow& row : shared_counter_table) {
+    const bool is_slot = row.kind == CounterKind::issue_slot;
+    add_count(is_slot ? outcome.issue_slots : outcome.counters, is_slot ? "issue_slots." : "",
+              row.name, record);
+  }
+  for (const MetricRow& row : metric_table) {
+    const Speedup value = workload.kind == "pair"
+                              ? measure(sweep, workload, variant.name, row.metric)
+                              : Speedup{Speedup::State::not_swept};
+    record.emplace_back(row.key, value.ok() ? value.text(6) : "");
+  }
+}
+
+}  // namespace
+
+std::string results_csv(const Sweep& sweep) {
+  const bool shares =
+      !sweep.pairs.empty() || std::ranges::any_of(sweep.points, [](const auto& point) {
+        return !point.second.outcome.turnarounds.empty();
+      });
+  std::string text;
+  sweep.for_each_point([&](const Workload& workload, const Variant& variant, const Point& point) {
+    const Outcome& outcome = point.outcome;
+    const Speedup gain = speedup(sweep, workload.name, variant.name);
+    Record record{{"workload", workload.name},
+                  {"variant", variant.name},
+                  {"status", std::string(state_names.at(static_cast<size_t>(outcome.state)))},
+                  {"speedup", gain.ok() ? gain.text(6) : ""}};
+    add_counters(outcome, record);
+    record.insert(record.end(), {{"cause", outcome.cause},
+                                 {"folder", "points/" + point.id},
+                                 {"command", fmt::format("{}", fmt::join(workload.command, " "))},
+                                 {"baseline", sweep.baseline},
+                                 {"check", plain(sweep.check)},
+                                 {"version", std::to_string(format_version)},
+                                 {"heddle", sweep.heddle_version + "+" + sweep.heddle_checksum}});
+    for (const auto& [key, value] : variant.config) record.emplace_back(key, plain(value));
+    if (shares) add_sharing(sweep, workload, variant, outcome, record);
+    Words headings;
+    Words cells;
+    for (const auto& [heading, value] : record) {
+      headings.push_back(cell(heading));
+      cells.push_back(cell(value));
+    }
+    if (text.empty()) text = fmt::format("{}\n", fmt::join(headings, ","));
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  });
+  return text;
+}
+
+}  // namespace heddle::sweep

@@ -1,0 +1,137 @@
+#include "tools/verify/meddling_host.h"
+
+#include <utility>
+
+#include "host/driver/device_control.h"
+#include "host/driver/driver.h"
+
+namespace heddle {
+
+MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience,
+                           bool shared)
+    : device_(std::move(device)), dice_(dice), patience_(patience), shared_(shared) {
+  for (int visits = 0; visits < 8; ++visits) {
+    const Register offset = dice_.pick(register_table).offset;
+    if (offset == Register::doorbell || offset == Register::control) continue;
+    if (dice_.one_in(2)) write_register(offset, dice_.word());
+    read_register(offset);
+  }
+}
+
+// The driver takes this for a checker's word that the kernel hangs.
+void MeddlingHost::give_up_a_slot() {
+  cycles_left_ = UINT64_MAX;
+  const uint32_t running = read_register(Register::slots_running);
+  const uint32_t slot = dice_.below(read_register(Register::kernel_slots));
+  if ((running >> slot & 1) == 0) return;
+  ++aborts_;
+  throw KernelError("the host has given it up", slot, true);
+}
+
+// No quota is so small that a program takes long.
+void MeddlingHost::change_sharing() {
+  read_register(dice_.pick(shared_register_table).offset);
+  write_register(Register::debug_core, dice_.word());
+  if (dice_.one_in(4)) write_register(Register::sharing, dice_.word());
+  if (dice_.one_in(4)) write_register(Register::protection, dice_.word());
+  write_register(Register::queue_select, dice_.below(read_register(Register::queues)));
+  const auto set = [&](Register offset, int least, int most) {
+    write_register(offset,
+                   dice_.one_in(2) ? 0 : static_cast<uint32_t>(dice_.mostly_small(least, most)));
+  };
+  set(Register::queue_groups, 1, 32);
+  set(Register::queue_issue_quota, 1, issue_epoch_cycles);
+  set(Register::queue_memory_limit, 1, 63);
+  set(Register::queue_bandwidth, 32, bandwidth_epoch_cycles);
+}
+
+Activity MeddlingHost::run(uint64_t cycles) {
+  const uint32_t issued = read_issued(*this, shared_ ? read_register(Register::kernel_slots) : 0);
+  idle_cycles_ = std::exchange(issued_, issued) == issued ? idle_cycles_ + cycles : 0;
+  if (idle_cycles_ > patience_) return Activity::stalled;
+  Activity activity = Activity::running;
+  do {
+    const uint64_t slice = std::min<uint64_t>({cycles, cycles_left_, 1 + dice_.below(400)});
+    activity = device_->run(slice);
+    cycles -= slice;
+    cycles_left_ -= slice;
+    look_around();
+    if (shared_ && dice_.one_in(8)) change_sharing();
+    if (shared_ && cycles_left_ == 0) give_up_a_slot();
+    if (cycles_left_ == 0 && activity == Activity::running) {
+      aborted_ = true;
+      cycles_left_ = UINT64_MAX;
+      return Activity::stalled;
+    }
+  } while (cycles > 0 && activity == Activity::running);
+  return activity;
+}
+
+// The checkers judge what it reads.
+void MeddlingHost::look_around() {
+  if (dice_.one_in(2)) {
+    write_register(Register::debug_warp, dice_.word());
+    for (const Register offset : {Register::debug_state, Register::debug_pc,
+                                  Register::debug_mask_low, Register::debug_mask_high}) {
+      read_register(offset);
+    }
+  } else if (dice_.one_in(2)) {
+    read_register(dice_.pick(register_table).offset);
+  } else {
+    read_register(static_cast<Register>(4 * dice_.below(dice_.one_in(4) ? 1024 : 320)));
+  }
+}
+
+void MeddlingHost::begin_launch(const LaunchHints& hints) {
+  if (shared_ && dice_.one_in(6)) planned_ = dice_.one_in(3) ? Mishap::bad_packet : Mishap::abort;
+  const Mishap mishap = std::exchange(planned_, Mishap::none);
+  if (!shared_) cycles_left_ = UINT64_MAX;
+  if (mishap == Mishap::abort) cycles_left_ = static_cast<uint64_t>(dice_.mostly_small(1, 4000));
+  idle_cycles_ = 0;
+  aborted_ = false;
+  fault_ = Fault::none;
+  LaunchHints real = hints;
+  if (mishap == Mishap::bad_packet) spoil(real);
+  device_->begin_launch(real);
+}
+
+void MeddlingHost::finish_launch() {
+  if (!shared_) cycles_left_ = UINT64_MAX;
+  faults_.push_back(fault_ = static_cast<Fault>(read_register(Register::fault_cause)));
+  device_->finish_launch();
+}
+
+// Makes one field of the packet or the descriptor 0, or just too large, or far too large.
+void MeddlingHost::spoil(LaunchHints& hints) {
+  const Target target = read_target(*this);
+  DispatchPacket& packet = hints.packet;
+  KernelDescriptor descriptor = hints.kernel->descriptor;
+  auto& size = packet.workgroup_size;
+  const auto above = [&](int limit, int bits) {
+    return dice_.one_in(2) ? static_cast<uint32_t>(limit + 1)
+                           : 1U << dice_.between(count_bits(limit), bits - 1);
+  };
+  const size_t d = dice_.below(3);
+  const int items = size[0] * size[1] * size[2];
+  // clang-format off
+  switch (dice_.below(9)) {
+    case 0: packet.header ^= static_cast<uint16_t>(1U << dice_.below(8)); break;
+    case 1: size[d] = 0; break;
+    case 2: packet.grid_size[d] = 0; break;
+    case 3: descriptor.version ^= 1U << dice_.below(32); break;
+    case 4: descriptor.registers = 0; break;
+    case 5: size[d] = static_cast<uint16_t>(above(target.lanes * target.warps * size[d] / items, 16)); break;
+    case 6: descriptor.registers = above(target.register_budget(items), 32); break;
+    case 7: packet.group_segment_size = above(target.group_memory_bytes, 32); break;
+    default: packet.private_segment_size = above(max_private_bytes, 32); break;
+  }
+  // clang-format on
+  // That would be a sound packet, which waits for ever.
+  if (shared_ && (packet.header & 0xFF) == barrier_and_packet_type) packet.header = 0;
+  const uint32_t place = read_register(Register::read_index) % read_register(Register::queue_size);
+  write_memory(read_register(Register::queue_base) + place * uint32_t{sizeof packet},
+               value(packet));
+  write_memory(static_cast<uint32_t>(packet.kernel_object), value(descriptor));
+}
+
+}  // namespace heddle

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+
+#include "isa/device.h"
+#include "tb/stimulus/random/dice.h"
+
+namespace heddle {
+
+// Stands between the driver and a device, and does what the driver never would: reads any register
+// at any time, spoils a packet, or gives a launch up in the middle. On a shared GPU it chooses
+// those mishaps itself, and keeps changing how the kernels share.
+class MeddlingHost final : public Device {
+ public:
+  enum class Mishap : uint8_t { none, abort, bad_packet };
+
+  // Writes and reads back the registers that the driver has yet to set. A launch that issues
+  // nothing for `patience` cycles has stalled, however busy the bus is.
+  MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience, bool shared = false);
+
+  // For the next launch alone.
+  void plan(Mishap mishap) { planned_ = mishap; }
+  // Of the latest launch.
+  [[nodiscard]] bool aborted() const { return aborted_; }
+  [[nodiscard]] Fault fault() const { return fault_; }
+
+  // On a shared GPU: the kernels that it has had aborted, and how each packet has ended.
+  [[nodiscard]] size_t aborts() const { return aborts_; }
+  [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
+
+  uint32_t read_register(Register offset) override { return device_->read_register(offset); }
+  void write_register(Register offset, uint32_t value) override {
+    device_->write_register(offset, value);
+  }
+  [[nodiscard]] uint64_t memory_base() const override { return device_->memory_base(); }
+  [[nodiscard]] uint32_t memory_bytes() const override { return device_->memory_bytes(); }
+  void read_memory(uint32_t address, std::span<uint8_t> bytes) override {
+    device_->read_memory(address, bytes);
+  }
+  void write_memory(uint32_t address, std::span<const uint8_t> bytes) override {
+    device_->write_memory(address, bytes);
+  }
+  void clear_memory(uint32_t address, uint32_t size) override {
+    device_->clear_memory(address, size);
+  }
+
+  Activity run(uint64_t cycles) override;
+  void begin_launch(const LaunchHints& hints) override;
+  void finish_launch() override;
+  void abandon_launch() override { device_->abandon_launch(); }
+  void abandon_queue(uint32_t queue) override { device_->abandon_queue(queue); }
+
+ private:
+  void give_up_a_slot();
+  void change_sharing();
+  void look_around();
+  void spoil(LaunchHints& hints);
+
+  std::unique_ptr<Device> device_;
+  Dice dice_;
+  uint64_t patience_;
+  bool shared_;
+  size_t aborts_ = 0;
+  std::vector<Fault> faults_;
+  uint32_t issued_ = 0;
+  uint64_t idle_cycles_ = 0;
+  Mishap planned_ = Mishap::none;
+  uint64_t cycles_left_ = UINT64_MAX;  // Until the abort.
+  bool aborted_ = false;
+  Fault fault_ = Fault::none;
+};
+
+}  // namespace heddle

@@ -1,0 +1,1 @@
+heddle_library(heddle_waves USES heddle_gpu heddle_describe)

@@ -10,7 +10,7 @@ and HSAIL for it, and runs them on that Verilog while it checks every instructio
 
 # dpkg-shlibdeps adds the shared libraries to the tools that Heddle starts.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-19, verilator (>= 5.006), g++, zlib1g-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, libsystemc-dev, liblz4-dev, hsail-tools")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-19, verilator (>= 5.006), g++, libfmt-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libsystemc-dev, liblz4-dev, hsail-tools")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gtkwave, jq, yosys, pocl-opencl-icd")
 include(CPack)

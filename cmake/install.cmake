@@ -11,13 +11,7 @@ get_target_property(workloads workloads MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${workloads} DESTINATION libexec/heddle/workloads)
 
 install(DIRECTORY host/include/heddle DESTINATION include)
-# What those two include, and no more.
-foreach(header
-    gen/config/config.h gen/config/load.h
-    host/driver/allocator.h host/driver/compile.h host/driver/driver.h host/devices/systemc/host.h
-    isa/code_object.h isa/counters.h isa/device.h isa/dispatch.h isa/encoding.h
-    isa/instruction_table.h isa/policies.h isa/registers.h isa/target.h
-    support/bits.h support/error.h tb/sim/systemc/gpu.h)
+foreach(header ${detail_headers})
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION include/heddle/detail/${folder})
 endforeach()

@@ -37,3 +37,28 @@ add_executable(heddle::heddle ALIAS heddle)
 set_target_properties(heddle PROPERTIES EXCLUDE_FROM_ALL OFF)
 add_dependencies(heddle heddle_systemc_device)
 add_dependencies(heddle_public_driver heddle_systemc_device)
+
+# Plugins find the headers beside libexec, in a build folder as in an installation.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/heddle)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/host/include/heddle/plugin.h
+     ${PROJECT_BINARY_DIR}/include/heddle/plugin.h SYMBOLIC)
+
+# detail_headers: what the public headers include, and what those include.
+file(GLOB unread ${PROJECT_SOURCE_DIR}/host/include/heddle/*.h)
+set(detail_headers "")
+while(unread)
+  list(POP_FRONT unread header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(STRINGS ${header} lines REGEX "^#include \"")
+  list(TRANSFORM lines REPLACE "^#include \"(.*)\".*" "\\1")
+  foreach(name ${lines})
+    if(NOT name IN_LIST detail_headers)
+      list(APPEND detail_headers ${name})
+      list(APPEND unread ${PROJECT_SOURCE_DIR}/${name})
+      set(link ${PROJECT_BINARY_DIR}/include/heddle/detail/${name})
+      cmake_path(GET link PARENT_PATH folder)
+      file(MAKE_DIRECTORY ${folder})
+      file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${link} SYMBOLIC)
+    endif()
+  endforeach()
+endwhile()

@@ -2,13 +2,20 @@
 
 #include "gen/core/cells.h"
 #include "gen/dispatch/units.h"
+#include "support/error.h"
 
 namespace heddle {
 
 std::vector<VerilogFile> generate_verilog(const Config& config) {
   const gen::Shape shape{config};
   hdl::Design design("heddle_");
-  design.define("gpu", [&](hdl::Module& m) { gen::gpu(m, shape); });
+  try {
+    design.define("gpu", [&](hdl::Module& m) { gen::gpu(m, shape); });
+  } catch (const std::logic_error& error) {
+    // A missing driver or a loop shows only when a module is complete.
+    if (config.plugins.empty()) throw;
+    throw Error(Status::bad_input, error.what());
+  }
 
   std::vector<VerilogFile> files;
   for (const EmbeddedFile& cell : cell_files())

@@ -59,8 +59,9 @@ uint64_t encode(const Instruction& instruction) {
 
 Instruction decode(uint64_t word) {
   const uint64_t opcode = field::opcode.get(word);
-  if (opcode == 0 || opcode > instruction_table.size()) return {};
   Instruction instruction{.opcode = static_cast<Opcode>(opcode)};
+  if (opcode == 0 || (opcode > instruction_table.size() && !plugin_row(instruction.opcode)))
+    return {};
   const InstructionRow& row = row_of(instruction.opcode);
   if (is_arithmetic(row)) {
     instruction.immediate_source = static_cast<ImmediateSource>(field::immediate_source.get(word));

@@ -38,9 +38,11 @@ inline constexpr BitField opcode{57, 7};
 // or in `c` when there is no immediate.
 inline constexpr BitField immediate_source{53, 2};
 inline constexpr BitField ftz{55, 1};
+// Bit 56 is 0. With it, `ftz` is free to choose between the 64- and 16-bit forms of an opcode.
 inline constexpr BitField c{0, register_bits};
 
 // Memory instructions. The immediate is the offset, but atomic_cas has `c` there and no offset.
+// A load has no b, and a store no d: those fields are 0, and free to hold a vector's length.
 inline constexpr BitField segment{53, 2};
 inline constexpr BitField absolute{55, 1};  // The address is the offset alone.
 // Of a load: the L1 does not answer, but drops the line and fetches it anew.

@@ -27,8 +27,9 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(register_banks, 0x020, read, "Banks of each register file") \
   ROW(register_read_ports, 0x024, read, "Read ports of each bank") \
   ROW(group_memory_bytes, 0x028, read, "Group memory per core") \
-  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics; bit 8: a shared GPU") \
+  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics; bit 8: a shared GPU; bit 16 + i: a plugin's instruction with opcode 112 + i") \
   ROW(policies, 0x030, read, "One bit for each scheduling policy that is built in, by its number") \
+  ROW(plugins, 0x040, read, "A checksum of the names and numbers that plugins have added, or 0") \
   ROW(control, 0x080, write, "Writing bit 0 aborts the running kernel and drops the queued packets") \
   ROW(status, 0x084, read, "Bit 0: a packet is queued or running; bit 1: a fault is recorded") \
   ROW(interrupt_enable, 0x088, read_write, "Bit 0 lets interrupt_status drive the irq pin") \
@@ -53,23 +54,7 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(clock_high, 0x104, read, "Its upper half") \
   ROW(start_cycle_low, 0x108, read, "The clock when the latest packet started") \
   ROW(start_cycle_high, 0x10C, read, "Its upper half") \
-  ROW(policy, 0x200, read_write, "The scheduling policy's number; one not built in acts as the first") \
-  ROW(warp_limit, 0x204, read_write, "Warps per scheduler that swl lets issue") \
-  ROW(time_slice, 0x208, read_write, "Cycles without a warp's end after which the next warp goes first; 0 for never") \
-  ROW(active_warps, 0x20C, read_write, "With two_level: the size of each scheduler's active set") \
-  ROW(ccws_weight, 0x210, read_write, "With ccws: how strongly lost locality raises a score") \
-  ROW(dyncta_interval, 0x214, read_write, "With dyncta: cycles between decisions") \
-  ROW(dyncta_idle, 0x218, read_write, "With dyncta: idle cycles from which it adds a group") \
-  ROW(dyncta_memory_low, 0x21C, read_write, "With dyncta: cycles of waiting for memory below which it adds a group") \
-  ROW(dyncta_memory_high, 0x220, read_write, "With dyncta: cycles of waiting for memory from which it pauses a group") \
-  ROW(mascar_free_mshrs, 0x224, read_write, "With mascar: free MSHRs at or below which memory is saturated") \
-  ROW(caws_cpi, 0x228, read_write, "With caws: cycles that an instruction is taken to need") \
-  ROW(sample_interval, 0x22C, read_write, "With maws: cycles in a sample") \
-  ROW(stall_threshold, 0x230, read_write, "With maws: percentage of stalled cycles above which it lowers the limit") \
-  ROW(adaptive_interval, 0x234, read_write, "With adaptive: cycles between decisions") \
-  ROW(adaptive_refetches, 0x238, read_write, "With adaptive: lines fetched again from which it suspects thrashing") \
-  ROW(adaptive_stalls, 0x23C, read_write, "With adaptive: stalled cycles that confirm it") \
-  ROW(adaptive_busy, 0x240, read_write, "With adaptive: busy cycles below which it raises the limit")
+  ROW(policy, 0x200, read_write, "The scheduling policy's number; one not built in acts as the first")
 
 // A shared GPU, one with several cores, queues or kernel slots or with an L2, has these too.
 #define HEDDLE_SHARED_REGISTERS(ROW) \
@@ -96,7 +81,8 @@ inline constexpr uint32_t register_map_version = 1;
 
 enum class Register : uint16_t {
 #define HEDDLE_REGISTER(name, offset, ...) name = (offset),
-  HEDDLE_REGISTERS(HEDDLE_REGISTER) HEDDLE_SHARED_REGISTERS(HEDDLE_REGISTER)
+  HEDDLE_REGISTERS(HEDDLE_REGISTER) HEDDLE_PARAMETERS(HEDDLE_REGISTER)
+      HEDDLE_SHARED_REGISTERS(HEDDLE_REGISTER)
 #undef HEDDLE_REGISTER
 };
 
@@ -110,12 +96,22 @@ struct RegisterRow {
 };
 
 #define HEDDLE_ROW(name, offset, access, meaning) {Register::name, #name, Access::access, meaning},
-inline constexpr auto register_table = std::to_array<RegisterRow>({HEDDLE_REGISTERS(HEDDLE_ROW)});
+#define HEDDLE_PARAMETER(name, offset, bits, usual, least, most, policy, meaning) \
+  HEDDLE_ROW(name, offset, read_write, meaning)
+inline constexpr auto register_table =
+    std::to_array<RegisterRow>({HEDDLE_REGISTERS(HEDDLE_ROW) HEDDLE_PARAMETERS(HEDDLE_PARAMETER)});
 inline constexpr auto shared_register_table =
     std::to_array<RegisterRow>({HEDDLE_SHARED_REGISTERS(HEDDLE_ROW)});
+#undef HEDDLE_PARAMETER
 #undef HEDDLE_ROW
 
+// The parameters and the counters that plugins add.
+inline constexpr uint32_t first_plugin_parameter = 0x280;
+inline constexpr uint32_t first_plugin_counter = 0x700;
+inline constexpr size_t max_plugin_registers = 32;  // Of each.
+
 inline constexpr uint32_t feature_shared = 1 << 8;
+inline constexpr int first_plugin_feature = 16;
 inline constexpr uint32_t control_abort = 1;
 inline constexpr uint32_t status_busy = 1;
 inline constexpr uint32_t status_fault = 2;

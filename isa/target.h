@@ -24,11 +24,18 @@ struct Target {
   bool floating = true;
   bool native = true;
   bool atomics = true;
+  uint32_t plugin_opcodes =
+      0;  // Bit i is for first_plugin_opcode + i. Code objects do not store it.
 
   [[nodiscard]] constexpr bool has(Feature feature) const {
     return feature == Feature::none || (feature == Feature::floating && floating) ||
            (feature == Feature::native && native && floating) ||
            (feature == Feature::atomics && atomics);
+  }
+
+  [[nodiscard]] constexpr bool has(const InstructionRow& row) const {
+    if (row.feature != Feature::plugin) return has(row.feature);
+    return (plugin_opcodes >> (static_cast<size_t>(row.opcode) - first_plugin_opcode) & 1) != 0;
   }
 
   // The most registers a work-item may use if a group of `items` is to fit.

@@ -23,7 +23,7 @@
 //            loads see exactly its stores and atomics that were reported before them. Where lanes
 //            of one access store to the same address, the lowest lane's value stays. An atomic has
 //            one lane. Writes reach the AXI port in this order, one burst for each store or atomic.
-//   fill     address
+//   fill     address, and with a plugin's L1 policy the way
 //            A line enters the L1.
 //
 // trace_warpsK_SET has no `valid`, and tells in every cycle what scheduler K sees and does. Bit i

@@ -24,7 +24,7 @@ module heddle_sfu_lane #(
     input  wire        rst,
     input  wire        in_valid,
     output reg         in_ready,
-    input  wire [22:0] control,  // From sfu_control() in gen/core/cells.cpp.
+    input  wire [22:0] control,  // What to do; see below.
     input  wire        ftz,
     input  wire [31:0] a,
     input  wire [31:0] b,
@@ -33,6 +33,7 @@ module heddle_sfu_lane #(
 );
   localparam HAS_FLOAT = FLOAT != 0, HAS_NATIVE = FLOAT != 0 && NATIVE != 0;
 
+  // The bits of `control`. The instruction table names them.
   wire float_source  = HAS_FLOAT && control[0];
   wire float_result  = HAS_FLOAT && control[1];
   wire is_signed     = control[2];                 // The integer source or result is.

@@ -8,7 +8,7 @@ module heddle_sp #(
     input  wire                clk,
     input  wire                valid,
     input  wire [LANES-1:0]    active,
-    input  wire [19:0]         control,  // From sp_control() in gen/core/cells.cpp.
+    input  wire [19:0]         control,  // What to do; see heddle_sp_prepare.
     input  wire                ftz,
     input  wire [32*LANES-1:0] a,
     input  wire [32*LANES-1:0] b,

@@ -27,10 +27,12 @@ module heddle_sp_prepare #(
     output reg  [7:0]  z_exponent,
     output reg  [4:0]  flags        // See heddle_round.
 );
-  // The bits of `control`. BITWISE is two bits wide, and RELATIONS four.
+  // The bits of `control`. The instruction table names them. BITWISE is two bits wide.
   localparam FLOATING = 0, SIGNED = 1, HIGH_HALF = 2, SUBTRACT = 3, TIMES_B = 4, TIMES_ONE = 5,
              SHIFT_LEFT = 6, SHIFT_RIGHT = 7, PLUS_B = 8, PLUS_C = 9, BITWISE = 10, MOVE_IF = 12,
-             COMPARE = 13, CHOOSE = 14, FLOAT_ORDER = 15, RELATIONS = 16;
+             COMPARE = 13, CHOOSE = 14, FLOAT_ORDER = 15, IF_LESS = 16, IF_EQUAL = 17,
+             IF_GREATER = 18, IF_UNORDERED = 19;
+
   localparam [3:0] LESS = 4'b0001, EQUAL = 4'b0010, GREATER = 4'b0100, UNORDERED = 4'b1000;
 
   always @(posedge clk) begin : stage_1
@@ -109,7 +111,8 @@ module heddle_sp_prepare #(
           relation = a[31] == (control[SIGNED] || float_order) ? LESS : GREATER;
         else if (a[30:0] == b[30:0]) relation = EQUAL;
         else relation = (a[30:0] < b[30:0]) != (float_order && a[31]) ? LESS : GREATER;
-        holds = (relation & control[RELATIONS+:4]) != 4'd0;
+        holds = (relation & {control[IF_UNORDERED], control[IF_GREATER], control[IF_EQUAL],
+                             control[IF_LESS]}) != 4'd0;
 
         if (control[COMPARE]) constant = {31'd0, holds};
         else if (a_nan && b_nan) constant = 32'h7FC00000;

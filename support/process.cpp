@@ -133,6 +133,14 @@ std::filesystem::path find_program(const std::string& name) {
   return {};
 }
 
+std::string program_fingerprint(const std::string& program) {
+  const std::filesystem::path file = find_program(program);
+  if (file.empty()) return "";
+  return fmt::format("{} {} {}", std::filesystem::canonical(file).string(),
+                     std::filesystem::file_size(file),
+                     std::filesystem::last_write_time(file).time_since_epoch().count());
+}
+
 ProcessResult run_process(const std::vector<std::string>& command,
                           const std::filesystem::path& folder) {
   const TemporaryFolder scratch;

@@ -66,4 +66,7 @@ ProcessResult run_process(const std::vector<std::string>& command,
 // Where PATH has it; empty if nowhere.
 std::filesystem::path find_program(const std::string& name);
 
+// Stands for a program's version, which would take too long to ask for at every run.
+std::string program_fingerprint(const std::string& program);
+
 }  // namespace heddle

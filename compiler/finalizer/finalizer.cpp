@@ -38,10 +38,11 @@ void select_instructions(Function& function) {
 void check_features(const hsail::Module& module, const Function& function, const Target& target) {
   for (const Block& block : function.blocks) {
     for (const Op& op : block.ops) {
+      if (target.has(op.row())) continue;
       const Feature feature = op.row().feature;
-      if (target.has(feature)) continue;
       std::string_view name = target.floating ? "the native functions" : "floating point";
       if (feature == Feature::atomics) name = "atomics";
+      if (feature == Feature::plugin) name = "its plugin";
       module.fail_at(*op.position, fmt::format("{} needs {}, which this core is configured without",
                                                op.row().mnemonic, name));
     }
@@ -113,7 +114,12 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
 
 CodeObject load_code_object(std::string_view bytes, const std::string& name, const Target& target) {
   CodeObject object = parse_code_object(bytes, name);
-  if (object.target == target) return object;
+  // Which instruction has a plugin's opcode may have changed since.
+  const auto uses_plugin = [](const Kernel& kernel) {
+    return std::ranges::any_of(
+        kernel.code, [](uint64_t word) { return field::opcode.get(word) >= first_plugin_opcode; });
+  };
+  if (object.target == target && std::ranges::none_of(object.kernels, uses_plugin)) return object;
   return finalize(object.hsail, object.hsail_name, target);
 }
 

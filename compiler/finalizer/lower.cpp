@@ -7,6 +7,7 @@
 #include "compiler/finalizer/expand.h"
 #include "compiler/finalizer/memory.h"
 #include "compiler/finalizer/signature.h"
+#include "isa/plugin_instructions.h"
 #include "support/error.h"
 
 namespace heddle::finalizer {
@@ -95,8 +96,23 @@ class Lowering {
       sources.push_back(
           read(instruction.operands[index], operand_type(instruction, letters[index])));
     }
-    const Words result = expand(instruction, sources);
+    const Words result = instruction.operation == Operation::heddle
+                             ? expand_plugin(instruction.mnemonic, sources, position)
+                             : expand(instruction, sources);
     if (has_destination) write(instruction.operands[0], result);
+  }
+
+  Words expand_plugin(const std::string& mnemonic, const Sources& sources,
+                      const hsail::Position& position) {
+    for (const PluginInstruction& added : plugin_instructions()) {
+      if (mnemonic != "heddle_" + added.name + "_b32") continue;
+      Op op{.opcode = added.row.opcode};
+      for (size_t i = 0; i + 1 < added.types.size(); ++i) op.sources.at(i) = sources[i][0];
+      return {b_.emit(op)};
+    }
+    module_.fail_at(
+        position,
+        fmt::format("{:.80} needs the plugin that declares it; name that with --plugin", mnemonic));
   }
 
   // operations.h lists the operations in the groups that are told apart here.

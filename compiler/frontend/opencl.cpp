@@ -1,5 +1,7 @@
 #include "compiler/frontend/opencl.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
 #include <fstream>
@@ -8,6 +10,7 @@
 
 #include "compiler/frontend/claims.h"
 #include "compiler/frontend/tools.h"
+#include "isa/plugin_instructions.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -112,6 +115,27 @@ void note_headers(const fs::path& list) {
   }
 }
 
+// A function for each instruction that plugins have added. It has the line of its call.
+std::string plugin_declarations(const Target& target) {
+  std::string text = "#pragma clang system_header\ntypedef unsigned uint;\n";
+  for (const PluginInstruction& added : plugin_instructions()) {
+    if (!target.has(added.row)) continue;
+    Words parameters;
+    Words operands(3, "0");
+    for (size_t i = 1; i < added.types.size(); ++i) {
+      parameters.push_back(fmt::format("{} __{}", added.types[i], i));
+      operands[i - 1] = fmt::format("__builtin_astype(__{}, uint)", i);
+    }
+    text += fmt::format(
+        "#define heddle_{0} 1\n"
+        "uint __plugin_{0}(uint, uint, uint) __asm__(\"hsail heddle_{0}_b32\");\n"
+        "static inline __attribute__((nodebug)) {1} {0}({2}) {{ return "
+        "__builtin_astype(__plugin_{0}({3}), {1}); }}\n",
+        added.name, added.types[0], fmt::join(parameters, ", "), fmt::join(operands, ", "));
+  }
+  return text;
+}
+
 // Returns clang's warnings. `options` are clang's own.
 std::string parse(const fs::path& source, const Target& target, const Words& options,
                   const fs::path& bitcode) {
@@ -129,6 +153,10 @@ std::string parse(const fs::path& source, const Target& target, const Words& opt
   add({"-Xclang", "-header-include-file", "-Xclang", headers.string()});
   // OpenCL programs read memory as several types, as the compilers of other GPUs let them.
   add({"-fno-strict-aliasing", "-fno-strict-float-cast-overflow"});
+  if (target.plugin_opcodes != 0) {
+    write_file(bitcode.parent_path() / "plugins.h", plugin_declarations(target));
+    add({"-include", bitcode.parent_path() / "plugins.h"});
+  }
   add(options);
   // clang would take these for an option and for a file of options.
   const bool ambiguous = source.string().starts_with('-') || source.string().starts_with('@');

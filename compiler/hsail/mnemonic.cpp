@@ -71,6 +71,7 @@ class Decoder {
   }
 
   Instruction decode() {
+    if (parts_[0] == "heddle" && parts_.size() > 2) parts_ = {parts_.front(), parts_.back()};
     refuse_unsupported();
     const auto* row = std::ranges::find(operation_table, parts_[0], &OperationRow::name);
     if (row == operation_table.end()) wrong("there is no such instruction");

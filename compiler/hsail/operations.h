@@ -58,6 +58,7 @@ inline constexpr uint32_t atomics = segment | access | ordering | atomic;
 //   f  a function    F  a list of functions    A  a list of arguments
 // An atomic operation's sources follow its address. The rows stand in groups, which start at abs
 // (arithmetic), ld (memory), br (control) and workitemabsid (queries).
+// heddle_NAME_b32 is the instruction NAME of a plugin.
 // clang-format off
 #define HEDDLE_HSAIL_OPERATIONS(ROW) \
   ROW(abs, "Dt", signs | f32, none, none) \
@@ -93,6 +94,7 @@ inline constexpr uint32_t atomics = segment | access | ordering | atomic;
   ROW(bitselect, "Dttt", bits, none, none) \
   ROW(bitalign, "Dttu", b32, none, none) \
   ROW(bytealign, "Dttu", b32, none, none) \
+  ROW(heddle, "Dttt", b32, none, none) \
   ROW(sad, "Dsst", u32, u32, none) \
   ROW(pack, "Dtsu", of(Type::u32x2), u32, none) \
   ROW(cmov, "Dctt", b1 | bits, none, none) \

@@ -1,12 +1,12 @@
-// The start of docs/labs/scheduler.md. It takes the place of gen/policies/caws.cpp.
-#include "gen/policies/throttle.h"
+// The start of lab 6.
+#include <heddle/plugin.h>
 
-namespace heddle::gen {
+using namespace heddle::gen;
 
 // Greedy-then-oldest, with every warp allowed to issue.
-Policy caws(const PolicyInputs& in) {
+static Policy mine(const PolicyInputs& in) {
   const Signal allowed = ones(in.s.warps);
   return {.order = Order::oldest_first, .greedy = true, .allowed = allowed};
 }
 
-}  // namespace heddle::gen
+HEDDLE_PLUGIN(plugin) { plugin.policy({.name = "mine", .build = mine}); }

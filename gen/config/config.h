@@ -1,9 +1,11 @@
 // A core's configuration. The keys, their ranges and their meanings are declared in keys.cpp.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "isa/policies.h"
 #include "isa/target.h"
 
 namespace heddle {
@@ -38,22 +40,10 @@ struct Config {
   struct Scheduler {
     std::vector<std::string> policies{"lrr", "gto"};
     std::string policy = "gto";
-    int warp_limit = 4;
-    int time_slice = 32768;
-    int active_warps = 6;
-    int ccws_weight = 8;
-    int dyncta_interval = 2048;
-    int dyncta_idle = 16;
-    int dyncta_memory_low = 128;
-    int dyncta_memory_high = 384;
-    int mascar_free_mshrs = 2;
-    int caws_cpi = 8;
-    int sample_interval = 1024;
-    int stall_threshold = 20;
-    int adaptive_interval = 512;
-    int adaptive_refetches = 20;
-    int adaptive_stalls = 150;
-    int adaptive_busy = 360;
+#define HEDDLE_MEMBER(name, offset, bits, usual, ...) int name = usual;
+    HEDDLE_PARAMETERS(HEDDLE_MEMBER)
+#undef HEDDLE_MEMBER
+    std::map<std::string, int> of_plugins{};  // Their parameters, where these are not the default.
   } scheduler;
   struct Icache {
     int size = 8192;
@@ -100,7 +90,9 @@ struct Config {
     bool dynamic_limit = false;
     bool bandwidth_quotas = false;
   } protection;
+  std::vector<std::string> plugins{};  // The files that load_config has loaded.
 
+  [[nodiscard]] uint32_t plugin_opcodes() const;
   [[nodiscard]] int kernel_slots() const {
     return gpu.kernels > 0 ? gpu.kernels : std::min(gpu.queues, 4);
   }
@@ -124,7 +116,8 @@ struct Config {
             .group_memory_bytes = group_memory.size,
             .floating = core.floating_point,
             .native = core.floating_point && core.native_functions,
-            .atomics = core.atomics};
+            .atomics = core.atomics,
+            .plugin_opcodes = plugins.empty() ? 0 : plugin_opcodes()};
   }
 };
 

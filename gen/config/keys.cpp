@@ -5,142 +5,144 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <mutex>
 
 #include "gen/config/load.h"
-#include "isa/registers.h"
+#include "gen/config/plugins.h"
 
 namespace heddle {
 namespace {
 
-constexpr Range between(int least, int most) { return {.least = least, .most = most}; }
+Range between(int least, int most) { return {.least = least, .most = most}; }
 
-constexpr Range powers_of_two(int least, int most) {
+Range powers_of_two(int least, int most) {
   return {.least = least, .most = most, .power_of_two = true};
 }
 
-constexpr Range multiples(int step, int most) {
-  return {.least = step, .most = most, .multiple = step};
+Range multiples(int step, int most) { return {.least = step, .most = most, .multiple = step}; }
+
+Range among(std::span<const std::string_view> names) {
+  return {.names = {names.begin(), names.end()}};
 }
 
-constexpr Range among(std::span<const std::string_view> names) { return {.names = names}; }
+template <typename List>
+Range among_declared(const List& list, const Config& config) {
+  Range range;
+  for (const auto& each : list) {
+    if (each.is_in(config)) range.names.push_back(each.name);
+  }
+  return range;
+}
 
-constexpr Range flag;
 constexpr auto index_names = std::to_array<std::string_view>({"linear", "hashed"});
-constexpr auto replacement_names = std::to_array<std::string_view>({"lru", "fifo", "random"});
 constexpr auto write_names = std::to_array<std::string_view>({"update", "evict"});
 
 #define KEY(path, range, meaning) \
   {#path, [](Config& config) -> ConfigMember { return &config.path; }, range, meaning}
 
-constexpr auto keys = std::to_array<Key>({
-    KEY(gpu.cores, between(1, 8), "Cores in the GPU"),
-    KEY(gpu.queues, between(1, 32), "Hardware queues of packets"),
-    KEY(gpu.kernels, between(0, max_kernel_slots),
-        "Kernels that run at once; 0 for one a queue, up to 4. Any other value makes even one core "
-        "with one queue a shared GPU, which has signals and barrier packets"),
-    KEY(gpu.sharing, among(sharing_names),
-        "How the work-groups of several kernels are placed, chosen through a register"),
-    KEY(core.lanes, powers_of_two(1, 64), "Work-items in a warp"),
-    KEY(core.warps, between(1, 64), "Warps resident in a core"),
-    KEY(core.schedulers, powers_of_two(1, 4),
-        "Warp schedulers, each with its own registers and SP; need not divide core.warps"),
-    KEY(core.groups, between(1, 32),
-        "Work-groups resident in a core; the hardware uses at most core.warps"),
-    KEY(core.ibuffer, powers_of_two(1, 4), "Instructions buffered per warp"),
-    KEY(core.fair_fetch, flag,
-        "Fetch spends a turn on a ready warp whose buffer is full, so that no policy starves it"),
-    KEY(core.scoreboard, between(2, 16), "Instructions that a warp may have unfinished"),
-    KEY(core.sfu_lanes, powers_of_two(1, 16),
-        "Lanes of each scheduler's special function unit; at most core.lanes are built"),
-    KEY(core.floating_point, flag, "Build the floating-point instructions"),
-    KEY(core.native_functions, flag,
-        "Build the fast approximations (nrcp, nexp2 and so on), if floating point is built"),
-    KEY(core.atomics, flag, "Build the atomic instructions"),
-    KEY(registers.count, between(64, 524288),
-        "32-bit registers per core; at least 16 × lanes × schedulers, and at most 128 per "
-        "work-item are built"),
-    KEY(registers.banks, powers_of_two(1, 8), "Banks of each scheduler's register file"),
-    KEY(registers.read_ports, between(1, 3), "Read ports of each bank"),
-    KEY(scheduler.policies, among(policy_names), "Scheduling policies built into the hardware"),
-    KEY(scheduler.policy, among(policy_names),
-        "The policy in use, chosen through a register; naming one that is not listed adds it"),
-    KEY(scheduler.warp_limit, between(1, 64),
-        "Warps per scheduler that swl lets issue, chosen through a register"),
-    KEY(scheduler.time_slice, between(0, 65535),
-        "Cycles without a warp's end after which the next warp goes first, so that none starves; 0 "
-        "for never"),
-    KEY(scheduler.active_warps, between(1, 64),
-        "Warps in each scheduler's active set, for two_level"),
-    KEY(scheduler.ccws_weight, between(1, 63), "How strongly lost locality raises a score in ccws"),
-    KEY(scheduler.dyncta_interval, between(1, 65535), "Cycles between the decisions of dyncta"),
-    KEY(scheduler.dyncta_idle, between(1, 65535), "Idle cycles from which dyncta adds a group"),
-    KEY(scheduler.dyncta_memory_low, between(1, 65535),
-        "Cycles of waiting for memory below which dyncta adds a group"),
-    KEY(scheduler.dyncta_memory_high, between(1, 65535),
-        "Cycles of waiting for memory from which dyncta pauses a group"),
-    KEY(scheduler.mascar_free_mshrs, between(0, 64),
-        "Free MSHRs at or below which mascar takes memory to be saturated"),
-    KEY(scheduler.caws_cpi, between(0, 255), "Cycles that caws expects an instruction to need"),
-    KEY(scheduler.sample_interval, between(1, 65535), "Cycles in a sample of maws"),
-    KEY(scheduler.stall_threshold, between(0, 100),
-        "Percentage of a sample with the LSU stalled above which maws lets fewer warps load"),
-    KEY(scheduler.adaptive_interval, between(1, 65535), "Cycles between the decisions of adaptive"),
-    KEY(scheduler.adaptive_refetches, between(1, 65535),
-        "Lines fetched again in an interval, from which adaptive suspects thrashing"),
-    KEY(scheduler.adaptive_stalls, between(1, 65535),
-        "Cycles of an interval with the LSU stalled that confirm it"),
-    KEY(scheduler.adaptive_busy, between(1, 65535),
-        "Cycles of an interval with the LSU busy, below which adaptive lets more warps load"),
-    KEY(icache.size, powers_of_two(512, 65536),
-        "Bytes of each scheduler's direct-mapped instruction cache"),
-    KEY(icache.line, powers_of_two(64, 256), "Bytes in a line of the instruction cache"),
-    KEY(lsu.queue, powers_of_two(2, 16), "Memory instructions queued per scheduler"),
-    KEY(lsu.lanes, powers_of_two(1, 64),
-        "Lanes that the LSU serves in a beat, which sizes its crossbars; at most core.lanes are "
-        "built"),
-    KEY(lsu.coalescing, flag,
-        "Lanes that use one line share a request; without it each has its own"),
-    KEY(l1.size, between(16, 262144),
-        "Bytes of the L1 data cache; ways × line times a power of two"),
-    KEY(l1.ways, between(1, 8), "Lines in a set"),
-    KEY(l1.line, powers_of_two(16, 256), "Bytes in a line"),
-    KEY(l1.mshrs, between(1, 64), "Lines that may be on their way from memory (MSHRs)"),
-    KEY(l1.merges, powers_of_two(1, 16), "Loads that may wait on one MSHR"),
-    KEY(l1.index, among(index_names),
-        "How an address picks its set; hashing spreads power-of-two strides"),
-    KEY(l1.replacement, among(replacement_names), "Which line of a set a new one replaces"),
-    KEY(l1.on_write, among(write_names), "What a store does to a line that is present"),
-    KEY(l1.bypass_after, between(0, 63),
-        "Lines of one load after which those that miss bypass the L1; 0 keeps them all"),
-    KEY(l2.enabled, flag, "Build an L2 that all cores share, with the L1's lines"),
-    KEY(l2.size, powers_of_two(256, 1048576),
-        "Bytes of the L2; at least l2.banks × l2.ways × l1.line"),
-    KEY(l2.ways, powers_of_two(1, 8), "Lines in a set of the L2"),
-    KEY(l2.banks, powers_of_two(1, 8), "Banks of the L2, which work at once"),
-    KEY(protection.balanced_issue, flag,
-        "Kernels that share a core take turns at its L1, by the lines that they use"),
-    KEY(protection.static_limit, between(0, 63),
-        "Global memory instructions that a kernel may have in flight in a core that it shares; 0 "
-        "for no limit"),
-    KEY(protection.dynamic_limit, flag,
-        "Lower that limit for a kernel while its accesses stall the L1"),
-    KEY(protection.bandwidth_quotas, flag,
-        "With smk or warped_slicer: choose the group mix and each kernel's bandwidth together"),
-    KEY(group_memory.size, multiples(256, 65536), "Bytes of group (__local) memory per core"),
-    KEY(group_memory.banks, powers_of_two(1, 64), "Banks of group memory, each a word wide"),
-    KEY(axi.data_width, powers_of_two(32, 512), "Bits of the AXI4 data bus; at most l1.line × 8"),
-    KEY(axi.writes, between(1, 64), "Writes that may await a response"),
-    KEY(memory.latency, between(1, 10000), "Cycles that the testbench's memory takes to answer"),
-    KEY(memory.bytes_per_cycle, between(1, 1024),
-        "Its bandwidth: one budget for reads, writes and all cores"),
-    KEY(memory.size_mib, between(1, 4000), "Its size in MiB"),
-});
+std::vector<Key> keys_of(const Config& with) {
+  const Range flag;
+  const Range policies = among_declared(declarations().policies, with);
+  std::vector<Key> keys{
+      KEY(gpu.cores, between(1, 8), "Cores in the GPU"),
+      KEY(gpu.queues, between(1, 32), "Hardware queues of packets"),
+      KEY(gpu.kernels, between(0, max_kernel_slots),
+          "Kernels that run at once; 0 for one a queue, up to 4. Any other value makes even one "
+          "core "
+          "with one queue a shared GPU, which has signals and barrier packets"),
+      KEY(gpu.sharing, among(sharing_names),
+          "How the work-groups of several kernels are placed, chosen through a register"),
+      KEY(core.lanes, powers_of_two(1, 64), "Work-items in a warp"),
+      KEY(core.warps, between(1, 64), "Warps resident in a core"),
+      KEY(core.schedulers, powers_of_two(1, 4),
+          "Warp schedulers, each with its own registers and SP; need not divide core.warps"),
+      KEY(core.groups, between(1, 32),
+          "Work-groups resident in a core; the hardware uses at most core.warps"),
+      KEY(core.ibuffer, powers_of_two(1, 4), "Instructions buffered per warp"),
+      KEY(core.fair_fetch, flag,
+          "Fetch spends a turn on a ready warp whose buffer is full, so that no policy starves it"),
+      KEY(core.scoreboard, between(2, 16), "Instructions that a warp may have unfinished"),
+      KEY(core.sfu_lanes, powers_of_two(1, 16),
+          "Lanes of each scheduler's special function unit; at most core.lanes are built"),
+      KEY(core.floating_point, flag, "Build the floating-point instructions"),
+      KEY(core.native_functions, flag,
+          "Build the fast approximations (nrcp, nexp2 and so on), if floating point is built"),
+      KEY(core.atomics, flag, "Build the atomic instructions"),
+      KEY(registers.count, between(64, 524288),
+          "32-bit registers per core; at least 16 × lanes × schedulers, and at most 128 per "
+          "work-item are built"),
+      KEY(registers.banks, powers_of_two(1, 8), "Banks of each scheduler's register file"),
+      KEY(registers.read_ports, between(1, 3), "Read ports of each bank"),
+      KEY(scheduler.policies, policies, "Scheduling policies built into the hardware"),
+      KEY(scheduler.policy, policies,
+          "The policy in use, chosen through a register; naming one that is not listed adds it"),
+      KEY(icache.size, powers_of_two(512, 65536),
+          "Bytes of each scheduler's direct-mapped instruction cache"),
+      KEY(icache.line, powers_of_two(64, 256), "Bytes in a line of the instruction cache"),
+      KEY(lsu.queue, powers_of_two(2, 16), "Memory instructions queued per scheduler"),
+      KEY(lsu.lanes, powers_of_two(1, 64),
+          "Lanes that the LSU serves in a beat, which sizes its crossbars; at most core.lanes are "
+          "built"),
+      KEY(lsu.coalescing, flag,
+          "Lanes that use one line share a request; without it each has its own"),
+      KEY(l1.size, between(16, 262144),
+          "Bytes of the L1 data cache; ways × line times a power of two"),
+      KEY(l1.ways, between(1, 8), "Lines in a set"),
+      KEY(l1.line, powers_of_two(16, 256), "Bytes in a line"),
+      KEY(l1.mshrs, between(1, 64), "Lines that may be on their way from memory (MSHRs)"),
+      KEY(l1.merges, powers_of_two(1, 16), "Loads that may wait on one MSHR"),
+      KEY(l1.index, among(index_names),
+          "How an address picks its set; hashing spreads power-of-two strides"),
+      KEY(l1.replacement, among_declared(declarations().replacements, with),
+          "Which line of a set a new one replaces"),
+      KEY(l1.on_write, among(write_names), "What a store does to a line that is present"),
+      KEY(l1.bypass_after, between(0, 63),
+          "Lines of one load after which those that miss bypass the L1; 0 keeps them all"),
+      KEY(l2.enabled, flag, "Build an L2 that all cores share, with the L1's lines"),
+      KEY(l2.size, powers_of_two(256, 1048576),
+          "Bytes of the L2; at least l2.banks × l2.ways × l1.line"),
+      KEY(l2.ways, powers_of_two(1, 8), "Lines in a set of the L2"),
+      KEY(l2.banks, powers_of_two(1, 8), "Banks of the L2, which work at once"),
+      KEY(protection.balanced_issue, flag,
+          "Kernels that share a core take turns at its L1, by the lines that they use"),
+      KEY(protection.static_limit, between(0, 63),
+          "Global memory instructions that a kernel may have in flight in a core that it shares; 0 "
+          "for no limit"),
+      KEY(protection.dynamic_limit, flag,
+          "Lower that limit for a kernel while its accesses stall the L1"),
+      KEY(protection.bandwidth_quotas, flag,
+          "With smk or warped_slicer: choose the group mix and each kernel's bandwidth together"),
+      KEY(group_memory.size, multiples(256, 65536), "Bytes of group (__local) memory per core"),
+      KEY(group_memory.banks, powers_of_two(1, 64), "Banks of group memory, each a word wide"),
+      KEY(axi.data_width, powers_of_two(32, 512), "Bits of the AXI4 data bus; at most l1.line × 8"),
+      KEY(axi.writes, between(1, 64), "Writes that may await a response"),
+      KEY(memory.latency, between(1, 10000), "Cycles that the testbench's memory takes to answer"),
+      KEY(memory.bytes_per_cycle, between(1, 1024),
+          "Its bandwidth: one budget for reads, writes and all cores"),
+      KEY(memory.size_mib, between(1, 4000), "Its size in MiB"),
+  };
+  for (const Tuning& row : declarations().parameters) {
+    if (!row.is_in(with)) continue;
+    const Key key{row.key, [&row](Config& config) { return &row.in(config.scheduler); },
+                  between(row.least, row.most), row.meaning};
+    keys.insert(std::ranges::find(keys.rbegin(), keys.rend(), key.section(), &Key::section).base(),
+                key);
+  }
+  return keys;
+}
 
 #undef KEY
 
 }  // namespace
 
-std::span<const Key> config_keys() { return keys; }
+std::span<const Key> config_keys(const Config& config) {
+  static std::mutex mutex;
+  static std::map<Names, std::vector<Key>> by_plugins;
+  const std::scoped_lock lock(mutex);
+  std::vector<Key>& keys = by_plugins[config.plugins];
+  if (keys.empty()) keys = keys_of(config);
+  return keys;
+}
 
 int Range::nearest(int64_t value) const {
   const int inside = static_cast<int>(std::clamp<int64_t>(value, least, most));
@@ -179,8 +181,10 @@ std::string to_toml(const Config& config) {
   std::string text = fmt::format(
       "version = {}\n\n# A key that is left out takes this preset's value.\npreset = \"{}\"\n",
       config_version, config.preset);
+  if (!config.plugins.empty())
+    text += fmt::format("plugins = [{:?}]\n", fmt::join(config.plugins, ", "));
   std::string_view section;
-  for (const Key& key : keys) {
+  for (const Key& key : config_keys(config)) {
     if (key.section() != section) text += fmt::format("\n[{}]\n", key.section());
     section = key.section();
     text +=

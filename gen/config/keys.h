@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,7 +23,7 @@ struct Range {
   int most = 0;
   int multiple = 1;
   bool power_of_two = false;
-  std::span<const std::string_view> names{};
+  std::vector<std::string_view> names{};
 
   // The allowed number that is closest to `value`; the greater of two as close.
   [[nodiscard]] int nearest(int64_t value) const;
@@ -30,7 +31,7 @@ struct Range {
 
 struct Key {
   std::string_view name;  // As in "core.lanes".
-  ConfigMember (*member)(Config&);
+  std::function<ConfigMember(Config&)> member;
   Range range;
   std::string_view meaning;
 
@@ -41,8 +42,8 @@ struct Key {
   [[nodiscard]] std::string allowed() const;
 };
 
-// Keys of one section are adjacent.
-std::span<const Key> config_keys();
+// With those of the configuration's plugins. Keys of one section are adjacent.
+std::span<const Key> config_keys(const Config& config);
 
 // The value as TOML spells it.
 std::string to_toml(const KeyValue& value);

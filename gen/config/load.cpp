@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "gen/config/keys.h"
+#include "gen/config/plugins.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/inputs.h"
@@ -17,7 +18,7 @@
 namespace heddle {
 namespace {
 
-const Key& find_key(std::string_view name, const std::string& origin) {
+const Key& find_key(const Config& config, std::string_view name, const std::string& origin) {
   // A key in the wrong section is as near as one with a letter wrong.
   const std::string_view leaf = name.substr(name.rfind('.') + 1);
   const auto distance = [&](const Key& key) {
@@ -26,11 +27,14 @@ const Key& find_key(std::string_view name, const std::string& origin) {
     return std::pair(std::min(whole, 1 + 2 * edit_distance(leaf, key.leaf())),
                      leaf == name ? 0 : whole);
   };
-  const Key& nearest = *std::ranges::min_element(config_keys(), {}, distance);
+  const Key& nearest = *std::ranges::min_element(config_keys(config), {}, distance);
   if (nearest.name == name) return nearest;
-  if (leaf == "preset" || leaf == "version") {
+  if (leaf == "preset" || leaf == "version" || leaf == "plugins") {
     fail(Status::bad_input, "{}: {} belongs at the top of a file, before any [section]{}", origin,
-         leaf, leaf == "preset" ? "; on the command line, use -c" : "");
+         leaf,
+         leaf == "preset"    ? "; on the command line, use -c"
+         : leaf == "plugins" ? "; on the command line, use --plugin"
+                             : "");
   }
   fail(Status::bad_input, "{}: unknown key {}; the nearest is {}", origin, name, nearest.name);
 }
@@ -121,11 +125,27 @@ std::string origin_of(const toml::node& node) {
   return fmt::format("{}:{}", *node.source().path, node.source().begin.line);
 }
 
+Names plugins_in(const toml::table& file) {
+  const toml::node* list = file.get("plugins");
+  if (list == nullptr) return {};
+  const toml::array* items = list->as_array();
+  if (items == nullptr || (!items->empty() && !items->is_homogeneous(toml::node_type::string))) {
+    fail(Status::bad_input, "{}: write plugins = [\"FILE.cpp\", …]", origin_of(*list));
+  }
+  Names files;
+  const std::filesystem::path folder = std::filesystem::path(*list->source().path).parent_path();
+  for (const toml::node& item : *items) files.push_back(folder / item.as_string()->get());
+  return files;
+}
+
 class Loader {
  public:
+  explicit Loader(const Names& plugins) : further_plugins_(plugins) {}
+
   void start_from(const std::string& source) {
     if (std::ranges::count(preset_names, source) > 0) {
       config_ = preset(source);
+      add_plugins({});
     } else if (std::error_code ignored; std::filesystem::exists(source, ignored)) {
       read(parse_file(source));
     } else {
@@ -142,7 +162,7 @@ class Loader {
     }
     std::string name = assignment.substr(0, equals);
     std::erase(name, ' ');
-    const Key& key = find_key(name, origin);
+    const Key& key = find_key(config_, name, origin);
     const toml::table parsed = parse_override(key, assignment.substr(equals + 1));
     apply({key, *parsed.get("value"), origin});
   }
@@ -171,12 +191,12 @@ class Loader {
     if (const toml::node* name = file.get("preset")) {
       const Key key{"preset",
                     [](Config& config) -> ConfigMember { return &config.preset; },
-                    {.names = preset_names},
+                    {.names = {preset_names.begin(), preset_names.end()}},
                     ""};
       config_ = preset(Setting{key, *name, origin_of(*name)}.name_in(*name));
     }
-    file.erase("version");
-    file.erase("preset");
+    add_plugins(plugins_in(file));
+    for (const char* name : {"version", "preset", "plugins"}) file.erase(name);
     for (const auto& [name, node] : file) {
       if (node.is_table()) {
         for (const auto& [leaf, value] : *node.as_table()) {
@@ -190,9 +210,19 @@ class Loader {
     }
   }
 
+  // Before any key, since they may add some.
+  void add_plugins(Names files) {
+    files.insert(files.end(), further_plugins_.begin(), further_plugins_.end());
+    for (const std::string& file : files) {
+      std::string name = load_plugin(file);
+      if (std::ranges::count(config_.plugins, name) == 0)
+        config_.plugins.push_back(std::move(name));
+    }
+  }
+
   void read_key(std::string_view name, const toml::node& value) {
     const std::string origin = origin_of(value);
-    apply({find_key(name, origin), value, origin});
+    apply({find_key(config_, name, origin), value, origin});
   }
 
   // A policy that the user names is built in. One that only the preset names gives way to the list.
@@ -227,7 +257,7 @@ class Loader {
 
   void check_l1() const {
     const Config::L1& l1 = config_.l1;
-    const int most = find_key("l1.size", {}).range.most;
+    const int most = find_key(config_, "l1.size", {}).range.most;
     int nearest = l1.ways * l1.line;
     while (2 * nearest <= most && 2 * nearest - l1.size <= l1.size - nearest) nearest *= 2;
     if (nearest == l1.size) return;
@@ -256,14 +286,16 @@ class Loader {
          origins({"axi.data_width", "l1.line"}), config_.axi.data_width, config_.l1.line, most);
   }
 
+  const Names& further_plugins_;
   Config config_;
   std::map<std::string_view, std::string> origins_;
 };
 
 }  // namespace
 
-Config load_config(const std::string& source, const std::vector<std::string>& overrides) {
-  Loader loader;
+Config load_config(const std::string& source, const std::vector<std::string>& overrides,
+                   const Names& plugins) {
+  Loader loader(plugins);
   loader.start_from(source);
   for (const std::string& assignment : overrides) loader.override_key(assignment);
   return loader.finish();

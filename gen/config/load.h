@@ -18,8 +18,10 @@ inline constexpr auto preset_names = std::to_array<std::string_view>({"tiny", "s
 Config preset(std::string_view name);
 
 // `source` is a preset's name or a TOML file, and each override is KEY=VALUE. Rules that span
-// several keys are checked last, so the order of the overrides does not matter.
-Config load_config(const std::string& source, const std::vector<std::string>& overrides = {});
+// several keys are checked last, so the order of the overrides does not matter. `plugins` come
+// after those that the file names.
+Config load_config(const std::string& source, const std::vector<std::string>& overrides = {},
+                   const std::vector<std::string>& plugins = {});
 
 // Commented TOML that loads back to the same Config.
 std::string to_toml(const Config& config);

@@ -5,21 +5,17 @@
 #include <cstdint>
 #include <span>
 
-#include "isa/instruction_table.h"
+#include "isa/plugin_instructions.h"
 #include "support/embedded_file.h"
 
 namespace heddle {
 
-// For operands presented in cycle t, heddle_sp holds the result in cycle t + sp_latency.
-inline constexpr int sp_latency = 6;
-
 inline constexpr int sp_control_bits = 20;
 inline constexpr int sfu_control_bits = 23;
 
-// The `control` input that makes the cell execute an opcode, or 0 for one that it does not execute.
-// The clock instructions get mov_b32's word: the core supplies the count as operand a.
-uint32_t sp_control(Opcode opcode);
-uint32_t sfu_control(Opcode opcode);
+// The `control` input that makes its unit's cell execute an SP or SFU instruction; 0 for one that
+// goes round the cell. The core gives the clock instructions their count as operand a.
+uint32_t control_word(const InstructionRow& row);
 
 // The Verilog files, one module each.
 std::span<const EmbeddedFile> cell_files();

@@ -1,6 +1,6 @@
 #include "gen/core/units.h"
+#include "gen/links/events.h"
 #include "gen/memory/units.h"
-#include "isa/counters.h"
 
 namespace heddle::gen {
 namespace {
@@ -66,13 +66,10 @@ void connect_policies(Module& m, const Shape& s) {
 
 // Events that each partition reports are added up.
 void sum_events(Module& m, const Shape& s) {
-  for (const CounterRow& row : counter_table) {
-    const bool counts_lanes = row.counter == Counter::lane_instructions;
-    if (row.kind != CounterKind::issue_slot && !counts_lanes &&
-        row.counter != Counter::divergent_branches)
-      continue;
-    const int most = counts_lanes ? s.lanes : 1;
-    const std::string name = "event_" + std::string(row.name);
+  for (const Event& event : counted_events(s)) {
+    if (event.source > EventSource::branches) continue;
+    const int most = event.most_per_source / s.partitions;
+    const std::string name = "event_" + event.name;
     Signal sum = zeros(count_bits(most * s.partitions));
     for (int k = 0; k < s.partitions; ++k) {
       sum = sum + m.wire(partition_prefix(k) + name, count_bits(most)).resize(sum.width());

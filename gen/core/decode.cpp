@@ -17,13 +17,13 @@ void decode(Module& m, const Shape& s) {
   }
   const Signal opcode = m.let("opcode", slice(word, field::opcode));
   const auto column = [&](const std::string& name, int width, const auto& value) {
-    return m.let(name, decode_column(name + "_of", opcode, width, value));
+    return m.let(name, decode_column(s, name + "_of", opcode, width, value));
   };
   using Row = const InstructionRow&;
 
   m.comment("A bit for each of the sources a, b and c.");
   const Signal sources = column("sources", 3, [](Row row) { return low_bits(row.sources()); });
-  const Signal is_built = column("is_built", 1, [&](Row row) { return s.target.has(row.feature); });
+  const Signal is_built = column("is_built", 1, [&](Row row) { return s.target.has(row); });
   const Signal is_sfu = column("is_sfu", 1, [](Row row) { return row.unit == Unit::sfu; });
   const Signal is_lsu = column("is_lsu", 1, [](Row row) { return row.unit == Unit::lsu; });
   const Signal is_control =
@@ -84,7 +84,7 @@ void decode(Module& m, const Shape& s) {
                                       {"is_control", ~legal | fields["controls"]},
                                       {"drains", ~legal | fields["drains"]}});
   if (s.policies_watch) {
-    const Signal loads = decode_column("is_load", decoded["opcode"], 1,
+    const Signal loads = decode_column(s, "is_load", decoded["opcode"], 1,
                                        [](Row row) { return row.form == Form::load; });
     m.output("instruction_is_load", loads & ((fields["segment"] == named<Segment::global>()) |
                                              (fields["segment"] == named<Segment::private_>())));

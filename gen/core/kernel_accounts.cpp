@@ -37,6 +37,8 @@ std::vector<Share> shares_of(Module& m, const Shape& s, const Event& event, int&
         const Signal holds = m.wire({from + "causes", k}, slot_cause_count);
         return holds[bit] & none(holds.slice(0, bit));
       });
+    } else if (event.source == EventSource::policy) {
+      shares.emplace_back([amount = m.input(from + name)](int) { return amount; });
     } else if (event.source == EventSource::lanes) {
       shares.push_back(tagged(m.input(from + name, count_bits(s.lanes)),
                               m.input(from + "lanes_slot", s.slot_bits)));

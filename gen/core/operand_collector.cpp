@@ -170,7 +170,7 @@ void operand_collector(Module& m, const Shape& s) {
   m.when(complete, [&] {
      const Signal legal_unit =
          m.let("legal_unit",
-               decode_column("unit_of", gathering["opcode"], 4, [](const InstructionRow& row) {
+               decode_column(s, "unit_of", gathering["opcode"], 4, [](const InstructionRow& row) {
                  return 1U << static_cast<unsigned>(row.unit);
                }));
      unit.next(legal_unit | concat({gathering["opcode"] == 0, zeros(3)}));

@@ -1,12 +1,8 @@
 #include "gen/core/cells.h"
+#include "gen/core/lane.h"
 #include "gen/core/units.h"
 
 namespace heddle::gen {
-namespace {
-
-bool crosses_lanes(const InstructionRow& row) { return row.mnemonic.starts_with("activelane"); }
-
-}  // namespace
 
 void sfu_unit(Module& m, const Shape& s) {
   m.describe(
@@ -21,23 +17,23 @@ void sfu_unit(Module& m, const Shape& s) {
   const Signal taken = m.input("sfu_result_ready");
 
   const auto column = [&](const std::string& name, int bits, const auto& value) {
-    return decode_column(name, execute["opcode"], bits, value);
+    return decode_column(s, name, execute["opcode"], bits, value);
   };
   const Signal permutes =
       m.let("permutes", execute["opcode"] == label_of(Opcode::activelanepermute_b32));
-  const Bundle held = m.stage(
-      "held", execute["sfu"],
-      execute.with({{"control", column("control_of", sfu_control_bits,
-                                       [&](const InstructionRow& row) -> uint64_t {
-                                         const bool built =
-                                             row.unit == Unit::sfu && s.target.has(row.feature);
-                                         return built && !crosses_lanes(row)
-                                                    ? sfu_control(row.opcode)
-                                                    : 0;
-                                       })},
-                    {"crosses", column("crosses_lanes", 1, crosses_lanes)},
-                    {"permutes", permutes},
-                    {"upper_lanes", execute["opcode"] == label_of(Opcode::activelanemaskhi_b32)}}));
+  const Bundle held =
+      m.stage("held", execute["sfu"],
+              execute.with(
+                  {{"control", column("control_of", sfu_control_bits,
+                                      [&](const InstructionRow& row) -> uint64_t {
+                                        return row.unit == Unit::sfu && s.target.has(row)
+                                                   ? control_word(row)
+                                                   : 0;
+                                      })},
+                   {"crosses", column("crosses_lanes", 1,
+                                      [](const InstructionRow& row) { return row.crosses_lanes; })},
+                   {"permutes", permutes},
+                   {"upper_lanes", execute["opcode"] == label_of(Opcode::activelanemaskhi_b32)}}));
   const Signal votes =
       m.stage("held", execute["sfu"], {{"votes", execute["mask"] & gather(s.lanes, [&](int lane) {
                                                    return any(execute["a"].part(lane, word_bits));
@@ -49,8 +45,10 @@ void sfu_unit(Module& m, const Shape& s) {
   const Signal offered = m.reg("offered", {.reset = 0});
   const Signal accepted = m.wire("accepted");
   const Signal feeds = m.let("feeds", feeding & (~offered | accepted));
-  const Bundle beat =
-      m.regs("beat", {{"a", width * word_bits}, {"b", width * word_bits}, {"present", width}});
+  const Bundle beat = m.regs("beat", {{"a", width * word_bits},
+                                      {"b", width * word_bits},
+                                      {"c", width * word_bits},
+                                      {"present", width}});
   m.comment("The lane that gives each cell its `a`, chosen a beat ahead. Only a permute moves it.");
   const Signal sources = m.reg("sources", {width * s.lane_bits});
   const auto lane_of = [&](const Signal& number, int i) {
@@ -69,6 +67,7 @@ void sfu_unit(Module& m, const Shape& s) {
       const Signal source = sources.part(i, s.lane_bits);
       beat["a"].part(i, word_bits).next(held["a"].part(source, word_bits));
       beat["b"].part(i, word_bits).next(held["b"].part(lane_of(fed, i), word_bits));
+      beat["c"].part(i, word_bits).next(held["c"].part(lane_of(fed, i), word_bits));
       beat["present"][i].next(held["mask"][source]);
     }
     const Signal following = m.let("following", next_around(fed, beats));
@@ -82,6 +81,12 @@ void sfu_unit(Module& m, const Shape& s) {
   });
   offered.next(feeds | (offered & ~accepted));
 
+  const LaneResults added =
+      plugin_lanes(m, s, Unit::sfu, beat.with({{"valid", offered}, {"opcode", held["opcode"]}}));
+  const Signal skips_cells =
+      s.target.plugin_opcodes == 0
+          ? held["crosses"]
+          : m.let("skips_cells", held["crosses"] | (held["opcode"] >= first_plugin_opcode));
   std::vector<Bundle> cells;
   cells.reserve(static_cast<size_t>(width));
   for (int i = 0; i < width; ++i) {
@@ -89,7 +94,7 @@ void sfu_unit(Module& m, const Shape& s) {
         {"cell", i},
         {.module = "heddle_sfu_lane",
          .parameters = {{"FLOAT", s.target.floating ? 1 : 0}, {"NATIVE", s.target.native ? 1 : 0}},
-         .inputs = {{"in_valid", offered & ~held["crosses"]},
+         .inputs = {{"in_valid", offered & ~skips_cells},
                     {"control", held["control"]},
                     {"ftz", held["ftz"]},
                     {"a", beat["a"].part(i, word_bits)},
@@ -98,21 +103,22 @@ void sfu_unit(Module& m, const Shape& s) {
          .has_reset = true}));
   }
   m.comment("The cells run in step, so the first speaks for all.");
-  accepted.drive(held["crosses"] | cells[0]["in_ready"]);
+  accepted.drive(skips_cells | cells[0]["in_ready"]);
 
   m.comment("Collect the beats. The cross-lane instructions bypass the cells.");
   const Signal done = m.reg("done", {.reset = 0});
   const Signal collected = m.reg("beats_collected", {.width = index_bits(beats), .reset = 0});
   const Signal data = m.reg("data", {s.data_bits});
   m.when(done & taken, [&] { done.next(0); });
-  m.when(cells[0]["out_valid"] | (offered & held["crosses"]), [&] {
+  m.when(cells[0]["out_valid"] | added.valid | (offered & held["crosses"]), [&] {
     const Signal ballot =
         m.let("ballot", mux(held["upper_lanes"], votes.resize(64).part(1, 32), votes.resize(32)));
     const Signal results = m.let(
         "results", gather(width, [&](int i) {
           const Signal crossed = mux(
               held["permutes"], only_if(beat["present"][i], beat["a"].part(i, word_bits)), ballot);
-          return mux(held["crosses"], crossed, cells[static_cast<size_t>(i)]["result"]);
+          return mux(added.valid, added.data.part(i, word_bits),
+                     mux(held["crosses"], crossed, cells[static_cast<size_t>(i)]["result"]));
         }));
     for (int at = 0; at < beats; ++at) {
       m.when(collected == at, [&] { data.part(at, results.width()).next(results); });

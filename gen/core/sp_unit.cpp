@@ -1,4 +1,5 @@
 #include "gen/core/cells.h"
+#include "gen/core/lane.h"
 #include "gen/core/units.h"
 
 namespace heddle::gen {
@@ -22,10 +23,10 @@ void sp_unit(Module& m, const Shape& s) {
   m.comment("Decoded in the collector's last stage, so that the lanes get it from a register.");
   const Signal control = m.stage(
       "lane", m.input("gathered_valid"),
-      {{"control", decode_column("control_of", m.input("gathered_opcode", opcode_bits),
+      {{"control", decode_column(s, "control_of", m.input("gathered_opcode", opcode_bits),
                                  sp_control_bits, [&](const InstructionRow& row) -> uint64_t {
-                                   if (row.unit != Unit::sp || !s.target.has(row.feature)) return 0;
-                                   return sp_control(row.opcode);
+                                   if (row.unit != Unit::sp || !s.target.has(row)) return 0;
+                                   return control_word(row);
                                  })}})["control"];
   const Bundle lanes =
       m.cell("lanes", {.module = "heddle_sp",
@@ -53,7 +54,9 @@ void sp_unit(Module& m, const Shape& s) {
     stage = m.stage(name, valid, stage);
     valid = m.delay(name.dot("valid"), valid);
   }
-  m.output("sp_write", write_link(s), stage.with({{"valid", valid}, {"data", lanes["result"]}}));
+  const LaneResults added = plugin_lanes(m, s, Unit::sp, execute.with({{"valid", execute["sp"]}}));
+  m.output("sp_write", write_link(s),
+           stage.with({{"valid", valid}, {"data", mux(added.valid, added.data, lanes["result"])}}));
 }
 
 }  // namespace heddle::gen

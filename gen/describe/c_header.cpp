@@ -114,13 +114,31 @@ std::string dispatch() {
          structure("kernel_descriptor", descriptor_members());
 }
 
+std::string from_plugins(const Config& config) {
+  if (config.plugins.empty()) return "";
+  std::string text = heading("What plugins have added.") +
+                     define("plugins", "value", hex(plugins_checksum(config)));
+  for (const Tuning& row : declarations().parameters) {
+    if (row.member == nullptr && row.is_in(config))
+      text += define("reg", row.name, hex(row.number));
+  }
+  for (const PluginCounter& counter : plugin_counters(config))
+    text += define("counter", counter.name, hex(counter.number));
+  for (const std::string& name : config.scheduler.policies) {
+    if (!policy_named(name).plugin.empty())
+      text += define("policy", name, decimal(policy_number(name)));
+  }
+  return text;
+}
+
 }  // namespace
 
-std::string c_header() {
+std::string c_header(const Config& config) {
   return "/* The interface of heddle_gpu, written by `heddle generate`. Memory is little-endian. "
          "*/\n"
          "#ifndef HEDDLE_REGS_H\n#define HEDDLE_REGS_H\n\n#include <stdint.h>\n" +
-         registers() + register_fields() + enumerations() + dispatch() + "\n#endif\n";
+         registers() + register_fields() + enumerations() + dispatch() + from_plugins(config) +
+         "\n#endif\n";
 }
 
 }  // namespace heddle

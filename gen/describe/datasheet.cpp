@@ -7,7 +7,7 @@
 
 #include "gen/config/keys.h"
 #include "gen/config/load.h"
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "gen/core/cells.h"
 #include "gen/describe/diagram.h"
 #include "gen/dispatch/units.h"
@@ -172,6 +172,9 @@ std::string features(const Target& target) {
     }
     table.add({name, target.has(feature) ? "yes" : "no", format("{}", fmt::join(mnemonics, " "))});
   }
+  for (const PluginInstruction& added : plugin_instructions()) {
+    if (target.has(added.row)) table.add({"From a plugin", "yes", added.signature});
+  }
   return table.html();
 }
 
@@ -179,9 +182,8 @@ std::string policies(const Config::Scheduler& scheduler) {
   Table table({"Policy", "Number in the policy register", "Its own registers"});
   for (const std::string& name : scheduler.policies) {
     std::vector<std::string> registers;
-    for (const Tuning& row : tuning_table) {
-      if (row.policy == name)
-        registers.push_back(format("{} = {}", row.name, scheduler.*row.value));
+    for (const Tuning& row : declarations().parameters) {
+      if (row.policy == name) registers.push_back(format("{} = {}", row.name, row.of(scheduler)));
     }
     table.add({name + (name == scheduler.policy ? " (chosen)" : ""),
                std::to_string(policy_number(name)), format("{}", fmt::join(registers, ", "))});
@@ -191,7 +193,7 @@ std::string policies(const Config::Scheduler& scheduler) {
 
 std::string keys(const Config& config) {
   Table table({"Key", "Value", "The preset's, if other", "Sets", "Meaning"});
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys(config)) {
     const KeyValue value = key.value(config);
     const KeyValue original = key.value(preset(config.preset));
     const char* sets = is_register_key(key.name) ? "a register" : "hardware";

@@ -116,7 +116,7 @@ std::vector<Box> partition_boxes(const Shape& s) {
   }
   const int sfu_lanes = std::min(c.core.sfu_lanes, s.lanes);
   const int64_t registers = int64_t{s.target.register_rows} * s.lanes;
-  const auto built = [&](const InstructionRow& row) { return s.target.has(row.feature); };
+  const auto built = [&](const InstructionRow& row) { return s.target.has(row); };
   return {
       {{0, 1},
        "Fetch",
@@ -125,7 +125,7 @@ std::vector<Box> partition_boxes(const Shape& s) {
       {{1, 1},
        "Decode",
        "decode",
-       {counted(std::ranges::count_if(instruction_table, built), "opcode")}},
+       {counted(std::ranges::count_if(instructions_for(s.target), built), "opcode")}},
       {{2, 1},
        "I-buffer, scoreboard",
        "instruction_buffer",

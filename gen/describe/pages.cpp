@@ -25,7 +25,7 @@ std::string keys() {
   std::vector<std::string_view> titles{"Key", "Meaning", "Allowed"};
   titles.insert(titles.end(), preset_names.begin(), preset_names.end());
   std::string text = header(titles);
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys({})) {
     text += fmt::format("| `{}` | {} | {} |", key.name, key.meaning, key.allowed());
     for (const std::string_view name : preset_names) {
       text += fmt::format(" {} |", to_toml(key.value(preset(name))));

@@ -4,10 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "gen/config/plugins.h"
+
 namespace heddle {
 
 // heddle_regs.h: all that a C program needs to drive the core. No configuration changes it.
-std::string c_header();
+std::string c_header(const Config& config);
 
 // The Markdown page with fresh text between each `<!-- table: NAME -->` and the next
 // `<!-- end -->`.

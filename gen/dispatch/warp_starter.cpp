@@ -146,12 +146,12 @@ void warp_starter(Module& m, const Shape& s) {
         m.let("base", selected([](const PreloadValue& value) { return value.base; }));
     const Signal local =
         m.let("within_group", selected([](const PreloadValue& value) { return value.local; }));
-    preload.next(
-        {{"d", next_register.resize(register_bits)},
-         {"mask", run["mask"]},
-         {"value", base + concat({repeat(local[size_bits], word_bits - local.width()), local})},
-         {"by_lane",
-          selected([](const PreloadValue& value) { return constant(1, value.by_lane); })}});
+    preload.next({{"d", next_register.resize(register_bits)},
+                  {"mask", run["mask"]},
+                  {"value", base + sign_extended(local, word_bits)},
+                  {"by_lane", selected([](const PreloadValue& value) {
+                     return constant(1, value.by_lane);
+                   })}});
     preload_valid.next(any(to_do));
     to_do.next(to_do & ~current);
     next_register.next(next_register + 1);

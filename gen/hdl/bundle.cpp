@@ -25,10 +25,6 @@ const Signal& Bundle::find(std::string_view name, const Location& location) cons
   design_error(location, fmt::format("no member `{}` among{}", name, names));
 }
 
-const Signal& Bundle::operator[](std::string_view name) const {
-  return find(name, Location::current());
-}
-
 Layout Bundle::layout() const {
   Layout layout;
   for (const auto& [name, signal] : members_) layout.push_back({name, signal.width()});

@@ -14,6 +14,16 @@ using Layout = std::vector<Field>;
 Layout operator+(Layout a, const Layout& b);
 int width_of(const Layout& layout);
 
+// Remembers the line that asks for a member.
+struct MemberName {
+  template <std::convertible_to<std::string_view> Text>
+  MemberName(const Text& text, Location location = Location::current())
+      : text(text), location(location) {}
+
+  std::string_view text;
+  Location location;
+};
+
 class Bundle {
  public:
   using Member = std::pair<std::string, Signal>;
@@ -21,7 +31,9 @@ class Bundle {
   Bundle() = default;
   Bundle(std::initializer_list<Member> members) : members_(members) {}
 
-  [[nodiscard]] const Signal& operator[](std::string_view name) const;
+  [[nodiscard]] const Signal& operator[](const MemberName& name) const {
+    return find(name.text, name.location);
+  }
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
   [[nodiscard]] Layout layout() const;
 

@@ -34,7 +34,8 @@ class LoopFinder {
     if (const auto found = inputs_.find(&net); found != inputs_.end()) return found->second;
     if (const auto start = std::ranges::find(path_, &net); start != path_.end()) {
       std::string names;
-      for (auto step = start; step != path_.end(); ++step) names += (*step)->name + " <- ";
+      for (auto step = start; step != path_.end(); ++step)
+        names += fmt::format("{} ({}) <- ", (*step)->name, describe((*step)->location));
       design_error(net.location, "combinational loop: " + names + net.name);
     }
     path_.push_back(&net);

@@ -17,6 +17,10 @@ Signal choose_from(const Signal& index, int first, int count,
 
 Signal only_if(const Signal& condition, const Signal& value) { return mux(condition, value, 0); }
 
+Signal sign_extended(const Signal& value, int width) {
+  return concat({repeat(value[value.width() - 1], width - value.width()), value});
+}
+
 Signal one_hot(const Signal& index, int count) { return constant(count, 1) << index; }
 
 Signal index_of(const Signal& one_hot) {

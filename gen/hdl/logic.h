@@ -10,6 +10,9 @@ namespace heddle::hdl {
 // `value` if `condition` holds, else zeros.
 Signal only_if(const Signal& condition, const Signal& value);
 
+// `value`, taken as two's complement, in more bits.
+Signal sign_extended(const Signal& value, int width);
+
 // The set that holds just `index`.
 Signal one_hot(const Signal& index, int count);
 // The index of a set's only member.

@@ -131,6 +131,7 @@ class Module {
   void instance(const Name& name, const std::string& unit,
                 const std::function<void(Module&)>& build, const Wiring& wiring = {});
   Bundle cell(const Name& name, const Cell& cell);
+  [[nodiscard]] bool has_net(const std::string& name) const { return nets_.contains(name); }
   // Makes ports of these signals and bundles: inputs of the wires that nothing drives.
   void export_nets(const std::set<std::string>& names);
 

@@ -1,1 +1,1 @@
-heddle_library(heddle_links USES heddle_hdl heddle_isa)
+heddle_library(heddle_links USES heddle_hdl heddle_config)

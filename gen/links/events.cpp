@@ -38,9 +38,14 @@ std::vector<Event> counted_events(const Shape& s) {
     event.most = event.most_per_source * sources;
   };
   for (const CounterRow& row : counter_table) add(row.name, source_of(row));
-  if (!s.shared) return events;
-  for (const SharedCounterRow& row : shared_counter_table)
-    add(row.name, row.kind == CounterKind::issue_slot ? EventSource::issue_slot : EventSource::l2);
+  for (const SharedCounterRow& row : shared_counter_table) {
+    if (s.shared)
+      add(row.name,
+          row.kind == CounterKind::issue_slot ? EventSource::issue_slot : EventSource::l2);
+  }
+  for (const PluginCounter& counter : plugin_counters(s.config))
+    add(counter.name,
+        counter.of == PluginCounter::Of::policy ? EventSource::policy : EventSource::lsu);
   return events;
 }
 

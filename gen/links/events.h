@@ -9,6 +9,7 @@ namespace heddle::gen {
 enum class EventSource : uint8_t {
   issue_slot,
   lanes,
+  policy,
   branches,
   lsu,
   icache,
@@ -27,7 +28,7 @@ struct Event {
   [[nodiscard]] bool is_of_core() const { return source < EventSource::clock; }
 };
 
-// One for each counter, in the order of their registers.
+// One for each counter, in the order of their registers. Those of plugins come last.
 std::vector<Event> counted_events(const Shape& s);
 
 }  // namespace heddle::gen

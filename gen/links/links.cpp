@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "gen/links/opcodes.h"
 
 namespace heddle::gen {
@@ -82,8 +82,8 @@ Layout fault_link(const Shape& s, int warp_bits) {
 
 Layout tuning_link(const Shape& s) {
   Layout layout{{"policy", 8}};
-  for (const Tuning& row : tuning_table) {
-    if (row.is_built(s.config.scheduler)) layout.push_back({std::string(row.name), row.bits});
+  for (const Tuning& row : declarations().parameters) {
+    if (row.is_built(s.config)) layout.push_back({row.name, row.bits});
   }
   return layout;
 }

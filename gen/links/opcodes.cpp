@@ -10,11 +10,10 @@ Label label_of(Opcode opcode) {
   return {name, static_cast<uint64_t>(opcode)};
 }
 
-Signal decode_column(const std::string& name, const Signal& opcode, int width,
+Signal decode_column(const Shape& s, const std::string& name, const Signal& opcode, int width,
                      const std::function<uint64_t(const InstructionRow&)>& value) {
   std::vector<std::pair<Label, Label>> cases;
-  cases.reserve(instruction_table.size());
-  for (const InstructionRow& row : instruction_table) {
+  for (const InstructionRow& row : instructions_for(s.target)) {
     cases.emplace_back(label_of(row.opcode), Label{"", value(row)});
   }
   return lookup(name, opcode, zeros(width), cases);

@@ -1,10 +1,9 @@
 // The counts and widths that follow from a configuration.
 #pragma once
 
-#include "gen/config/config.h"
+#include "gen/config/plugins.h"
 #include "gen/hdl/logic.h"
 #include "isa/dispatch.h"
-#include "isa/policies.h"
 
 namespace heddle::gen {
 
@@ -73,7 +72,8 @@ struct Shape {
   int sets = config.l1.size / (ways * line_bytes);
   int set_bits = index_bits(sets);
   int way_bits = index_bits(ways);
-  int bypass_bits = config.l1.bypass_after > 0 ? 1 : 0;
+  int bypass_bits = config.l1.bypass_after > 0 || bypass_of(config) != nullptr ? 1 : 0;
+  bool has_l1_plugin = bypass_of(config) != nullptr || !replacement_of(config).plugin.empty();
 
   int group_banks = config.group_memory.banks;
   int group_address_bits = index_bits(config.group_memory.size);

@@ -1,3 +1,4 @@
+#include "gen/memory/l1_policies.h"
 #include "gen/memory/units.h"
 
 namespace heddle::gen {
@@ -168,7 +169,16 @@ void access_control(Module& m, const Shape& s) {
 
   m.output("store_operands_used", surely_passes & pass["last"] & (pass["is_store"] | is_atomic));
 
-  const Signal is_late = s.bypass_bits > 0 ? is_late_line(m, s, pass, passes) : Signal();
+  Signal stays_out = zeros(s.bypass_bits);
+  if (s.config.l1.bypass_after > 0) stays_out = is_late_line(m, s, pass, passes);
+  if (const auto* policy = bypass_of(s.config)) {
+    build_declared(m, *policy, policy->counters, [&] {
+      const Signal wish =
+          policy->build({m, s, m.input("tuning", tuning_link(s)), does.hits, does.misses,
+                         pass["pc"], pass["warp"], pass["line"], pass["first"]});
+      stays_out = stays_out | Operand(wish, policy->location);
+    });
+  }
   const Signal valid = m.reg("command_valid", {.reset = 0});
   const Bundle command = m.regs("command", payload(command_link(s)));
   m.when(banks_free, [&] {
@@ -214,7 +224,7 @@ void access_control(Module& m, const Shape& s) {
                {"writes_group", writes & pass["in_group"]},
                {"is_atomic", is_atomic},
                {"way", tags["way"]},
-               {"bypasses", only_if(is_load & ~is_cached, is_late)}}));
+               {"bypasses", only_if(is_load & ~is_cached, stays_out)}}));
         });
   });
   m.output("command", command_link(s), command.with({{"valid", valid}}));
@@ -240,9 +250,10 @@ void access_control(Module& m, const Shape& s) {
     m.output("passed_refused", m.delay("passed_refused", turn & is_global & ~passes));
     m.output("passed_last", m.delay("passed_last", passes & pass["last"] & ~pass["in_group"]));
   }
-  const Bundle filled =
-      m.stage("trace_fill", keeps, {{"address", concat({fill["line"], zeros(s.line_offset_bits)})}})
-          .with({{"core", core}, {"valid", m.delay("trace_fill_valid", keeps)}});
+  const Bundle filled = m.stage("trace_fill", keeps,
+                                {{"address", concat({fill["line"], zeros(s.line_offset_bits)})},
+                                 {"way", s.has_l1_plugin ? tags["way"] : Signal()}})
+                            .with({{"core", core}, {"valid", m.delay("trace_fill_valid", keeps)}});
   m.output("trace_fill", filled.layout(), filled);
 }
 

@@ -41,17 +41,16 @@ Bundle dequeue(Module& m, const Shape& s, const Signal& ready) {
   return m.let("next", head.without("a")).with({{"a", head["a"]}, {"valid", any(waiting)}});
 }
 
-Bundle classify(const Bundle& instruction) {
+Bundle classify(const Shape& s, const Bundle& instruction) {
   const auto column = [&](const std::string& name, int width, const auto& value) {
-    return decode_column(name, instruction["opcode"], width,
+    return decode_column(s, name, instruction["opcode"], width,
                          [&](const InstructionRow& row) -> uint64_t {
                            return row.unit == Unit::lsu ? static_cast<uint64_t>(value(row)) : 0;
                          });
   };
   using Row = const InstructionRow&;
-  return {{"size", column("size_of", 2, [](Row row) { return index_bits(row.access_bytes()); })},
-          {"is_signed",
-           column("extends_sign", 1, [](Row row) { return row.mnemonic.starts_with("ld_s"); })},
+  return {{"size", column("size_of", 2, [](Row row) { return index_bits(row.access_bytes); })},
+          {"is_signed", column("extends_sign", 1, [](Row row) { return row.extends_sign; })},
           {"is_store", column("stores", 1, [](Row row) { return row.form == Form::store; })},
           {"is_atomic", column("is_atomic", 1, [](Row row) { return row.is_atomic(); })},
           {"is_fence", column("is_fence", 1, [](Row row) { return !row.accesses_memory(); })}};
@@ -103,7 +102,7 @@ void address_unit(Module& m, const Shape& s) {
       m.stage("added", adds & next["valid"],
               next.without("a")
                   .without("valid")
-                  .with(classify(next))
+                  .with(classify(s, next))
                   .with({{"in_group", next["segment"] == named<Segment::group>()},
                          {"base", by_segment(window["group_base"].resize(address_bits),
                                              window["private_base"], of_kernel("kernarg_base"))},

@@ -1,4 +1,4 @@
-#include "gen/memory/replacement.h"
+#include "gen/memory/l1_policies.h"
 #include "gen/memory/units.h"
 
 namespace heddle::gen {
@@ -37,24 +37,37 @@ void l1_tags(Module& m, const Shape& s) {
   const Signal set =
       m.let("set", mux(emptying, cursor, mux(fill["waits"], fill["set"], pass["set"])));
 
-  const Replacement replacement(m, s, set);
-  const Signal& victim = replacement.victim();
-
-  const Signal hits = m.wire("hits", s.ways);
-  const Layout entry{{"valid", 1}, {"tag", s.line_bits - s.set_bits}};
-  hits.drive(gather(s.ways, [&](int way) {
-    const Table tags(m, {"way", way}, entry, s.sets, false);
-    m.when(emptying | (fill["keeps"] & victim[way]) | (asked["drop"] & hits[way]), [&] {
-      tags.write(set, {{"valid", fill["keeps"]}, {"tag", fill["line"].from(s.set_bits)}});
-    });
-    const Bundle found = tags.read_next({"entry", way}, pass["enters"] | stale, read_set);
-    return found["valid"] & (found["tag"] == pass["line"].from(s.set_bits));
-  }));
-  const Signal way = m.let("way", mux(fill["waits"], victim, hits));
-  replacement.update(way, {.empties = emptying,
+  const Signal way = m.wire("way", s.ways);
+  const Declared<ReplacementDeclaration>& policy = replacement_of(s.config);
+  Signal victim;
+  build_declared(m, policy, policy.counters, [&] {
+    victim = policy.build({.m = m,
+                           .s = s,
+                           .tuning = s.has_l1_plugin ? m.input("tuning", tuning_link(s)) : Bundle(),
+                           .set = set,
+                           .way = way,
+                           .empties = emptying,
                            .fills = fill["keeps"],
                            .touches = asked["touch"],
                            .drops = asked["drop"]});
+    if (policy.plugin.empty()) return;
+    m.comment("Whatever the plugin says, a line takes exactly one way.");
+    victim = m.let("only_victim",
+                   lowest(m.let("victims", Operand(victim, policy.location).sized(s.ways) |
+                                               (1 << (s.ways - 1)))));
+  });
+
+  const Signal hits = m.wire("hits", s.ways);
+  const Layout entry{{"valid", 1}, {"tag", s.line_bits - s.set_bits}};
+  hits.drive(gather(s.ways, [&](int i) {
+    const Table tags(m, {"way", i}, entry, s.sets, false);
+    m.when(emptying | (fill["keeps"] & victim[i]) | (asked["drop"] & hits[i]), [&] {
+      tags.write(set, {{"valid", fill["keeps"]}, {"tag", fill["line"].from(s.set_bits)}});
+    });
+    const Bundle found = tags.read_next({"entry", i}, pass["enters"] | stale, read_set);
+    return found["valid"] & (found["tag"] == pass["line"].from(s.set_bits));
+  }));
+  way.drive(mux(fill["waits"], victim, hits));
   m.output("tags_hit", any(hits));
   m.output("tags_way", index_of(way));
 }

@@ -23,7 +23,7 @@ void lsu(Module& m, const Shape& s) {
   if (s.policies_watch || s.slots > 1) add_unit(m, s, "l1_monitor", l1_monitor);
 
   std::set<std::string> ports{"core_id", "kernel", "start", "loaded", "access_fault", "line",
-                              "atomic",  "port",   "l1",    "event",  "trace"};
+                              "atomic",  "port",   "l1",    "event",  "trace",        "tuning"};
   if (s.shared) ports.insert({"flush", "kernels", "fill_fault", "passed", "finished"});
   for (int k = 0; k < s.partitions; ++k) ports.insert("s" + std::to_string(k));
   m.export_nets(ports);

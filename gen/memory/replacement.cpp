@@ -1,4 +1,5 @@
-#include "gen/memory/replacement.h"
+// The built-in values of l1.replacement.
+#include "gen/memory/l1_policies.h"
 
 namespace heddle::gen {
 namespace {
@@ -29,7 +30,9 @@ Signal after_use(const Signal& order, const Signal& used) {
 }
 
 // A way that moves on, or not, as a linear-feedback shift register says.
-Signal random_way(Module& m, int ways) {
+Signal random_way(const ReplacementInputs& in) {
+  Module& m = in.m;
+  const int ways = in.s.ways;
   const Signal noise = m.reg("noise", {.width = 15, .reset = 1});
   noise.next(concat({noise.slice(0, 14), noise[14] ^ noise[13]}));
   Signal way = m.reg("victim", {.width = ways, .reset = 1});
@@ -37,28 +40,30 @@ Signal random_way(Module& m, int ways) {
   return way;
 }
 
-}  // namespace
-
-Replacement::Replacement(Module& m, const Shape& s, const Signal& set) : m_(m), l1_(s.config.l1) {
-  if (l1_.replacement == "random") {
-    victim_ = random_way(m, s.ways);
-    return;
-  }
-  stored_ = m.ram("orders", {.width = s.ways * (s.ways - 1) / 2, .depth = s.sets})[set];
-  order_ = m.let("order", stored_);
-  victim_ = m.let("victim", least_recent(order_, s.ways));
+// The way that was filled or `touched` longest ago.
+Signal oldest_way(const ReplacementInputs& in, const Signal& touched) {
+  Module& m = in.m;
+  const int ways = in.s.ways;
+  const Signal stored =
+      m.ram("orders", {.width = ways * (ways - 1) / 2, .depth = in.s.sets})[in.set];
+  const Signal order = m.let("order", stored);
+  // Where stores evict, free ways are common enough to be worth taking first.
+  const Signal drops = in.s.config.l1.on_write == "evict" ? in.drops : zeros(1);
+  m.comment("A pass that misses uses no way, and writes the order back as it was.");
+  m.when(in.empties | in.fills | touched | drops, [&] {
+    stored.next(
+        only_if(~in.empties, mux(drops, ~after_use(~order, in.way), after_use(order, in.way))));
+  });
+  return m.let("victim", least_recent(order, ways));
 }
 
-void Replacement::update(const Signal& way, const Events& events) const {
-  if (l1_.replacement == "random") return;
-  const Signal touches = l1_.replacement == "lru" ? events.touches : zeros(1);
-  // Where stores evict, free ways are common enough to be worth taking first.
-  const Signal drops = l1_.on_write == "evict" ? events.drops : zeros(1);
-  m_.comment("A pass that misses uses no way, and writes the order back as it was.");
-  m_.when(events.empties | events.fills | touches | drops, [&] {
-    stored_.next(
-        only_if(~events.empties, mux(drops, ~after_use(~order_, way), after_use(order_, way))));
-  });
+}  // namespace
+
+void declare_replacements(Plugin& plugin) {
+  using In = const ReplacementInputs&;
+  plugin.replacement({.name = "lru", .build = [](In in) { return oldest_way(in, in.touches); }});
+  plugin.replacement({.name = "fifo", .build = [](In in) { return oldest_way(in, zeros(1)); }});
+  plugin.replacement({.name = "random", .build = random_way});
 }
 
 }  // namespace heddle::gen

@@ -24,7 +24,7 @@ void store_path(Module& m, const Shape& s) {
         partition_prefix(k) + "execute",
         Layout{{"lsu", 1}, {"opcode", opcode_bits}, {"b", s.data_bits}, {"c", s.data_bits}});
     const Signal has_data = decode_column(
-        "has_data", execute["opcode"], 1,
+        s, "has_data", execute["opcode"], 1,
         [](const InstructionRow& row) { return row.accesses_memory() && row.form != Form::load; });
     Bundle own;
     for (const std::string name : {"b", "c"}) {

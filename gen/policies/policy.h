@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "gen/links/plugin_hardware.h"
 #include "gen/policies/ages.h"
 #include "gen/policies/kernels.h"
 #include "gen/policies/watch.h"

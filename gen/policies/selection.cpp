@@ -3,11 +3,8 @@
 namespace heddle::gen {
 namespace {
 
-#define HEDDLE_BUILDER(name) name,
-constexpr std::array builders{HEDDLE_POLICIES(HEDDLE_BUILDER)};
-#undef HEDDLE_BUILDER
-
-// For each built-in policy, whether it is in use. The first stands in for any that is not built.
+// For each policy that is built, whether it is in use. The first stands in for any that is not
+// built.
 std::vector<Signal> decode_register(const PolicyInputs& in) {
   const std::vector<std::string>& names = in.s.config.scheduler.policies;
   std::vector<Signal> in_use{ones(1)};
@@ -21,6 +18,12 @@ std::vector<Signal> decode_register(const PolicyInputs& in) {
 
 }  // namespace
 
+void declare_policies(Plugin& plugin){
+#define HEDDLE_DECLARE(policy_name) plugin.policy({.name = #policy_name, .build = (policy_name)});
+    HEDDLE_POLICIES(HEDDLE_DECLARE)
+#undef HEDDLE_DECLARE
+}
+
 Selection select_policy(const PolicyInputs& inputs) {
   const std::vector<std::string>& names = inputs.s.config.scheduler.policies;
   const std::vector<Signal> in_use = decode_register(inputs);
@@ -33,7 +36,15 @@ Selection select_policy(const PolicyInputs& inputs) {
     };
     Policy policy{};
     // A simulator then skips the policies that are not in use.
-    inputs.m.when(chosen, [&] { policy = builders.at(policy_number(names[i]))(inputs); });
+    const Declared<PolicyDeclaration>& declared = policy_named(names[i]);
+    build_declared(inputs.m, declared, declared.counters, [&] {
+      inputs.m.when(chosen, [&] { policy = declared.build(inputs); });
+      for (const auto& set : {policy.allowed, policy.preferred, policy.admitted}) {
+        if (set && set->width() != inputs.s.warps)
+          design_error(declared.location,
+                       "a set that the policy returns needs a bit for each warp");
+      }
+    });
     const Signal orders = policy.loosened ? chosen & ~*policy.loosened : chosen;
     if (policy.greedy) merged.greedy = merged.greedy | orders;
     if (policy.order == Order::oldest_first) merged.by_age = merged.by_age | orders;

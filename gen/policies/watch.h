@@ -4,7 +4,7 @@
 
 namespace heddle::gen {
 
-// What the policies after swl see beyond the scheduler's own signals.
+// What plugins' policies, and the built-in ones after swl, see beyond the scheduler's own signals.
 struct Watched {
   Signal next_is_load{};    // Warps whose next instruction reads global or private memory.
   Signal awaits_memory{};   // Warps that cannot go on and have a miss outstanding.

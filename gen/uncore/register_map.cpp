@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "gen/links/events.h"
 #include "isa/counters.h"
 
@@ -13,8 +13,9 @@ Label label_of(Register offset) {
   const auto* row = std::ranges::find(register_table, offset, &RegisterRow::offset);
   if (row == register_table.end())
     row = std::ranges::find(shared_register_table, offset, &RegisterRow::offset);
+  const auto added = std::ranges::find(declarations().parameters, offset, &Tuning::offset);
   std::string name = "REG_";
-  for (const char c : row->name) {
+  for (const char c : row != shared_register_table.end() ? row->name : added->name) {
     name += static_cast<char>(std::toupper(c));
   }
   return {name, static_cast<uint64_t>(offset)};
@@ -22,7 +23,8 @@ Label label_of(Register offset) {
 
 // The registers that describe the hardware.
 std::vector<std::pair<Label, Label>> description(const Shape& s) {
-  uint64_t features = s.shared ? feature_shared : 0;
+  uint64_t features = (s.shared ? feature_shared : 0) | s.target.plugin_opcodes
+                                                            << first_plugin_feature;
   for (const Feature feature : {Feature::floating, Feature::native, Feature::atomics}) {
     if (s.target.has(feature)) features |= 1U << static_cast<unsigned>(feature);
   }
@@ -46,6 +48,7 @@ std::vector<std::pair<Label, Label>> description(const Shape& s) {
   add(Register::group_memory_bytes, s.target.group_memory_bytes);
   add(Register::features, features);
   add(Register::policies, policies);
+  if (!s.config.plugins.empty()) add(Register::plugins, plugins_checksum(s.config));
   if (!s.shared) return cases;
   add(Register::queues, s.queues);
   add(Register::kernel_slots, s.slots);
@@ -127,10 +130,10 @@ void RegisterMap::hold_bases() {
 void RegisterMap::hold_scheduling() {
   setting(Register::debug_warp, "debug_warp", 0, s_.core_warp_bits);
   setting(Register::policy, "tuning_policy", 0, 8, policy_number(s_.config.scheduler.policy));
-  for (const Tuning& row : tuning_table) {
-    if (!row.is_built(s_.config.scheduler)) continue;
-    setting(row.offset, "tuning_" + std::string(row.name), 0, row.bits,
-            static_cast<uint64_t>(s_.config.scheduler.*row.value));
+  for (const Tuning& row : declarations().parameters) {
+    if (!row.is_built(s_.config)) continue;
+    setting(row.offset(), "tuning_" + row.name, 0, row.bits,
+            static_cast<uint64_t>(row.of(s_.config.scheduler)));
   }
 }
 
@@ -186,10 +189,18 @@ void RegisterMap::answer_reads() const {
   const Signal is_own = among(counter_offset(Counter{}), counter_table.size());
   const Signal is_shared =
       s_.shared ? among(counter_offset(SharedCounter{}), shared_counter_table.size()) : zeros(1);
-  const Signal is_counter = m.let("is_counter", is_own | is_shared);
-  const Signal index = address.slice(3, index_bits(std::ssize(counted_events(s_))));
-  m.output("counter_index",
-           s_.shared ? mux(is_shared, index + counter_table.size(), index) : index);
+  const size_t count = counted_events(s_).size();
+  Signal is_counter = is_own | is_shared;
+  Signal index = address.slice(3, index_bits(std::ssize(counter_table)))
+                     .resize(index_bits(static_cast<int>(count)));
+  if (s_.shared) index = mux(is_shared, index + counter_table.size(), index);
+  const std::vector<PluginCounter> added = plugin_counters(s_.config);
+  for (size_t i = 0; i < added.size(); ++i) {
+    is_counter = is_counter | among(added[i].number, 1);
+    index = mux(among(added[i].number, 1), count - added.size() + i, index);
+  }
+  is_counter = m.let("is_counter", is_counter);
+  m.output("counter_index", index);
 
   m.comment("First the warp probe and the counters are asked, then the register is chosen.");
   const Signal asking = m.output("probe_valid", m.delay("probe_valid", idle & bus["arvalid"]));

@@ -1,4 +1,4 @@
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "gen/uncore/register_map.h"
 
 namespace heddle::gen {

@@ -1,6 +1,6 @@
 #include "host/driver/device_control.h"
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "isa/counters.h"
 
 namespace heddle {
@@ -21,8 +21,8 @@ void write_scheduling(Device& device, const Config::Scheduler& scheduler) {
          scheduler.policy);
   }
   device.write_register(Register::policy, number);
-  for (const Tuning& row : tuning_table) {
-    device.write_register(row.offset, static_cast<uint32_t>(scheduler.*row.value));
+  for (const Tuning& row : declarations().parameters) {
+    device.write_register(row.offset(), static_cast<uint32_t>(row.of(scheduler)));
   }
 }
 
@@ -34,6 +34,13 @@ uint64_t read_wide(Device& device, uint32_t offset) {
   const uint32_t bottom = device.read_register(low);
   const uint32_t after = device.read_register(high);
   return uint64_t{after} << 32 | (before == after ? bottom : 0);
+}
+
+std::map<std::string, uint64_t> read_plugin_counters(Device& device) {
+  std::map<std::string, uint64_t> counts;
+  for (const PluginCounter& counter : declarations().counters)
+    counts[counter.name] = read_wide(device, counter.number);
+  return counts;
 }
 
 uint32_t read_issued(Device& device, uint32_t slots) {

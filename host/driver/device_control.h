@@ -21,6 +21,8 @@ void set_up_ring(Device& device, uint32_t ring);
 void write_scheduling(Device& device, const Config::Scheduler& scheduler);
 // A 64-bit value that may be counting.
 uint64_t read_wide(Device& device, uint32_t offset);
+// One that is not built reads as 0.
+std::map<std::string, uint64_t> read_plugin_counters(Device& device);
 // Changes whenever any kernel issues. `slots` is the register kernel_slots; slot_select is lost.
 uint32_t read_issued(Device& device, uint32_t slots);
 // Ends every kernel, drops every packet, and waits until the device is idle.

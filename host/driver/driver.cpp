@@ -59,7 +59,8 @@ Target read_target(Device& device, uint32_t& features) {
           .group_memory_bytes = number(Register::group_memory_bytes),
           .floating = has(Feature::floating),
           .native = has(Feature::native),
-          .atomics = has(Feature::atomics)};
+          .atomics = has(Feature::atomics),
+          .plugin_opcodes = features >> first_plugin_feature};
 }
 
 }  // namespace

@@ -61,6 +61,8 @@ struct LaunchStatistics {
   uint32_t slot = 0;
   std::array<uint64_t, shared_counter_table.size()> shared_counters{};
 
+  std::map<std::string, uint64_t> plugin_counters{};
+
   uint64_t operator[](Counter counter) const { return counters[static_cast<size_t>(counter)]; }
   uint64_t operator[](SharedCounter counter) const {
     return shared_counters[static_cast<size_t>(counter)];

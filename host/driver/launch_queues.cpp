@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "host/driver/diagnosis.h"
 
 namespace heddle {
@@ -180,6 +180,7 @@ void LaunchQueues::collect(Queue& queue) {
   for (const SharedCounterRow& row : shared_counter_table)
     statistics.shared_counters[static_cast<size_t>(row.counter)] =
         read_still(device_, counter_offset(row.counter));
+  statistics.plugin_counters = read_plugin_counters(device_);
   statistics.start_cycle = read_still(device_, static_cast<uint32_t>(Register::start_cycle_low));
   statistics.waited_cycles = statistics.start_cycle - submitted_.at(job.ticket);
   statistics.simulation_seconds =

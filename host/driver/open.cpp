@@ -1,6 +1,6 @@
 #include <dlfcn.h>
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "host/driver/driver.h"
 #include "isa/emulator/emulator_device.h"
 #include "support/error.h"

@@ -44,6 +44,7 @@ class Supervisor {
   void collect() {
     stop_watch();
     for (const CounterRow& row : counter_table) sample(row.counter);
+    statistics_.plugin_counters = read_plugin_counters(device_);
     statistics_.start_cycle = read_wide(device_, static_cast<uint32_t>(Register::start_cycle_low));
     device_.write_register(Register::interrupt_status, 1);
     device_.write_register(Register::fault_cause, 0);

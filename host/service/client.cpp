@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <sstream>
 #include "host/service/server.h"
 #include "host/service/socket.h"
+#include "isa/plugin_instructions.h"
 
 namespace heddle {
 namespace {
@@ -83,6 +85,11 @@ Message transfer(Request direction, uint32_t buffer, size_t offset) {
 Client::Client() {
   if (const char* name = std::getenv(socket_variable)) {
     exchange_ = std::bind_front(&ToHeddle::answer, std::make_shared<ToHeddle>(name));
+    const char* added = std::getenv(instructions_variable);
+    std::istringstream lines(added != nullptr && plugin_instructions().empty() ? added : "");
+    int latency = 0;
+    for (std::string signature; std::getline(lines >> latency, signature);)
+      add_plugin_instruction(signature, latency, nullptr);
   } else {
     exchange_ = std::bind_front(&InProcess::answer, std::make_shared<InProcess>());
   }

@@ -36,6 +36,9 @@ enum class Request : uint8_t {
 // The OpenCL C that a program gave as strings, by the file names in its code object.
 using SourceTexts = std::map<std::string, std::string>;
 
+// The instructions that plugins have added, in order: on each line a latency and a signature.
+inline constexpr const char* instructions_variable = "HEDDLE_EXEC_INSTRUCTIONS";
+
 struct CoreFacts {
   Target target;
   uint32_t memory_bytes = 0;

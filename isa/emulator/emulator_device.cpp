@@ -31,7 +31,8 @@ class EmulatorDevice final : public ModelledDevice {
     for (const Feature feature : {Feature::floating, Feature::native, Feature::atomics}) {
       if (target.has(feature)) registers_[Register::features] |= 1U << static_cast<int>(feature);
     }
-    set(Register::policies, (1 << policy_names.size()) - 1);
+    registers_[Register::features] |= target.plugin_opcodes << first_plugin_feature;
+    set(Register::policies, -1);
     set(Register::queue_size, 1);
   }
 

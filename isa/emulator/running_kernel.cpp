@@ -33,11 +33,11 @@ void RunningKernel::decode_through(uint32_t pc) {
   const uint64_t start = uint64_t{static_cast<uint32_t>(packet_.kernel_object)} + code_alignment;
   while (code_.size() <= pc) {
     Decoded decoded{decode(memory_.object_at<uint64_t>(start + 8 * code_.size()))};
-    if (decoded.opcode != Opcode::illegal && target_.has(row_of(decoded.opcode).feature)) {
+    if (decoded.opcode != Opcode::illegal && target_.has(row_of(decoded.opcode))) {
       decoded.row = &row_of(decoded.opcode);
       decoded.from_register = {decoded.reads_register(0), decoded.reads_register(1),
                                decoded.reads_register(2)};
-      decoded.access_bytes = static_cast<uint32_t>(decoded.row->access_bytes());
+      decoded.access_bytes = static_cast<uint32_t>(decoded.row->access_bytes);
     }
     code_.push_back(decoded);
   }

@@ -41,7 +41,7 @@ void Warp::write(size_t reg, LaneMask mask, const uint32_t* values) {
 LaneMask Warp::undefined_results(const Decoded& instruction) const {
   const LaneMask lanes =
       undefined(instruction, 0) | undefined(instruction, 1) | undefined(instruction, 2);
-  const bool crosses_lanes = lanes != 0 && instruction.row->mnemonic.starts_with("activelane");
+  const bool crosses_lanes = lanes != 0 && instruction.row->crosses_lanes;
   return crosses_lanes ? simt_.mask() : lanes;
 }
 

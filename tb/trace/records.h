@@ -80,6 +80,7 @@ struct TraceCycle {
   std::optional<StartRecord> start;
   std::optional<AccessRecord> access;
   std::optional<uint32_t> fill;  // The line's address.
+  size_t fill_way = 0;
   std::vector<SchedulerTrace> schedulers;
 };
 

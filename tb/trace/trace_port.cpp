@@ -55,7 +55,8 @@ TracePort::TracePort(const Ports& ports, int schedulers, const std::string& core
     : start_(ports, core + "start", {"group_x", "group_y", "group_z", "index"}),
       access_(ports, core + "access", {"pc", "kind", "address"}),
       fill_valid_(port_named(ports, "trace_" + core + "fill_valid")),
-      fill_address_(port_named(ports, "trace_" + core + "fill_address")) {
+      fill_address_(port_named(ports, "trace_" + core + "fill_address")),
+      fill_way_(trace_field(ports, core + "fill", "way")) {
   for (int k = 0; k < schedulers; ++k) {
     const Scheduler& added = schedulers_.emplace_back(ports, core, k);
     valids_.insert(valids_.end(), {added.issue.valid, added.sp.valid, added.write.valid});
@@ -77,7 +78,10 @@ const TraceCycle& TracePort::read(uint64_t cycle) {
     now_.access = {access_.read(cycle), access_.field(0), static_cast<AccessKind>(access_.field(1)),
                    access_.field(2)};
   }
-  if (fill_valid_.get()) now_.fill = static_cast<uint32_t>(fill_address_.get());
+  if (fill_valid_.get()) {
+    now_.fill = static_cast<uint32_t>(fill_address_.get());
+    now_.fill_way = fill_way_.get();
+  }
   for (size_t k = 0; k < schedulers_.size(); ++k) {
     const Scheduler& from = schedulers_[k];
     SchedulerTrace& to = now_.schedulers[k];

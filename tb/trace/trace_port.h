@@ -56,6 +56,7 @@ class TracePort {
   Source access_;
   Pin fill_valid_;
   Port fill_address_;
+  Port fill_way_;
   std::vector<Scheduler> schedulers_;
   std::vector<Pin> valids_;
   TraceCycle now_;

@@ -1,5 +1,5 @@
 // What every scheduling policy must do, and what sets each apart.
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "tests/kernels/kernel_test.h"
 
 namespace heddle {
@@ -98,11 +98,11 @@ TEST_P(Throttles, WithoutReuseThoseThatWatchForItActAsGto) {
 }
 
 TEST_P(Throttles, EachParameterChangesTheSchedule) {
-  for (const Tuning& row : tuning_table) {
+  for (const Tuning& row : declarations().parameters) {
     const std::string policy(row.policy.empty() ? "swl" : row.policy);
     const auto cycles = [&](int setting) {
       Config::Scheduler scheduler{.policy = policy};
-      scheduler.*row.value = setting;
+      row.in(scheduler) = setting;
       return walk_rows(scheduler)[Counter::cycles];
     };
     EXPECT_NE(cycles(row.name == "dyncta_idle" || row.name == "mascar_free_mshrs" ? 0 : 1),

@@ -45,7 +45,7 @@ std::vector<std::array<uint32_t, 2>> Bench::run_sp(std::span<const SpCycle> cycl
     if (now < cycles.size()) {
       const auto& [first, second] = cycles[now].lanes;
       top_->sp_active = cycles[now].active;
-      top_->sp_control = sp_control(first.opcode);
+      top_->sp_control = control_word(row_of(first.opcode));
       top_->ftz = first.ftz;
       top_->a = pair(first.a, second.a);
       top_->b = pair(first.b, second.b);
@@ -61,7 +61,7 @@ std::vector<std::array<uint32_t, 2>> Bench::run_sp(std::span<const SpCycle> cycl
 
 SfuRun Bench::run_sfu(std::span<const Case> cases, bool gaps) {
   SfuRun run;
-  top_->sfu_control = sfu_control(cases.front().opcode);
+  top_->sfu_control = control_word(row_of(cases.front().opcode));
   top_->ftz = cases.front().ftz;
   for (int now = 0; run.results.size() < cases.size(); ++now) {
     if (static_cast<size_t>(now) > 100 * cases.size()) throw std::runtime_error("the SFU hangs");
@@ -89,7 +89,7 @@ std::vector<uint32_t> Bench::run(std::span<const Case> cases) {
 }
 
 void Bench::interrupt_sfu(const Case& victim, int cycles) {
-  top_->sfu_control = sfu_control(victim.opcode);
+  top_->sfu_control = control_word(row_of(victim.opcode));
   top_->a = victim.a;
   top_->b = victim.b;
   top_->sfu_in_valid = 1;

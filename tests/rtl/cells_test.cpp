@@ -95,14 +95,12 @@ TEST(Cells, KnownAnswers) {
   }
 }
 
-TEST(Cells, OnlyTheirOpcodesHaveControlWords) {
-  EXPECT_EQ(sp_control(clock_u32), sp_control(mov_b32));
-  EXPECT_EQ(sp_control(clockhi_u32), sp_control(mov_b32));
-  for (const InstructionRow& row : instruction_table) {
-    const bool in_sfu_lane = row.unit == Unit::sfu && !row.mnemonic.starts_with("activelane");
-    EXPECT_EQ(sp_control(row.opcode) != 0, row.unit == Unit::sp) << row.mnemonic;
-    EXPECT_EQ(sfu_control(row.opcode) != 0, in_sfu_lane) << row.mnemonic;
-  }
+TEST(Cells, ARowWithoutControlsOrWithAnUnknownOneIsRefused) {
+  EXPECT_EQ(control_word({.unit = Unit::sp, .controls = "times_one bitwise=3"}), 0xC20U);
+  EXPECT_EQ(control_word({.unit = Unit::sfu, .controls = "divide curve=5"}), 0x500020U);
+  EXPECT_THROW(control_word({.unit = Unit::sp}), std::logic_error);
+  EXPECT_THROW(control_word({.unit = Unit::sp, .controls = "times_two"}), std::logic_error);
+  EXPECT_THROW(control_word({.unit = Unit::sfu, .controls = "times_one"}), std::logic_error);
 }
 
 TEST(Sp, MixedInstructionsBackToBack) {

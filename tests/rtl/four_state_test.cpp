@@ -39,9 +39,8 @@ std::string stimulus(const Case& of, int latency) {
     return index < row.sources() ? fmt::format("'h{:x}", value) : "'bx";
   };
   return fmt::format("control = {}; ftz = {:d}; a = {}; b = {}; c = {}; {}({});\n",
-                     sp_control(of.opcode) | sfu_control(of.opcode), of.ftz, source(0, of.a),
-                     source(1, of.b), source(2, of.c), row.unit == Unit::sp ? "sp" : "sfu",
-                     latency);
+                     control_word(row_of(of.opcode)), of.ftz, source(0, of.a), source(1, of.b),
+                     source(2, of.c), row.unit == Unit::sp ? "sp" : "sfu", latency);
 }
 
 TEST(FourState, UnusedSourcesAndPowerUpStateDoNotReachResults) {

@@ -168,8 +168,7 @@ std::string describe(const Case& of, uint32_t result) {
 std::vector<Opcode> opcodes_of(Unit unit, Feature most) {
   std::vector<Opcode> opcodes;
   for (const InstructionRow& row : instruction_table) {
-    const bool in_core =
-        row.mnemonic.starts_with("clock") || row.mnemonic.starts_with("activelane");
+    const bool in_core = row.mnemonic.starts_with("clock") || row.crosses_lanes;
     if (row.unit == unit && row.feature <= most && !in_core) opcodes.push_back(row.opcode);
   }
   return opcodes;

@@ -6,9 +6,9 @@
 #include <future>
 #include <thread>
 
+#include "support/cache.h"
 #include "support/files.h"
 #include "tb/sim/model/build.h"
-#include "tb/sim/model/cache.h"
 #include "tests/support/expect_error.h"
 
 namespace heddle {

@@ -12,6 +12,7 @@ target_link_libraries(heddle PRIVATE
   heddle_serial heddle_service heddle_sweep heddle_synth heddle_verify heddle_waves
   CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(heddle heddle_icd)
+target_link_options(heddle PRIVATE -rdynamic)  # Plugins call the generator's functions.
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEDDLE_VERSION="${PROJECT_VERSION}")
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

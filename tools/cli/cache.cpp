@@ -1,4 +1,4 @@
-#include "tb/sim/model/cache.h"
+#include "support/cache.h"
 
 #include <fmt/format.h>
 

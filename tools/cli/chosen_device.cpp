@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "gen/config/keys.h"
+#include "gen/config/plugins.h"
 #include "support/files.h"
 #include "tools/cli/arguments/elements.h"
 #include "tools/cli/cycle_range.h"
@@ -23,7 +24,7 @@ DeviceKind device_kind(const std::string& device) {
 
 // Warns of the first key that the user has set to something other than the board has.
 void warn_of_ignored_keys(const Config& config, const BoardFacts& board) {
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys(config)) {
     const KeyValue value = key.value(config);
     const bool confirmed = is_board_key(key.name) && value == key.value(board.config);
     if (confirmed || value == key.value(Config{})) continue;
@@ -61,6 +62,10 @@ ChosenDevice::ChosenDevice(const Config& config, const DeviceRequest& request, O
   plan_report();
   if (const std::optional<std::string> path = serial_path(request.device)) {
     board_.emplace(open_board(*path, config.scheduler, options_));
+    if (!config.plugins.empty() && board_->board.plugins_checksum != plugins_checksum(config)) {
+      fail(Status::bad_input,
+           "the board on {} was made with other plugins, or with these in another order", *path);
+    }
     board_->driver.set_sharing(config);
     board_target_ = board_->driver.target();
     warn_of_ignored_keys(config, board_->board);

@@ -73,6 +73,7 @@ struct SweepRequest {
   std::string folder;
   std::string config;  // Empty for the one that the file names.
   std::vector<std::string> overrides;
+  std::vector<std::string> plugins;
   size_t jobs = 0;  // 0 if it was left out.
   bool slurm = false;
   std::vector<std::string> sbatch_options;

@@ -4,10 +4,10 @@
 
 #include "compiler/frontend/opencl.h"
 #include "host/devices/serial/board.h"
+#include "support/cache.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
-#include "tb/sim/model/cache.h"
 #include "tb/sim/model/verilated_model.h"
 #include "tools/cli/arguments/elements.h"
 #include "tools/cli/commands.h"

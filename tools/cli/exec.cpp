@@ -1,10 +1,12 @@
 // Starts OpenCL programs, and serves them the core until they end.
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <cstdio>
 
 #include "compiler/frontend/options.h"
+#include "isa/plugin_instructions.h"
 #include "support/files.h"
 #include "support/inputs.h"
 #include "tools/cli/chosen_device.h"
@@ -40,6 +42,12 @@ void set_environment(const std::string& build_options, const fs::path& scratch) 
   setenv("OCL_ICD_VENDORS", library.c_str(), 1);
   setenv("OCL_ICD_FILENAMES", library.c_str(), 1);
   setenv(build_options_variable, build_options.c_str(), 1);
+  std::string instructions;
+  for (const PluginInstruction& added : plugin_instructions()) {
+    instructions += fmt::format("{} {} {}({})\n", added.latency, added.types[0], added.name,
+                                fmt::join(std::span(added.types).subspan(1), ","));
+  }
+  setenv(instructions_variable, instructions.c_str(), 1);
   // A program that is ended while it compiles cannot tidy up.
   setenv(scratch_variable, scratch.c_str(), 1);
   setenv(input_log_variable, (scratch / "inputs").c_str(), 0);

@@ -46,7 +46,7 @@ void generate_command(const Config& config, const std::string& folder, const std
     files[renamed(file.name, name)] = renamed(file.text, name);
   }
   const size_t modules = files.size() - 1;
-  files[name + "_regs.h"] = renamed(c_header(), name);
+  files[name + "_regs.h"] = renamed(c_header(config), name);
   files[name + "_datasheet.html"] = renamed(datasheet(config), name);
 
   // People edit DIR/heddle.toml and generate from it. Their version then stays, comments and all.

@@ -166,14 +166,16 @@ void add_verify_options(CLI::App& command, VerifyRequest& request) {
 }
 
 void add_config_options(CLI::App& command, std::string& source, std::vector<std::string>& overrides,
-                        const std::string& help) {
+                        std::vector<std::string>& plugins, const std::string& help) {
   add_text(command, "-c", source, "PRESET|FILE.toml", help);
   add_list(command, "--set", overrides, "KEY=VALUE", "Override a key that `heddle config` lists");
+  add_list(command, "--plugin", plugins, "FILE.cpp", "Add policies, parameters or instructions");
 }
 
 void add_sweep_options(CLI::App& command, SweepRequest& request) {
   request.version = HEDDLE_VERSION;
-  add_config_options(command, request.config, request.overrides, "Replace the file's `config`");
+  add_config_options(command, request.config, request.overrides, request.plugins,
+                     "Replace the file's `config`");
   add_text(command, "FILE", request.file, "", "A sweep's .toml, or a results.json to report again")
       ->required();
   add_text(command, "-o", request.folder, "DIR", "Default for NAME.toml: NAME-results");
@@ -272,12 +274,12 @@ class CommandLine {
   CLI::App& add(const std::string& name, const std::string& help,
                 const std::function<void(const Config&)>& action) {
     CLI::App& command = add_plain(name, help, [this, action] {
-      const Config config = load_config(config_source_, overrides_);
+      const Config config = load_config(config_source_, overrides_, plugins_);
       const std::string warning = config_warning(config);
       if (!warning.empty()) fmt::print(stderr, "heddle: warning: {}\n", warning);
       action(config);
     });
-    add_config_options(command, config_source_, overrides_,
+    add_config_options(command, config_source_, overrides_, plugins_,
                        "tiny, small (the default), fermi or a file");
     return command;
   }
@@ -286,6 +288,7 @@ class CommandLine {
   Action action_;
   std::string config_source_ = "small";
   std::vector<std::string> overrides_;
+  std::vector<std::string> plugins_;
   std::string folder_;
   std::string board_;
   CompileRequest compile_;

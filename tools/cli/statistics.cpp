@@ -20,7 +20,8 @@ constexpr auto device_names =
 Json config_json(const Config& config, bool of_board = false) {
   Json json;
   if (!of_board) json["preset"] = config.preset;
-  for (const Key& key : config_keys()) {
+  if (!config.plugins.empty()) json["plugins"] = config.plugins;
+  for (const Key& key : config_keys(config)) {
     if (of_board && !is_board_key(key.name)) continue;
     std::visit([&](const auto& value) { json[key.section()][key.leaf()] = value; },
                key.value(config));
@@ -47,6 +48,7 @@ Json launch_json(const LaunchStatistics& launch, DeviceKind device, bool shared)
   }
   slots["other_kernel"] = launch[SharedCounter::other_kernel];
   json["issue_slots"] = slots;
+  if (!launch.plugin_counters.empty()) json["plugin_counters"] = launch.plugin_counters;
   if (!shared) return json;
   json.update({{"waited_cycles", launch.waited_cycles},
                {"hardware_queue", launch.hardware_queue},
@@ -102,12 +104,17 @@ std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device
       l2_misses + l2_hits == 0
           ? ""
           : fmt::format("  L2            {} hits, {} misses\n", l2_hits, l2_misses);
-  return text + fmt::format(
-                    "  issue slots   {}\n"
-                    "  L1            {} hits, {} misses, {} merges, {} writes\n{}"
-                    "  memory        {} bytes read, {} written\n",
-                    summarize_slots(launch), launch[l1_hits], launch[l1_misses], launch[l1_merges],
-                    launch[l1_writes], l2, launch[bytes_read], launch[bytes_written]);
+  std::string added;
+  for (const auto& [name, count] : launch.plugin_counters)
+    added += fmt::format("  plugin        {} {}\n", count, name);
+  return text +
+         fmt::format(
+             "  issue slots   {}\n"
+             "  L1            {} hits, {} misses, {} merges, {} writes\n{}"
+             "  memory        {} bytes read, {} written\n",
+             summarize_slots(launch), launch[l1_hits], launch[l1_misses], launch[l1_merges],
+             launch[l1_writes], l2, launch[bytes_read], launch[bytes_written]) +
+         added;
 }
 
 std::string count_launches(size_t count) {
@@ -211,6 +218,7 @@ std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind 
   LaunchStatistics all{.kernel = count_launches(launches.size())};
   std::map<std::string, std::pair<size_t, uint64_t>> kernels;
   for (const LaunchStatistics& launch : launches) {
+    for (const auto& [name, count] : launch.plugin_counters) all.plugin_counters[name] += count;
     for (size_t i = 0; i < all.counters.size(); ++i) all.counters[i] += launch.counters[i];
     for (size_t i = 0; i < all.shared_counters.size(); ++i)
       all.shared_counters[i] += launch.shared_counters[i];

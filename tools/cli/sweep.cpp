@@ -62,6 +62,7 @@ void conclude(const Sweep& results, const fs::path& folder) {
 Plan plan_for(const SweepRequest& request, const fs::path& program) {
   SweepFile file = read_sweep_file(request.file);
   if (!request.config.empty()) file.config = request.config;
+  file.plugins.insert(file.plugins.end(), request.plugins.begin(), request.plugins.end());
   Plan plan = make_plan(file, request.overrides,
                         {request.version, program, opencl_library_path(), opencl_compiler_files(),
                          check_opencl_tools().front().detail});

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <numeric>
 
+#include "gen/config/plugins.h"
 #include "support/error.h"
 #include "tb/sim/device/simulated_device.h"
 #include "tb/stimulus/random/configurations.h"
@@ -24,6 +25,14 @@ std::vector<Config> configs_of(const Config& config, const VerifyRequest& reques
   for (uint64_t i = 0; i < request.shared; ++i)
     configs.push_back(random_shared_config(request.seed + i));
   if (request.extremes) configs.insert(configs.end(), {smallest_config(), largest_config()});
+  // What plugins add is checked in every shape of core.
+  for (Config& other : std::span(configs).subspan(1)) {
+    other.plugins = config.plugins;
+    if (!replacement_of(config).plugin.empty()) other.l1.replacement = config.l1.replacement;
+    for (const std::string& name : config.scheduler.policies) {
+      if (!policy_named(name).plugin.empty()) other.scheduler.policies.push_back(name);
+    }
+  }
   return configs;
 }
 

@@ -116,7 +116,7 @@ class Examiner {
     const double weight = excess_of(traffic);
     if (ratio(traffic.transactions, traffic.fewest) < conflicts_from) return;
     if (weight < least_weight) return;
-    const bool narrow = stores(site.pc) && row_of(listing_.code[site.pc].opcode).access_bytes() < 4;
+    const bool narrow = stores(site.pc) && row_of(listing_.code[site.pc].opcode).access_bytes < 4;
     found_.push_back(
         {"bank_conflicts", site.pc, buffer_of(site), weight,
          fmt::format("Bank conflicts in {}", buffer_words(buffer_of(site))),

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "gen/config/keys.h"
+#include "gen/config/plugins.h"
 #include "isa/disassembler.h"
 #include "support/embedded_file.h"
 #include "tools/report/analysis.h"
@@ -90,6 +91,7 @@ Json launch_json(const Recording& recording, const Profile& profile) {
     if (recording.config.is_shared())
       counters[row.name] = profile.shared_hardware[static_cast<size_t>(row.counter)];
   }
+  for (const auto& [name, count] : profile.of_plugins) counters[name] = count;
   return {{"kernel", listing.kernel.name},
           {"number", profile.launches.front()},
           {"count", profile.launches.size()},
@@ -113,7 +115,7 @@ Json launch_json(const Recording& recording, const Profile& profile) {
 // The part that scripts may rely on.
 Json summary_json(const Recording& recording, int exit_status) {
   Json config{{"preset", recording.config.preset}};
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys(recording.config)) {
     std::visit([&](const auto& value) { config[key.section()][key.leaf()] = value; },
                key.value(recording.config));
   }
@@ -239,6 +241,8 @@ Json detail_json(const Recording& recording) {
   Json meanings;
   for (const CounterRow& row : counter_table) meanings[row.name] = row.meaning;
   for (const SharedCounterRow& row : shared_counter_table) meanings[row.name] = row.meaning;
+  for (const PluginCounter& counter : declarations().counters)
+    meanings[counter.name] = counter.meaning;
   return {{"states", state_names},
           {"outcomes", outcome_names},
           {"meanings", std::move(meanings)},

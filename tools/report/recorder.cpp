@@ -171,6 +171,7 @@ const Recording& Recorder::finish(const std::vector<LaunchStatistics>& launches)
       profile.hardware += {launch.counters};
       for (size_t i = 0; i < launch.shared_counters.size(); ++i)
         profile.shared_hardware[i] += launch.shared_counters[i];
+      for (const auto& [name, count] : launch.plugin_counters) profile.of_plugins[name] += count;
       if (number == profile.launches.front()) profile.first_cycle = launch.start_cycle;
       profile.end_cycle = launch.start_cycle + launch[Counter::cycles];
     }

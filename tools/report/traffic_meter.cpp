@@ -99,7 +99,7 @@ uint64_t TrafficMeter::fewest_transactions(const Instruction& instruction, LaneM
   if (instruction.segment != Segment::group) {
     // Private memory gives each lane a word, however little of it is used.
     const int bytes =
-        instruction.segment == Segment::private_ ? 4 : row_of(instruction.opcode).access_bytes();
+        instruction.segment == Segment::private_ ? 4 : row_of(instruction.opcode).access_bytes;
     return static_cast<uint64_t>(divide_up(std::popcount(lanes) * bytes, config_.l1.line));
   }
   const int width = std::min(config_.lsu.lanes, config_.core.lanes);

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "isa/counters.h"
 #include "tools/sweep/pairs.h"
@@ -62,6 +63,12 @@ std::string results_csv(const Sweep& sweep) {
       !sweep.pairs.empty() || std::ranges::any_of(sweep.points, [](const auto& point) {
         return !point.second.outcome.turnarounds.empty();
       });
+  std::set<std::string> added;
+  for (const auto& [key, point] : sweep.points) {
+    for (const auto& [name, count] : point.outcome.counters) {
+      if (name.starts_with("plugin.")) added.insert(name);
+    }
+  }
   std::string text;
   sweep.for_each_point([&](const Workload& workload, const Variant& variant, const Point& point) {
     const Outcome& outcome = point.outcome;
@@ -80,6 +87,7 @@ std::string results_csv(const Sweep& sweep) {
                                  {"heddle", sweep.heddle_version + "+" + sweep.heddle_checksum}});
     for (const auto& [key, value] : variant.config) record.emplace_back(key, plain(value));
     if (shares) add_sharing(sweep, workload, variant, outcome, record);
+    for (const std::string& name : added) add_count(outcome.counters, "", name, record);
     Words headings;
     Words cells;
     for (const auto& [heading, value] : record) {

@@ -237,6 +237,9 @@ Outcome outcome_of_statistics(const fs::path& path) {
         if (launch.contains(row.name))
           outcome.counters[std::string(row.name)] += launch.at(row.name).get<uint64_t>();
       }
+      const Json added = launch.value("plugin_counters", Json::object());
+      for (const auto& [name, count] : added.items())
+        outcome.counters["plugin." + name] += count.get<uint64_t>();
       for (const auto& [cause, slots] : launch.at("issue_slots").items()) {
         outcome.issue_slots[cause] += slots.get<uint64_t>();
       }

@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Names file_keys{"version",  "config",    "check", "max_cycles", "base",
-                      "baseline", "workloads", "sets",  "grid",       "pairs"};
+const Names file_keys{"version",  "plugins",   "config", "check", "max_cycles", "base",
+                      "baseline", "workloads", "sets",   "grid",  "pairs"};
 const Names workload_keys{"workload", "size", "exec", "run", "inputs"};
 const Names grid_keys{"name", "set", "best"};
 
@@ -174,6 +174,9 @@ class Reader {
     for (const Field& field : Field{"", &top_}.members()) {
       require_known(field.name, file_keys, "key", field.origin());
       if (field.name == "config") read_config(field);
+      if (field.name == "plugins") {
+        for (const Field& item : field.items()) file_.plugins.push_back(file_.folder / item.text());
+      }
       if (field.name == "check") file_.check = field.flag();
       if (field.name == "max_cycles") read_max_cycles(field);
       if (field.name == "base") file_.base = read_fixed_keys(field);

@@ -32,6 +32,7 @@ struct GridEntry {
 struct SweepFile {
   std::filesystem::path folder;  // Absolute. The file's paths start here.
   std::string config = "small";  // A preset, or a file that exists.
+  Words plugins;
   bool check = true;
   std::optional<uint64_t> max_cycles;
   std::vector<KeyEntry> base;

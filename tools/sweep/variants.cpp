@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gen/config/load.h"
+#include "gen/config/plugins.h"
 #include "support/error.h"
 
 namespace heddle::sweep {
@@ -61,7 +62,7 @@ std::string with_true_origins(std::string message, const Choice& entries) {
 
 Settings settings_of(const Config& config) {
   Settings settings{{"preset", config.preset}};
-  for (const Key& key : config_keys()) settings.emplace_back(key.name, key.value(config));
+  for (const Key& key : config_keys(config)) settings.emplace_back(key.name, key.value(config));
   return settings;
 }
 
@@ -86,7 +87,7 @@ class Expander {
     assignments.insert(assignments.end(), overrides_.begin(), overrides_.end());
     for (const KeyEntry& entry : choice) assignments.push_back(assignment(entry));
     try {
-      return load_config(file_.config, assignments);
+      return load_config(file_.config, assignments, file_.plugins);
     } catch (const Error& error) {
       throw Error(error.status(),
                   with_true_origins(with_true_origins(error.what(), choice), file_.base));
@@ -137,11 +138,11 @@ class Expander {
       used.insert(lists.back()->begin(), lists.back()->end());
     }
     if (std::ranges::all_of(lists, [&](const Names* list) { return *list == *lists[0]; })) return;
-    // The order is the key's own, so that other sweeps of these policies find the same model.
+    // The order is that of their numbers, so that other sweeps of these policies find the same
+    // model.
     Names shared;
-    const Key& key = *std::ranges::find(config_keys(), list_key, &Key::name);
-    for (const std::string_view policy : key.range.names) {
-      if (used.contains(policy)) shared.emplace_back(policy);
+    for (const auto& policy : declarations().policies) {
+      if (used.contains(policy.name)) shared.push_back(policy.name);
     }
     for (Names* list : lists) *list = shared;
   }

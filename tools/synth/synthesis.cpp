@@ -8,10 +8,10 @@
 #include <set>
 #include <thread>
 
+#include "support/cache.h"
 #include "support/embedded_file.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "tb/sim/model/cache.h"
 
 namespace heddle {
 std::span<const EmbeddedFile> ecp5_rules();

@@ -5,6 +5,7 @@
 #include <sstream>
 #include <utility>
 
+#include "gen/config/plugins.h"
 #include "host/driver/driver.h"
 #include "support/error.h"
 #include "tb/sim/device/simulated_device.h"
@@ -43,6 +44,10 @@ Config::Scheduler random_tuning(const Config& config, Dice& dice) {
   tuning.mascar_free_mshrs = dice.between(0, config.l1.mshrs);
   tuning.caws_cpi = dice.mostly_small(0, 255);
   tuning.stall_threshold = dice.mostly_small(0, 100);
+  for (const Tuning& row : declarations().parameters) {
+    if (row.member == nullptr && row.is_in(config))
+      row.in(tuning) = dice.mostly_small(row.least, row.most);
+  }
   return tuning;
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "gen/config/plugins.h"
 #include "gen/describe/descriptions.h"
 #include "isa/counters.h"
 #include "isa/policies.h"
@@ -206,6 +207,8 @@ std::string wave_names(const Config& config) {
   std::vector<std::string_view> opcodes{"illegal"};
   for (const InstructionRow& instruction : instruction_table)
     opcodes.push_back(instruction.mnemonic);
+  opcodes.resize(first_plugin_opcode, "illegal");
+  for (const PluginInstruction& added : plugin_instructions()) opcodes.push_back(added.name);
   add_with_valid(field::opcode.width, opcodes);
   add_with_valid(access_kind_bits, {access_names.begin(), access_names.end()});
   std::vector<std::string_view> faults;
@@ -226,8 +229,8 @@ std::string wave_names(const Config& config) {
     add(running | holds, causes.size() + 1,
         (first == 0 ? "?dark green?" : "?saddle brown?") + causes[first]);
   }
-  for (const std::string_view policy : policy_names) {
-    text += fmt::format("{} {}\n", policy_number(policy), policy);
+  for (const auto& policy : declarations().policies) {
+    text += fmt::format("{} {}\n", policy.number, policy.name);
   }
   return text;
 }

@@ -1,18 +1,18 @@
-#include "gen/policies/throttle.h"
+#include <heddle/plugin.h>
 
-namespace heddle::gen {
+using namespace heddle::gen;
 
 // Greedy-then-oldest, with a limit only for a kernel that has shown a load of several lines.
-Policy caws(const PolicyInputs& in) {
+static Policy mine(const PolicyInputs& in) {
   Module& m = in.m;
   const Signal reads = in.l1["hit"] | in.l1["miss"] | in.l1["merge"];
-  const Signal scattered = m.reg("caws_scattered", {.reset = 0});
+  const Signal scattered = m.reg("mine_scattered", {.reset = 0});
   m.when(reads & ~in.l1["first"], [&] { scattered.next(1); });
 
-  const Signal oldest = admit_oldest(in, "caws", in.tuning["warp_limit"]);
+  const Signal oldest = admit_oldest(in, "mine", in.tuning["warp_limit"]);
   return {.order = Order::oldest_first,
           .greedy = true,
           .allowed = mux(scattered, oldest, ones(in.s.warps))};
 }
 
-}  // namespace heddle::gen
+HEDDLE_PLUGIN(plugin) { plugin.policy({.name = "mine", .build = mine}); }

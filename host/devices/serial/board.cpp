@@ -30,8 +30,8 @@ Config read_config(Device& device) {
   config.group_memory.size = target.group_memory_bytes;
   config.scheduler.policies.clear();
   const uint32_t policies = device.read_register(Register::policies);
-  for (size_t i = 0; i < policy_names.size(); ++i) {
-    if ((policies >> i & 1) != 0) config.scheduler.policies.emplace_back(policy_names[i]);
+  for (const auto& policy : declarations().policies) {
+    if ((policies >> policy.number & 1) != 0) config.scheduler.policies.push_back(policy.name);
   }
   return config;
 }
@@ -75,7 +75,8 @@ OpenBoard open_board(const std::string& path, const Config::Scheduler& scheduler
     test_registers(*device);
     board.config = read_config(*device);
     scheduling.policy = choose_policy(scheduling.policies, scheduler.policy);
-    for (const Tuning& row : tuning_table) scheduling.*row.value = scheduler.*row.value;
+    for (const Tuning& row : declarations().parameters) row.in(scheduling) = row.of(scheduler);
+    board.plugins_checksum = device->read_register(Register::plugins);
     return board.describe();
   });
   stage("memory", [&] {

@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "host/driver/driver.h"
 
 namespace heddle {
@@ -17,7 +17,7 @@ inline constexpr auto board_keys = std::to_array<std::string_view>(
      "core.floating_point", "core.native_functions", "core.atomics", "registers.count",
      "registers.banks", "registers.read_ports", "scheduler.policies", "group_memory.size"});
 
-constexpr bool is_board_key(std::string_view key) {
+inline bool is_board_key(std::string_view key) {
   return is_register_key(key) || std::ranges::count(board_keys, key) > 0;
 }
 
@@ -25,6 +25,7 @@ struct BoardFacts {
   Config config{};  // Only the keys for which is_board_key holds mean anything.
   uint32_t memory_bytes = 0;
   uint32_t clock_hz = 0;
+  uint32_t plugins_checksum = 0;
 
   [[nodiscard]] std::string describe() const;
 };

@@ -1,2 +1,1 @@
-# A test links its own make_policy_model.
-heddle_library(heddle_timing USES heddle_lockstep ALONE policies.cpp)
+heddle_library(heddle_timing USES heddle_lockstep)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/plugin_instructions.h"
+
 namespace heddle::timing {
 namespace {
 
@@ -12,11 +14,12 @@ struct Pace {
 };
 
 Pace pace_of(const InstructionRow& row) {
-  if (row.mnemonic.starts_with("activelane")) return {0, 1};
+  if (row.crosses_lanes) return {0, 1};
   if (row.feature == Feature::native) return {14, 1};
   if (row.opcode == Opcode::sqrt_f32) return {22, 14};
   if (row.opcode == Opcode::div_f32) return {23, 15};
-  if (row.mnemonic.starts_with("div") || row.mnemonic.starts_with("rem")) return {26, 18};
+  if (row.controls.find("divide") != std::string_view::npos) return {26, 18};
+  if (row.feature == Feature::plugin) return {plugin_instruction(row.opcode).latency, 1};
   return {9, 1};
 }
 

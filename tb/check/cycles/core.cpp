@@ -50,7 +50,7 @@ Core::Outputs Core::step(uint64_t now, const Inputs& in, ToPort& requests, Trace
   if (shared_.instruction_cache.end_cycle(in.port.takes_block, in.port.code_arrives)) {
     shared_.count(Counter::icache_misses);
   }
-  if (const WarpSet served = lsu_.step(now, result_taken, in.port, requests, trace)) {
+  if (const WarpSet served = lsu_.step(now, result_taken, in.port, requests, in.seen, trace)) {
     partitions_[first_of(served)].free_lsu_place(now);
   }
   for (size_t k = 0; k < partitions_.size(); ++k) {

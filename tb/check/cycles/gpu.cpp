@@ -1,11 +1,14 @@
 #include "tb/check/cycles/gpu.h"
 
+#include "gen/config/plugins.h"
+
 namespace heddle::timing {
 
 Gpu::Gpu(const Config& config, const Config::Scheduler& tuning, RunningKernel kernel,
          uint32_t packet_address, Outcomes& outcomes, uint64_t now)
     : start_(now),
       schedulers_(static_cast<uint64_t>(config.core.schedulers)),
+      counter_count_(counter_table.size() + plugin_counters(config).size()),
       kernel_(std::move(kernel)),
       core_(std::in_place, config, tuning, kernel_, outcomes, now),
       dispatcher_(config, kernel_),
@@ -45,7 +48,7 @@ void Gpu::step(uint64_t now, const TraceCycle& seen, const SlavePins& memory,
     core_.reset();
     if (port.idle) {
       // The counters take a last round.
-      end_ = now + counter_table.size() + 3;
+      end_ = now + counter_count_ + 3;
       phase_ = Phase::ended;
     }
   }

@@ -37,6 +37,7 @@ class Gpu {
 
   uint64_t start_;
   uint64_t schedulers_;
+  uint64_t counter_count_;
   RunningKernel kernel_;
   std::optional<Core> core_;
   Dispatcher dispatcher_;

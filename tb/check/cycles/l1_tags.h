@@ -6,9 +6,21 @@
 #include <utility>
 #include <vector>
 
-#include "gen/config/config.h"
+#include "gen/config/plugins.h"
 
 namespace heddle::timing {
+
+// The model of a plugin's replacement policy.
+class ReplacementModel {
+ public:
+  virtual ~ReplacementModel() = default;
+
+  virtual void empty() = 0;
+  // Returns the way that the line takes.
+  virtual size_t fill(size_t set) = 0;
+  virtual void touch(size_t /*set*/, size_t /*way*/) {}
+  virtual void drop(size_t /*set*/, size_t /*way*/) {}
+};
 
 // Which lines the L1 holds, and which it replaces next.
 class L1Tags {
@@ -21,8 +33,9 @@ class L1Tags {
     int64_t used = 0;
   };
 
-  explicit L1Tags(const Config::L1& config)
-      : ways_per_set_(static_cast<size_t>(config.ways)),
+  L1Tags(const Config::L1& config, std::shared_ptr<ReplacementModel> model)
+      : model_(std::move(model)),
+        ways_per_set_(static_cast<size_t>(config.ways)),
         sets_(static_cast<uint32_t>(config.size / (config.ways * config.line))),
         hashed_(config.index == "hashed"),
         random_(config.replacement == "random"),
@@ -41,17 +54,25 @@ class L1Tags {
 
   void touch(Way& way) {
     if (lru_) way.used = ++changes_;
+    if (model_) model_->touch(place_of(way) / ways_per_set_, place_of(way) % ways_per_set_);
   }
   void drop(Way& way) {
     way.valid = false;
+    if (model_) model_->drop(place_of(way) / ways_per_set_, place_of(way) % ways_per_set_);
     if (frees_first_) way.used = -++changes_;
   }
-  void empty() { std::ranges::fill(ways_, Way{}); }
+  void empty() {
+    std::ranges::fill(ways_, Way{});
+    if (model_) model_->empty();
+  }
 
-  // Returns what the way held.
-  Way fill(uint32_t line, uint32_t warp) {
+  // Returns what the way held. Without a model, it believes the way that the hardware has `chosen`.
+  Way fill(uint32_t line, uint32_t warp, std::optional<size_t> chosen) {
     const std::span<Way> set = set_of(line);
-    Way& victim = random_ ? set[random_way_] : *std::ranges::min_element(set, {}, &Way::used);
+    if (random_ && !chosen) chosen = random_way_;
+    if (model_) chosen = model_->fill(place_of(set[0]) / ways_per_set_);
+    Way& victim =
+        chosen ? set[*chosen % ways_per_set_] : *std::ranges::min_element(set, {}, &Way::used);
     return std::exchange(victim, {true, true, line, warp, ++changes_});
   }
 
@@ -63,6 +84,9 @@ class L1Tags {
   }
 
  private:
+  [[nodiscard]] size_t place_of(const Way& way) const {
+    return static_cast<size_t>(&way - ways_.data());
+  }
   std::span<Way> set_of(uint32_t line) {
     uint32_t set = line;
     if (hashed_) {
@@ -72,6 +96,7 @@ class L1Tags {
     return {&ways_[(set & (sets_ - 1)) * ways_per_set_], ways_per_set_};
   }
 
+  std::shared_ptr<ReplacementModel> model_;
   size_t ways_per_set_;
   uint32_t sets_;
   bool hashed_;

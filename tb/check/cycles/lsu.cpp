@@ -11,13 +11,20 @@ Lsu::Lsu(Shared& shared, uint64_t now)
       line_shift_(index_bits(l1_.line)),
       beat_shift_(index_bits(shared.config.axi.data_width / 8)),
       front_(shared.config),
-      tags_(l1_) {
+      tags_(l1_, replacement_of(shared.config).model != nullptr
+                     ? replacement_of(shared.config).model(shared.config)
+                     : nullptr) {
+  believes_bypass_ = bypass_of(shared.config) != nullptr;
+  believes_way_ = believes_bypass_ || !replacement_of(shared.config).plugin.empty();
   news_.free_mshrs = l1_.mshrs;
   empty(now);
 }
 
 WarpSet Lsu::step(uint64_t now, bool result_taken, const FromPort& port, ToPort& requests,
-                  TraceCycle& trace) {
+                  const TraceCycle& seen, TraceCycle& trace) {
+  if (arriving_ && (seen.fill || !believes_bypass_))
+    keep(arriving_->first, arriving_->second, seen.fill_way);
+  arriving_.reset();
   const Pass* pass = front_.pass();
   trace.access = std::exchange(accessed_, std::nullopt);
   trace.fill = std::exchange(filled_, std::nullopt);
@@ -141,16 +148,19 @@ void Lsu::advance_atomic(const FromPort& port) {
 
 void Lsu::fill(uint64_t now) {
   Mshr& oldest = mshrs_.front();
-  if (!oldest.bypasses) {
-    const L1Tags::Way old = tags_.fill(oldest.line, oldest.loads.front().op->warp);
-    if (old.was_filled) evicted_ = old;
-    filled_ = oldest.line << line_shift_;
-  }
+  if (!oldest.bypasses && believes_way_) arriving_ = {oldest.line, oldest.loads.front().op->warp};
+  if (!oldest.bypasses && !believes_way_) keep(oldest.line, oldest.loads.front().op->warp, {});
   std::ranges::move(oldest.loads, std::back_inserter(replays_));
   mshrs_.erase(mshrs_.begin());
   ++news_.free_mshrs;
   line_waits_ = false;
   passes_from_ = std::max(passes_from_, now + 2);
+}
+
+void Lsu::keep(uint32_t line, uint32_t warp, std::optional<size_t> way) {
+  const L1Tags::Way old = tags_.fill(line, warp, way);
+  if (old.was_filled) evicted_ = old;
+  filled_ = line << line_shift_;
 }
 
 Command Lsu::replay() {

@@ -19,7 +19,7 @@ class Lsu {
 
   // Fills in the trace's `access` and `fill`, and returns what LsuFront::step does.
   WarpSet step(uint64_t now, bool result_taken, const FromPort& port, ToPort& requests,
-               TraceCycle& trace);
+               const TraceCycle& seen, TraceCycle& trace);
   void enqueue(size_t scheduler, std::shared_ptr<MemoryOp> op) {
     front_.enqueue(scheduler, std::move(op));
   }
@@ -47,6 +47,7 @@ class Lsu {
   Turn atomic(uint64_t now, const Pass& pass);
   void advance_atomic(const FromPort& port);
   void fill(uint64_t now);
+  void keep(uint32_t line, uint32_t warp, std::optional<size_t> way);
   Command replay();
   void report(const Pass* pass, const Turn& turn);
   void count_missing(uint32_t warp, int change);
@@ -73,6 +74,10 @@ class Lsu {
   AtomicPhase phase_ = AtomicPhase::begin;
   std::optional<AccessRecord> accessed_;
   std::optional<uint32_t> filled_;
+  // What a plugin has done with a line, and for which warp, shows in the trace a cycle later.
+  std::optional<std::pair<uint32_t, uint32_t>> arriving_;
+  bool believes_way_ = false;
+  bool believes_bypass_ = false;
   L1News news_;
   std::optional<L1Tags::Way> evicted_;
   std::array<int, 64> loads_missing_{};

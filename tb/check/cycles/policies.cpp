@@ -173,7 +173,7 @@ class Caws final : public PolicyModel {
 
 }  // namespace
 
-std::unique_ptr<PolicyModel> make_policy_model(const std::string& name, const Config& config) {
+std::shared_ptr<PolicyModel> make_policy_model(const std::string& name, const Config& config) {
   if (name == "lrr") return std::make_unique<Lrr>();
   // With one kernel, fcbws has nobody to be fair to.
   if (name == "gto" || name == "fcbws") return std::make_unique<Gto>();
@@ -185,7 +185,8 @@ std::unique_ptr<PolicyModel> make_policy_model(const std::string& name, const Co
   if (name == "caws") return std::make_unique<Caws>(config);
   if (name == "maws") return std::make_unique<Maws>(config);
   if (name == "adaptive") return std::make_unique<Adaptive>(config);
-  return nullptr;
+  const auto model = policy_named(name).model;
+  return model != nullptr ? model(config) : nullptr;
 }
 
 }  // namespace heddle::timing

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "gen/config/config.h"
+#include "gen/config/plugins.h"
 #include "tb/check/cycles/scoreboard.h"
 
 namespace heddle::timing {
@@ -68,6 +68,14 @@ struct View {
   size_t launched_group = 0;
   const Op* issuing = nullptr;
 
+  [[nodiscard]] int parameter(std::string_view name) const {
+    const auto& all = declarations().parameters;
+    const auto found = std::ranges::find(all, name, &Tuning::name);
+    if (found == all.end()) throw std::logic_error("there is no parameter " + std::string(name));
+    const auto given = tuning.of_plugins.find(found->name);
+    if (found->member != nullptr) return tuning.*found->member;
+    return given == tuning.of_plugins.end() ? found->value : given->second;
+  }
   [[nodiscard]] WarpSet running() const { return resident & ~at_barrier; }
   [[nodiscard]] WarpSet awaiting_memory() const {
     return next.buffered & ~next.independent & l1.missing[scheduler];
@@ -95,6 +103,6 @@ class PolicyModel {
 };
 
 // Null for a policy that has no model.
-std::unique_ptr<PolicyModel> make_policy_model(const std::string& name, const Config& config);
+std::shared_ptr<PolicyModel> make_policy_model(const std::string& name, const Config& config);
 
 }  // namespace heddle::timing

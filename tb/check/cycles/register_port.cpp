@@ -1,12 +1,10 @@
 #include "tb/check/cycles/register_port.h"
 
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "support/error.h"
 
 namespace heddle::timing {
 namespace {
-
-constexpr uint64_t counters = counter_table.size();
 
 void expect_pin(uint64_t now, const char* name, const Pin& pin, bool expected) {
   if (pin.get() == expected) return;
@@ -16,8 +14,6 @@ void expect_pin(uint64_t now, const char* name, const Pin& pin, bool expected) {
 
 uint32_t low_half(uint64_t value) { return static_cast<uint32_t>(value); }
 uint32_t high_half(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
-
-bool is_counter(uint32_t address) { return address - counter_offset(Counter{}) < 8 * counters; }
 
 }  // namespace
 
@@ -40,8 +36,10 @@ RegisterPort::RegisterPort(const Ports& ports, const Config& config)
       built_policies_(config.scheduler.policies),
       tuning_(config.scheduler) {
   const Target target = config.target();
-  int built = 0;
-  for (const std::string& name : built_policies_) built |= 1 << policy_number(name);
+  for (const CounterRow& row : counter_table) counters_.push_back(counter_offset(row.counter));
+  for (const PluginCounter& counter : plugin_counters(config)) counters_.push_back(counter.number);
+  int64_t built = 0;
+  for (const std::string& name : built_policies_) built |= int64_t{1} << policy_number(name);
   using enum Register;
   for (const auto& [offset, value] : std::initializer_list<std::pair<Register, int64_t>>{
            {magic, heddle_magic},
@@ -55,7 +53,9 @@ RegisterPort::RegisterPort(const Ports& ports, const Config& config)
            {register_banks, target.register_banks},
            {register_read_ports, target.register_read_ports},
            {group_memory_bytes, target.group_memory_bytes},
-           {features, 2 * int{target.floating} + 4 * int{target.native} + 8 * int{target.atomics}},
+           {features, 2 * int{target.floating} + 4 * int{target.native} + 8 * int{target.atomics} +
+                          int64_t{65536} * target.plugin_opcodes},
+           {plugins, plugins_checksum(config)},
            {policies, built},
            {control, 0}}) {
     held_[offset] = {0, static_cast<uint32_t>(value)};
@@ -70,10 +70,10 @@ RegisterPort::RegisterPort(const Ports& ports, const Config& config)
                 {doorbell, {0xFFFF}},
                 {debug_warp, {low_half(low_bits(warp_bits))}},
                 {policy, {0xFF, policy_number(tuning_.policy)}}});
-  for (const Tuning& row : tuning_table) {
-    held_[row.offset] = {};
-    if (!row.is_built(config.scheduler)) continue;
-    held_[row.offset] = {low_half(low_bits(row.bits)), static_cast<uint32_t>(tuning_.*row.value)};
+  for (const Tuning& row : declarations().parameters) {
+    held_[row.offset()] = {};
+    if (!row.is_built(config)) continue;
+    held_[row.offset()] = {low_half(low_bits(row.bits)), static_cast<uint32_t>(row.of(tuning_))};
   }
 }
 
@@ -128,8 +128,8 @@ void RegisterPort::write(Register offset, uint32_t data, uint32_t strobed_bits) 
     const auto built = std::ranges::find(built_policies_, now_holds, policy_number);
     tuning_.policy = built == built_policies_.end() ? built_policies_.front() : *built;
   }
-  for (const Tuning& row : tuning_table) {
-    if (row.offset == offset) tuning_.*row.value = static_cast<int>(now_holds);
+  for (const Tuning& row : declarations().parameters) {
+    if (row.offset() == offset) row.in(tuning_) = static_cast<int>(now_holds);
   }
 }
 
@@ -160,14 +160,15 @@ void RegisterPort::check_reads(uint64_t now, const Gpu* launch) {
 // During a launch, the counters take turns to be brought up to date and read.
 void RegisterPort::plan_counter_read(const Gpu* launch) {
   Read& read = *read_;
+  const uint64_t counters = counters_.size();
   read.earliest = read.taken + 4;
   read.latest = read.taken + 6 + counters;
   if (launch == nullptr) return;
-  const uint64_t index = (read.address - counter_offset(Counter{})) / 8;
+  const uint64_t index = counter_at(read.address);
   const auto half = read.address % 8 == 0 ? low_half : high_half;
   if (read.taken > launch->end()) {
     read.earliest = read.latest = read.taken + 5;
-    read.value = half(launch->counters()[index]);
+    if (index < counter_table.size()) read.value = half(launch->counters()[index]);
   } else if (launch->end() == UINT64_MAX) {
     const uint64_t elapsed = read.taken + 1 - launch->start();
     const uint64_t turn = elapsed + (index + counters - elapsed % counters) % counters;

@@ -48,6 +48,12 @@ class RegisterPort {
   void check_writes(uint64_t now);
   void check_reads(uint64_t now, const Gpu* launch);
   void write(Register offset, uint32_t data, uint32_t strobed_bits);
+  [[nodiscard]] size_t counter_at(uint32_t address) const {
+    return static_cast<size_t>(std::ranges::find(counters_, address & ~7U) - counters_.begin());
+  }
+  [[nodiscard]] bool is_counter(uint32_t address) const {
+    return counter_at(address) < counters_.size();
+  }
   void plan_counter_read(const Gpu* launch);
   [[nodiscard]] std::optional<uint32_t> predict(uint64_t now, const Gpu* launch) const;
   [[nodiscard]] std::optional<uint32_t> predict_launch(uint64_t now, const Gpu& launch) const;
@@ -55,7 +61,8 @@ class RegisterPort {
   Channel aw_, w_, b_, ar_, r_;
   Port awaddr_, wdata_, wstrb_, araddr_, rdata_;
   Pin irq_;
-  std::map<Register, Held> held_;  // Those that the host cannot change have no bits.
+  std::map<Register, Held> held_;   // Those that the host cannot change have no bits.
+  std::vector<uint32_t> counters_;  // Their offsets, in the order of their turns.
   std::vector<std::string> built_policies_;
   Config::Scheduler tuning_;
   std::optional<uint32_t> write_address_;

@@ -43,7 +43,7 @@ class TimeSlices {
 class Scheduler {
  public:
   // The policy takes over `wait` cycles after reset.
-  Scheduler(const Config& config, std::unique_ptr<PolicyModel> policy, int wait)
+  Scheduler(const Config& config, std::shared_ptr<PolicyModel> policy, int wait)
       : all_(low_bits(config.warps_per_scheduler())),
         policy_(std::move(policy)),
         wait_(wait),
@@ -92,7 +92,7 @@ class Scheduler {
   }
 
   WarpSet all_;
-  std::unique_ptr<PolicyModel> policy_;
+  std::shared_ptr<PolicyModel> policy_;
   int wait_;
   Ages ages_;
   TimeSlices slices_;

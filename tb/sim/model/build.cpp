@@ -9,11 +9,11 @@
 #include <future>
 #include <sstream>
 
+#include "support/cache.h"
 #include "support/embedded_file.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
-#include "tb/sim/model/cache.h"
 
 namespace heddle {
 
@@ -45,14 +45,6 @@ std::string directives_for(const std::vector<VerilogFile>& files) {
                         name.substr(0, name.find(',')));
   }
   return text;
-}
-
-// Stands for a program's version, which would take too long to ask for at every run.
-std::string fingerprint(const std::string& program) {
-  const fs::path file = find_program(program);
-  if (file.empty()) return "";
-  return fmt::format("{} {} {}", fs::canonical(file).string(), fs::file_size(file),
-                     fs::last_write_time(file).time_since_epoch().count());
 }
 
 std::string ports_of(const std::string& header) {
@@ -107,8 +99,9 @@ class Builder {
  private:
   [[nodiscard]] std::string tools_key() const {
     const char* root = std::getenv("VERILATOR_ROOT");
-    return fmt::format("{}\n{}\n{}\n{}", fingerprint("verilator"), fingerprint("g++"),
-                       root == nullptr ? "" : root, fmt::join(compile_, " "));
+    return fmt::format("{}\n{}\n{}\n{}", program_fingerprint("verilator"),
+                       program_fingerprint("g++"), root == nullptr ? "" : root,
+                       fmt::join(compile_, " "));
   }
 
   std::string run(const Words& command, const fs::path& folder) const {

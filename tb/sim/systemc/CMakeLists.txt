@@ -11,6 +11,7 @@ heddle_library(heddle_tlm USES heddle_testbench heddle_gpu heddle_systemc_settin
 add_library(heddle_systemc_device MODULE standalone/device.cpp)
 heddle_target_defaults(heddle_systemc_device)
 target_link_libraries(heddle_systemc_device PRIVATE heddle_tlm)
-target_link_options(heddle_systemc_device PRIVATE LINKER:--no-undefined,--exclude-libs,ALL)
+# Where the program has a function too, it is the program's that counts, since plugins are known there.
+target_link_options(heddle_systemc_device PRIVATE LINKER:--no-undefined)
 set_target_properties(heddle_systemc_device PROPERTIES
   PREFIX "" OUTPUT_NAME systemc-device LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/heddle)

@@ -18,7 +18,7 @@ bool is_of_sharing(const Key& key) {
 Config with_every_key(const std::function<double()>& position) {
   Config config;
   position();  // For gpu.cores, so that a seed goes on naming the same configuration.
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys(config)) {
     if (!is_of_sharing(key)) set_key(config, key, position());
   }
   return config;
@@ -27,7 +27,7 @@ Config with_every_key(const std::function<double()>& position) {
 std::vector<std::string> overrides_for(const Config& config) {
   const Config base = preset(config.preset);
   std::vector<std::string> overrides;
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys(config)) {
     if (key.value(config) == key.value(base)) continue;
     std::string value = to_toml(key.value(config));
     std::erase_if(value, [](char c) { return c == '"' || c == ' ' || c == '[' || c == ']'; });
@@ -51,7 +51,7 @@ void set_key(Config& config, const Key& key, double position) {
   } else if (std::string* const* text = std::get_if<std::string*>(&member)) {
     **text = names[name];
   } else {
-    const auto chosen = names.first(name + 1);
+    const auto chosen = std::span(names).first(name + 1);
     std::get<Names*>(member)->assign(chosen.begin(), chosen.end());
   }
 }
@@ -65,7 +65,7 @@ Config made_legal(Config config) {
   config.axi.data_width = std::min(config.axi.data_width, config.l1.line * 8);
   config.l2.size = std::max(config.l2.size, config.l2.banks * config.l2.ways * config.l1.line);
   config.memory.latency = std::min(config.memory.latency, 100);
-  return load_config(config.preset, overrides_for(config));
+  return load_config(config.preset, overrides_for(config), config.plugins);
 }
 
 Config smallest_config() {
@@ -93,7 +93,7 @@ Config random_config(uint64_t seed) {
 Config random_shared_config(uint64_t seed) {
   Config config = random_config(seed);
   Dice dice(seed, 1);
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys(config)) {
     if (is_of_sharing(key))
       set_key(config, key, std::clamp(dice.between(-25, 125) / 100.0, 0.0, 1.0));
   }
@@ -108,6 +108,7 @@ Config random_shared_config(uint64_t seed) {
 
 std::vector<std::string> options_for(const Config& config) {
   std::vector<std::string> options{"-c", config.preset};
+  for (const std::string& file : config.plugins) options.insert(options.end(), {"--plugin", file});
   for (const std::string& assignment : overrides_for(config)) {
     options.insert(options.end(), {"--set", assignment});
   }

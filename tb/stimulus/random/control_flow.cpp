@@ -236,10 +236,11 @@ void ProgramWriter::mistake(const Context& context) {
     Instruction barred{.opcode = dice_.pick(std::array{st_u8, st_u32, atomic_add_u32}),
                        .segment = Segment::kernarg};
     const InstructionRow row = dice_.pick(instruction_table);
-    if (!target_.has(row.feature)) barred = {.opcode = row.opcode};
+    if (!target_.has(row)) barred = {.opcode = row.opcode};
     emit(barred);
   } else if (which == 2) {
-    const int unused = dice_.between(static_cast<int>(instruction_table.size()) + 1, 128);
+    int unused = dice_.between(static_cast<int>(instruction_table.size()) + 1, 128);
+    if (plugin_row(static_cast<Opcode>(unused)) != nullptr) unused = 0;
     program_.lines[emit({})].word = field::opcode.place(static_cast<uint64_t>(unused));
   } else {
     faulty_access();

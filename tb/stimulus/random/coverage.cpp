@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <utility>
+#include "gen/config/plugins.h"
 
 namespace heddle {
 namespace {
@@ -52,8 +53,8 @@ void Coverage::set_config(const Config& config) {
   config_ = config;
   const Target target = config.target();
   const bool diverges = target.lanes > 1;
-  for (const InstructionRow& row : instruction_table) {
-    if (!target.has(row.feature)) continue;
+  for (const InstructionRow& row : instructions_for(target)) {
+    if (!target.has(row)) continue;
     want("instructions", std::string(row.mnemonic));
     for (size_t number = 0; row.accesses_memory() && number < segment_names.size(); ++number) {
       const auto segment = static_cast<Segment>(number);
@@ -75,7 +76,8 @@ void Coverage::set_config(const Config& config) {
     want("situations", situation_names.at(i), reachable.at(i));
   const bool throttles =
       std::ranges::any_of(config.scheduler.policies, [](const std::string& name) {
-        return name != "lrr" && name != "gto" && name != "caws" && name != "fcbws";
+        return policy_named(name).plugin.empty() && name != "lrr" && name != "gto" &&
+               name != "caws" && name != "fcbws";
       });
   for (const CounterRow& row : counter_table) {
     const bool never =
@@ -215,7 +217,7 @@ void Coverage::end_kernel(uint32_t slot) {
     reach("statements", std::string(statement_names.at(slots_[slot].kernel->lines[pc].file)));
     if (instruction.opcode == Opcode::illegal) continue;
     const InstructionRow& row = row_of(instruction.opcode);
-    if (!config_.target().has(row.feature)) continue;
+    if (!config_.target().has(row)) continue;
     reach("instructions", std::string(row.mnemonic));
     if (row.accesses_memory()) reach("accesses by segment", access_name(row, instruction.segment));
   }

@@ -72,8 +72,8 @@ uint32_t ProgramWriter::edgy_word() {
 
 Opcode ProgramWriter::opcode_where(bool (*wanted)(const InstructionRow&)) {
   for (;;) {
-    const InstructionRow row = dice_.pick(instruction_table);
-    if (target_.has(row.feature) && wanted(row)) return row.opcode;
+    const InstructionRow row = dice_.pick(instructions_);
+    if (target_.has(row) && wanted(row)) return row.opcode;
   }
 }
 
@@ -152,7 +152,7 @@ void ProgramWriter::access(Statement kind) {
                        : kind == Statement::store
                            ? opcode_where([](const auto& row) { return row.form == Form::store; })
                            : opcode_where([](const auto& row) { return row.form == Form::load; });
-  const auto bytes = static_cast<uint32_t>(row_of(first).access_bytes());
+  const auto bytes = static_cast<uint32_t>(row_of(first).access_bytes);
   Address at = address(segment, bytes);
   if (first == atomic_cas_b32) with_immediate(add_u32, at.reg, at.reg, std::exchange(at.offset, 0));
   if (kind == Statement::atomic) budget_ -= repeats_ * target_.lanes;
@@ -205,7 +205,7 @@ void ProgramWriter::faulty_access() {
   const uint32_t size = std::array{0U, needs.group_bytes, needs.private_bytes,
                                    needs.kernarg_bytes}[static_cast<size_t>(segment)];
   const Opcode opcode = dice_.pick(std::array{ld_u8, ld_u16, ld_u32});
-  const auto bytes = static_cast<uint32_t>(row_of(opcode).access_bytes());
+  const auto bytes = static_cast<uint32_t>(row_of(opcode).access_bytes);
   const uint32_t end = (segment == Segment::private_ ? round_up(size, 4U) : size) & ~(bytes - 1);
   const uint32_t wrong = dice_.pick(std::array{1U, 2U, end, end, 1U << dice_.between(16, 31)});
   const uint32_t culprit = dice_.below(static_cast<uint64_t>(target_.lanes));

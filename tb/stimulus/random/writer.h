@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isa/plugin_instructions.h"
 #include "tb/stimulus/random/dice.h"
 #include "tb/stimulus/random/program.h"
 
@@ -65,6 +66,7 @@ class ProgramWriter {
 
   const Config& config_;
   Target target_;
+  std::vector<InstructionRow> instructions_ = instructions_for(target_);
   Dice& dice_;
   RandomProgram& program_;
   std::vector<Statement> menu_;  // A kind is there as often as this program favours it.

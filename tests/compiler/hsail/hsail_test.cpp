@@ -47,6 +47,7 @@ TEST(Hsail, TheAssemblerAndTheManualKnowEveryOperation) {
   const std::string manual = read_file(HEDDLE_SOURCE_DIR "/docs/hsail.md", 1 << 20);
   for (const OperationRow& row : operation_table) {
     const std::string name(row.name);
+    if (name == "heddle") continue;  // A plugin's, which HSAILasm cannot know.
     if (!name.ends_with("call")) {
       EXPECT_THAT(lines, testing::ContainsRegex("\n" + name + "[_ ;]"));
     }

@@ -43,7 +43,7 @@ class Lab : public ReportFixture {
 
   [[nodiscard]] ProcessResult shell(const std::string& script) const {
     const std::string path =
-        fmt::format("PATH={}:{}", program.parent_path().string(), getenv("PATH"));
+        fmt::format("PATH={}:{}", fs::path(HEDDLE_PROGRAM).parent_path().string(), getenv("PATH"));
     return run_process({"env", path, "bash", "-eo", "pipefail", "-c", script}, folder);
   }
 
@@ -76,7 +76,6 @@ class Lab : public ReportFixture {
     write("mine.cl", text.replace(text.find(from), from.size(), to));
   }
 
-  fs::path program = HEDDLE_PROGRAM;
   Words blocks;
 };
 
@@ -165,11 +164,11 @@ TEST_P(PointerChasing, RecoversTheConfiguredGeometry) {
   EXPECT_THAT(query("conflict.html", ".launches[0].findings[].text"), HasSubstr("the same sets"));
 }
 
-// The build has done what the first block does, but with the solution.
 TEST_F(Lab, Scheduler) {
   open("scheduler", 5);
-  program = LAB_PROGRAM;
-  ASSERT_EQ(blocks[0], "cp firmware/labs/policy.cpp gen/policies/caws.cpp && ./dev build\n");
+  // The policy that students start from is gto.
+  expect_fail(blocks[0] + blocks[4], "it is too slow");
+  write("mine.cpp", read_file(labs / "solutions/policy.cpp", SIZE_MAX));
   const std::vector<int> cycles = column(perform(blocks[1] + blocks[2] + blocks[3]), 1);
   ASSERT_EQ(cycles.size(), 3U);
   EXPECT_LT(cycles[1], std::min(cycles[0], cycles[2]));
@@ -179,11 +178,20 @@ TEST_F(Lab, Scheduler) {
   EXPECT_EQ(disagreements("mine.html"), "");
   EXPECT_THAT(perform(blocks[4]), HasSubstr("PASS"));
 
-  // The policy that students start from is gto, and a fixed limit passes only the first kernel.
-  expect_fail("firmware/labs/grade scheduler gto", "it is too slow");
+  // A fixed limit passes only the first kernel.
   const ProcessResult fixed = shell("firmware/labs/grade scheduler swl");
   EXPECT_EQ(fixed.status, 1);
   EXPECT_THAT(fixed.out, testing::ContainsRegex("latency.cl: .*\nFAIL: it is too slow"));
+}
+
+TEST_F(Lab, Instruction) {
+  open("instruction", 4);
+  const ProcessResult start = shell(blocks[0] + blocks[1] + blocks[2]);
+  EXPECT_EQ(start.status, 4);
+  EXPECT_THAT(start.err, testing::AllOf(HasSubstr("sad4 r"), HasSubstr("motion.cl:13")));
+  expect_fail(blocks[3], "its datapath is wrong");
+  write("mine.cpp", read_file(labs / "solutions/instruction.cpp", SIZE_MAX));
+  EXPECT_THAT(perform(blocks[3]), HasSubstr("PASS"));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ std::string refusal(const std::string& text, const std::vector<std::string>& ove
 
 void expect_same(const Config& left, const Config& right) {
   EXPECT_EQ(left.preset, right.preset);
-  for (const Key& key : config_keys()) EXPECT_EQ(key.value(left), key.value(right)) << key.name;
+  for (const Key& key : config_keys({})) EXPECT_EQ(key.value(left), key.value(right)) << key.name;
 }
 
 TEST(Presets, HaveTheirPromisedShapes) {
@@ -67,7 +67,7 @@ TEST(Printing, RandomConfigurationsLoadBack) {
   int accepted = 0;
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<std::string> overrides;
-    for (const Key& key : config_keys()) {
+    for (const Key& key : config_keys({})) {
       if (random() % 4 != 0) continue;
       std::string value = random() % 2 == 0 ? "true" : "false";
       if (!key.range.names.empty()) value = key.range.names[random() % key.range.names.size()];
@@ -125,7 +125,7 @@ TEST(Policies, ANamedOneIsAddedAndAnInheritedOneGivesWay) {
 }
 
 TEST(Refusals, EveryNumberJustOutsideItsRangeNamesTheBound) {
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys({})) {
     if (!std::holds_alternative<int>(key.value({}))) continue;
     for (const auto& [bound, step] : {std::pair(key.range.least, -1), {key.range.most, 1}}) {
       EXPECT_THAT(refusal(fmt::format("\n[{}]\n{} = {}", key.section(), key.leaf(), bound + step)),

@@ -53,7 +53,7 @@ TEST(Datasheet, CoversTheDesignAndNeedsNothingElse) {
       if (cells.contains(file.name)) continue;
       expect_parts(page, {"id=\"" + file.name.substr(0, file.name.size() - 2) + '"'});
     }
-    for (const Key& key : config_keys()) expect_parts(page, {"<td>" + std::string(key.name)});
+    for (const Key& key : config_keys({})) expect_parts(page, {"<td>" + std::string(key.name)});
     for (const std::string& link : between(page, "href=\"", '"')) {
       expect_parts(page, {"id=\"" + link.substr(1) + '"'});
     }

@@ -58,7 +58,7 @@ TEST(CHeader, CompilesAsC99AndMatchesTheContract) {
   require("HEDDLE_PRELOAD_KERNEL_OBJECT", static_cast<size_t>(Preload::kernel_object));
 
   const TemporaryFolder folder;
-  write_file(folder.path() / "heddle_regs.h", c_header());
+  write_file(folder.path() / "heddle_regs.h", c_header({}));
   write_file(folder.path() / "check.c", program + "  return 0;\n}\n");
   const ProcessResult result = run_process(
       {"gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "check.c"},

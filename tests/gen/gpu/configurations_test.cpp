@@ -7,7 +7,7 @@
 
 #include "gen/config/keys.h"
 #include "gen/config/load.h"
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "gen/generate.h"
 #include "host/driver/compile.h"
 #include "host/driver/driver.h"
@@ -73,7 +73,7 @@ void expect_missing_instructions_to_fault(const Config& config) {
     driver.launch(program, {.grid = {1}, .arguments = {data}});
   };
   for (const InstructionRow& row : instruction_table) {
-    if (driver.target().has(row.feature)) continue;
+    if (driver.target().has(row)) continue;
     SCOPED_TRACE(row.mnemonic);
     expect_error(Status::kernel_failed, {"k.cl:101", "illegal instruction"},
                  [&] { run(op(row.opcode, 2, 1)); });
@@ -97,7 +97,7 @@ void expect_to_work(const Config& config) {
 }
 
 TEST(Configurations, EachKeyGeneratesAtBothEnds) {
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys({})) {
     for (const double end : {0.0, 1.0}) {
       Config config;
       set_key(config, key, end);
@@ -123,7 +123,7 @@ TEST(Configurations, OnlyTheHardwaresKeysNeedAnotherModel) {
   Config with_l2;
   with_l2.l2.enabled = true;
   const std::array usual{text_of({}), text_of(with_l2)};
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys({})) {
     const bool needs_l2 = key.section() == "l2" && key.name != "l2.enabled";
     Config config = needs_l2 ? with_l2 : Config{};
     // A shorter list of policies would get the one in use added again.

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "gen/config/load.h"
-#include "gen/config/tuning.h"
+#include "gen/config/plugins.h"
 #include "isa/policies.h"
 #include "tb/bus/axi_lite_master.h"
 #include "tb/sim/model/verilated_model.h"
@@ -30,9 +30,9 @@ class BareRegisters : public testing::Test {
 
 TEST_F(BareRegisters, ResetToTheConfiguredValues) {
   EXPECT_EQ(policy_names.at(read(Register::policy)), "two_level");
-  for (const Tuning& row : tuning_table) {
-    if (!row.is_built(config_.scheduler)) continue;
-    EXPECT_EQ(read(row.offset), config_.scheduler.*row.value) << row.name;
+  for (const Tuning& row : declarations().parameters) {
+    if (!row.is_built(config_)) continue;
+    EXPECT_EQ(read(row.offset()), row.of(config_.scheduler)) << row.name;
   }
 }
 

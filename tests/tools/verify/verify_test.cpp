@@ -181,7 +181,7 @@ TEST(RandomConfigurations, ReachBothEndsOfEveryKeyOfTheHardware) {
   drawn.reserve(150);
   for (uint64_t seed = 0; seed < 150; ++seed) drawn.push_back(random_config(seed));
   const std::array ends{smallest_config(), largest_config()};
-  for (const Key& key : config_keys()) {
+  for (const Key& key : config_keys({})) {
     const bool is_drawn_later = key.section() == "memory" || key.section() == "scheduler";
     for (const Config& end : ends) {
       const auto matches = [&](const Config& config) {

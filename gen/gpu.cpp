@@ -1,29 +1,124 @@
 #include "gen/core/units.h"
+#include "gen/links/events.h"
 #include "gen/uncore/units.h"
 
 namespace heddle::gen {
+namespace {
+
+void tile(Module& m, const Shape& s) {
+  m.describe(
+      "Tile: a core, with what starts its work-groups and what joins it to the memory system. It "
+      "is held in reset while no kernel runs.");
+  add_unit(m, s, "group_placer", group_placer);
+  add_unit(m, s, "warp_starter", warp_starter);
+  add_unit(m, s, "core", core);
+  if (s.requesters > 1) add_unit(m, s, "core_port", core_port);
+  const Signal writing =
+      s.requesters > 1 ? m.wire("slots_writing", s.slots) : ~m.wire("port_data_idle");
+  m.output("slots_at_work", m.wire("kernels_present", s.slots) | writing);
+  if (s.requesters > 1) m.publish({"atomic_word"});
+}
+
+void add_slots(Module& m, const Shape& s) {
+  for (int k = 0; k < s.slots; ++k) {
+    const std::string own = slot_prefix(k);
+    m.wire(own + "slot_id", s.slot_bits).drive(k);
+    add_unit(m, s, "kernel_slot", kernel_slot, {.prefix = own});
+    const auto of_cores = [&](const char* name) {
+      return gather(s.cores,
+                    [&](int c) { return m.wire(s.config.core_prefix(c) + name, s.slots)[k]; });
+    };
+    m.wire(own + "asked_by", s.cores).drive(of_cores("asks"));
+    m.wire(own + "at_work").drive(any(of_cores("slots_at_work")));
+    const Layout fault = fault_link(s, s.core_warp_bits);
+    m.wire(own + "memory_fault", fault).drive(m.wire("memory_" + for_slot(k) + "fault", fault));
+    for (int c = 0; c < s.cores; ++c) {
+      m.wire({own + "core_fault", c}, fault)
+          .drive(m.wire(s.config.core_prefix(c) + for_slot(k) + "fault", fault));
+    }
+  }
+  const auto of_slots = [&](const std::string& name, int width) {
+    return gather(s.slots, [&](int k) { return m.wire(slot_prefix(k) + name, width); });
+  };
+  for (const std::string flag : {"running", "dying", "faulted", "has_groups", "dispatching",
+                                 "offering", "claiming", "settled"}) {
+    m.wire("kernels_" + flag, s.slots).drive(of_slots(flag, 1));
+  }
+  for (const auto& [name, width, type] : segments_layout(s))
+    m.wire("kernel_" + name, s.slots * width).drive(of_slots("segments_" + name, width));
+  for (const std::string set : {"kernels_running", "kernels_dying"})
+    m.output("trace_" + set, m.wire(set, s.slots));
+}
+
+// One slot's events, from all cores or banks.
+Signal total(Module& m, const Shape& s, const Event& event, int k) {
+  const std::string name = "event_" + event.name;
+  if (event.source == EventSource::bus) return m.wire(for_slot(k) + name);
+  Signal sum = zeros(count_bits(event.most));
+  for (int i = 0; i < event.most / event.most_per_source; ++i) {
+    const Signal part = event.is_of_core()
+                            ? m.wire(s.config.core_prefix(i) + for_slot(k) + name,
+                                     count_bits(event.most_per_source))
+                            : m.wire(bank_prefix(i) + name) &
+                                  (m.wire(bank_prefix(i) + "event_slot", s.slot_bits) == k);
+    sum = sum + part.resize(sum.width());
+  }
+  return sum;
+}
+
+void add_counters(Module& m, const Shape& s) {
+  for (int k = 0; k < s.slots; ++k) {
+    add_unit(m, s, "counters", counters, {.prefix = slot_prefix(k)});
+    for (const Event& event : counted_events(s)) {
+      if (event.source == EventSource::clock || event.source == EventSource::groups) continue;
+      m.wire(slot_prefix(k) + "event_" + event.name, count_bits(event.most))
+          .drive(total(m, s, event, k));
+    }
+  }
+  for (const Field& field : Layout{{"counter_value", counter_bits}, {"counter_shown", 1}}) {
+    m.wire(field.name, field.width)
+        .drive(choose(m.wire("slot_select", s.slot_bits), s.slots,
+                      [&](int k) { return m.wire(slot_prefix(k) + field.name, field.width); }));
+  }
+}
+
+}  // namespace
 
 void gpu(Module& m, const Shape& s) {
   m.describe(
       "The GPU. The host writes dispatch packets to memory and rings the doorbell through s_axil; "
       "heddle_regs.h has the registers. Code and data come through m_axi. `rst` is synchronous and "
-      "active high. The trace_ outputs are for checkers and may be left open.");
+      "active high. The trace_ outputs are for checkers and may be left open.\n\n"
+      "queues > command processor > kernel slots > tiles > L2 banks > memory arbiter > memory "
+      "port");
   // Vivado infers the buses from their names, but not these.
   m.annotate("clk",
              R"(X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF s_axil:m_axi, ASSOCIATED_RESET rst", )"
              R"(X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 clk CLK")");
   m.annotate("rst", R"(X_INTERFACE_PARAMETER = "POLARITY ACTIVE_HIGH", )"
                     R"(X_INTERFACE_INFO = "xilinx.com:signal:reset:1.0 rst RST")");
-  if (s.shared) return shared_gpu(m, s);
+  m.set_pins({"s_axil_", "m_axi_", "irq", "trace_"});
   add_unit(m, s, "control_registers", control_registers);
-  add_unit(m, s, "packet_processor", packet_processor);
-  add_unit(m, s, "group_dispatcher", group_dispatcher);
-  add_unit(m, s, "warp_starter", warp_starter);
-  m.wire("core_id", s.core_bits).drive(0);
-  add_unit(m, s, "core", core, {.reset = "core_reset"});
+  add_unit(m, s, "command_processor", command_processor);
+  add_slots(m, s);
+
+  // A kernel that finds the GPU idle finds all of these as after reset, whatever ran before.
+  const auto add_idling = [&](const char* name, auto unit, const std::string& prefix) {
+    add_unit(m, s, name, unit, {.prefix = prefix, .reset = "idle_reset"});
+  };
+  if (s.signals) add_idling("sharing_control", sharing_control, "");
+  for (int c = 0; c < s.cores; ++c) {
+    m.wire(s.config.core_prefix(c) + "core_id", s.core_bits).drive(c);
+    add_idling("tile", tile, s.config.core_prefix(c));
+  }
+  for (int b = 0; s.config.l2.enabled && b < s.l2_banks; ++b) {
+    m.wire(bank_prefix(b) + "bank_id", s.l2_bank_bits).drive(b);
+    add_idling("l2_bank", l2_bank, bank_prefix(b));
+  }
+  if (s.requesters > 1) add_idling("memory_arbiter", memory_arbiter, "");
   add_unit(m, s, "memory_port", memory_port);
-  add_unit(m, s, "counters", counters);
-  m.export_nets({"s_axil", "m_axi", "irq", "trace"});
+  add_unit(m, s, "memory_accounts", memory_accounts);
+  add_counters(m, s);
 }
 
 }  // namespace heddle::gen

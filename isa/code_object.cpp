@@ -1,4 +1,4 @@
-// The stored form of a code object, which docs/hsail.md describes.
+// The stored form of a code object, which docs/reference/hsail.md describes.
 #include "isa/code_object.h"
 
 #include <algorithm>

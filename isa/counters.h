@@ -1,4 +1,5 @@
-// The hardware's counters. Each is cleared when a packet starts and stands still once it has ended.
+// The hardware's counters. Each kernel slot has its own, which sum over all cores. They are cleared
+// when a packet starts and stand still once it has ended.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 namespace heddle {
 
 // A row's place fixes its address, so new rows go last. Each scheduler charges every cycle to the
-// first `issue_slot` row that holds.
+// first `issue_slot` row that holds, with other_kernel right after issued.
 // clang-format off
 #define HEDDLE_COUNTERS(ROW) \
   ROW(cycles, event, "Cycles from reading the packet to its end") \
@@ -34,7 +35,10 @@ namespace heddle {
   ROW(group_accesses, event, "Passes through group memory; bank conflicts add to them") \
   ROW(lsu_stall_cycles, event, "Cycles in which the L1 refused an access") \
   ROW(bytes_read, event, "Bytes of the AXI read beats") \
-  ROW(bytes_written, event, "Bytes of the AXI write beats, strobed or not")
+  ROW(bytes_written, event, "Bytes of the AXI write beats, strobed or not") \
+  ROW(other_kernel, issue_slot, "A warp of another kernel issued") \
+  ROW(l2_hits, event, "L1 misses whose line was in the L2, or on its way there") \
+  ROW(l2_misses, event, "L1 misses that the L2 passed on to memory")
 // clang-format on
 
 enum class Counter : uint8_t {
@@ -42,6 +46,8 @@ enum class Counter : uint8_t {
   HEDDLE_COUNTERS(HEDDLE_COUNTER)
 #undef HEDDLE_COUNTER
 };
+
+using SharedCounter = Counter;  // The last three count what kernels and cores share.
 
 enum class CounterKind : uint8_t { event, issue_slot };
 
@@ -62,29 +68,13 @@ inline constexpr int counter_bits = 48;
 
 // The register with a counter's low half; its upper half follows.
 constexpr uint32_t counter_offset(Counter counter) {
-  return 0x400 + 8 * static_cast<uint32_t>(counter);
+  const auto after = [&](Counter first) {
+    return 8 * (static_cast<uint32_t>(counter) - static_cast<uint32_t>(first));
+  };
+  return counter < Counter::other_kernel ? 0x400 + after(Counter::cycles)
+                                         : 0x600 + after(Counter::other_kernel);
 }
 
-// A shared GPU counts for each kernel slot, over all cores, and has these counters too.
-enum class SharedCounter : uint8_t { other_kernel, l2_hits, l2_misses };
-
-struct SharedCounterRow {
-  SharedCounter counter;
-  std::string_view name;
-  CounterKind kind;
-  std::string_view meaning;
-};
-
-inline constexpr auto shared_counter_table =
-    std::to_array<SharedCounterRow>({{SharedCounter::other_kernel, "other_kernel",
-                                      CounterKind::issue_slot, "A warp of another kernel issued"},
-                                     {SharedCounter::l2_hits, "l2_hits", CounterKind::event,
-                                      "L1 misses whose line was in the L2, or on its way there"},
-                                     {SharedCounter::l2_misses, "l2_misses", CounterKind::event,
-                                      "L1 misses that the L2 passed on to memory"}});
-
-constexpr uint32_t counter_offset(SharedCounter counter) {
-  return 0x600 + 8 * static_cast<uint32_t>(counter);
-}
+using CounterValues = std::array<uint64_t, counter_table.size()>;
 
 }  // namespace heddle

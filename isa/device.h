@@ -31,12 +31,12 @@ struct LaunchHints {
   std::string* stray_read = nullptr;
   uint32_t memory_bytes = 0;
   uint32_t private_bytes = 0;  // Of all warps.
-  // On a shared GPU: the hardware queue, and the packet's number in it.
+  // The hardware queue, and the packet's number in it.
   uint32_t queue = 0;
   uint32_t packet_number = 0;
 };
 
-// What a checker finds wrong with one kernel of a shared GPU. It goes on checking the others.
+// What a checker finds wrong with one kernel. It goes on checking the others.
 class KernelError : public Error {
  public:
   KernelError(const std::string& message, uint32_t slot, bool hangs)
@@ -49,9 +49,8 @@ class KernelError : public Error {
 // Why Device::run returned.
 enum class Activity : uint8_t {
   running,
-  interrupt,     // The irq pin is high.
-  stalled,       // Nothing issues and no memory access is in flight.
-  endless_loop,  // A checker has proved that the kernel only repeats itself.
+  interrupt,  // The irq pin is high.
+  stalled,    // Nothing issues and no memory access is in flight.
 };
 
 inline constexpr std::string_view endless_loop_reason =
@@ -76,17 +75,17 @@ class Device {
   virtual void clear_memory(uint32_t address, uint32_t size) = 0;
 
   // Lets at most `cycles` pass; a device without timing counts warp instructions instead. Throws
-  // what a checker finds, after which the checkers rest until the next begin_launch.
+  // what a checker finds, after which the checkers pause until the GPU has been idle.
   virtual Activity run(uint64_t cycles) = 0;
 
   // Called before the doorbell rings.
   virtual void begin_launch(const LaunchHints& hints) = 0;
-  // Called when the packet has ended by itself or by a fault. Throws what a checker finds. On
-  // a shared GPU, that is the packet of slot_select, and an abort of its queue counts as an end.
+  // Called when the packet of slot_select has ended: by itself, by a fault or by an abort of its
+  // queue. Throws what a checker finds.
   virtual void finish_launch() = 0;
   // Called when the driver gives every packet up, before it looks at the warps and aborts.
   virtual void abandon_launch() = 0;
-  // Called before the driver aborts one queue of a shared GPU.
+  // Called before the driver aborts one queue.
   virtual void abandon_queue(uint32_t /*queue*/) {}
 };
 

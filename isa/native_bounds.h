@@ -1,5 +1,5 @@
-// How far the native functions may stray from the true value. docs/arithmetic.md has the errors
-// that were measured.
+// How far the native functions may stray from the true value. docs/internals/arithmetic.md has the
+// errors that were measured.
 #pragma once
 
 #include <bit>

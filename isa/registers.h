@@ -98,12 +98,17 @@ struct RegisterRow {
 #define HEDDLE_ROW(name, offset, access, meaning) {Register::name, #name, Access::access, meaning},
 #define HEDDLE_PARAMETER(name, offset, bits, usual, least, most, policy, meaning) \
   HEDDLE_ROW(name, offset, read_write, meaning)
-inline constexpr auto register_table =
-    std::to_array<RegisterRow>({HEDDLE_REGISTERS(HEDDLE_ROW) HEDDLE_PARAMETERS(HEDDLE_PARAMETER)});
-inline constexpr auto shared_register_table =
-    std::to_array<RegisterRow>({HEDDLE_SHARED_REGISTERS(HEDDLE_ROW)});
+inline constexpr auto register_table = std::to_array<RegisterRow>({HEDDLE_REGISTERS(
+    HEDDLE_ROW) HEDDLE_PARAMETERS(HEDDLE_PARAMETER) HEDDLE_SHARED_REGISTERS(HEDDLE_ROW)});
 #undef HEDDLE_PARAMETER
 #undef HEDDLE_ROW
+
+// Whether it is one that only a shared GPU has.
+constexpr bool is_shared(Register offset) {
+#define HEDDLE_IS(name, ...) || offset == Register::name
+  return false HEDDLE_SHARED_REGISTERS(HEDDLE_IS);
+#undef HEDDLE_IS
+}
 
 // The parameters and the counters that plugins add.
 inline constexpr uint32_t first_plugin_parameter = 0x280;

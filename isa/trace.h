@@ -41,7 +41,8 @@
 // The scoreboard frees a register a little before it is written, so an instruction that needs the
 // register may be reported as issued up to two cycles before the write that it waited for.
 //
-// On a shared GPU, the ports of core N are named trace_cN_…, and these tell of the whole:
+// On a shared GPU, the ports above are named trace_cN_… for core N. These tell of the whole GPU.
+// The last two exist only on a shared one; elsewhere an access takes effect as it is reported.
 //
 //   kernel   slot, queue, packet (its number in the queue)
 //            A slot takes a packet. Whatever had been written before, the kernel's loads see.

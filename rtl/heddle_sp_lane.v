@@ -6,7 +6,7 @@
 // Latency: 6 cycles. Hazards: none.
 //
 // For fast simulation, the directives below let all lanes share one C++ function. The stages
-// therefore call no Verilog function, and zero their temporaries first. See docs/arithmetic.md.
+// therefore call no Verilog function, and zero their temporaries first. See docs/internals/arithmetic.md.
 module heddle_sp_lane #(
     parameter FLOAT = 1
 ) (

@@ -69,4 +69,7 @@ std::filesystem::path find_program(const std::string& name);
 // Stands for a program's version, which would take too long to ask for at every run.
 std::string program_fingerprint(const std::string& program);
 
+// The words as a line to paste into a shell.
+std::string shell_command(const std::vector<std::string>& words);
+
 }  // namespace heddle

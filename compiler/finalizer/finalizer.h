@@ -1,4 +1,5 @@
-// Turns HSAIL text into the core's own instructions. docs/hsail.md lists the subset and the passes.
+// Turns HSAIL text into the core's own instructions. docs/reference/hsail.md lists the subset and
+// the passes.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 // The buffer through which OpenCL's printf reaches the host. Before a launch of a kernel that
 // prints, the buffer holds a PrintfHeader and then zeros. Each call appends one record, or if that
-// does not fit, returns -1 and is counted as lost. docs/opencl.md describes the records.
+// does not fit, returns -1 and is counted as lost. docs/reference/opencl.md describes the records.
 #pragma once
 
 #include <algorithm>

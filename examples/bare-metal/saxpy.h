@@ -1,4 +1,4 @@
-/* Runs firmware/examples/saxpy.cl on a core in your own system. See docs/integration.md. */
+/* Runs firmware/examples/saxpy.cl on a core in your own system. See docs/guides/integration.md. */
 #ifndef HEDDLE_EXAMPLE_SAXPY_H
 #define HEDDLE_EXAMPLE_SAXPY_H
 

@@ -1,5 +1,5 @@
 // Carries out a host's requests on the GPU's registers and the RAM, and answers each one.
-// docs/board.md has the protocol.
+// docs/guides/board.md has the protocol.
 //
 // Latency: a few cycles a byte, which the serial line dwarfs.
 // Hazards: nothing is written until the whole request has passed its CRC. A request that repeats

@@ -1,5 +1,5 @@
 // The GPU with on-chip RAM and a serial bridge to both, for any FPGA. `rst` is synchronous and
-// active high. docs/board.md describes the whole.
+// active high. docs/guides/board.md describes the whole.
 module heddle_system #(
     parameter CLOCK_HZ       = 50000000,
     parameter BAUD           = 1000000,   // At most CLOCK_HZ / 4.

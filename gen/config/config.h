@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/counters.h"
 #include "isa/policies.h"
 #include "isa/target.h"
 
@@ -96,9 +97,19 @@ struct Config {
   [[nodiscard]] int kernel_slots() const {
     return gpu.kernels > 0 ? gpu.kernels : std::min(gpu.queues, 4);
   }
-  // Any other GPU runs one kernel on one core, and is spared the hardware for more.
+  // Such a GPU has registers that select a queue, slot or core, and heeds HSA's signals.
   [[nodiscard]] bool is_shared() const {
     return gpu.cores > 1 || gpu.queues > 1 || gpu.kernels > 0 || l2.enabled;
+  }
+
+  // Starts the names of a core's nets and trace ports.
+  [[nodiscard]] std::string core_prefix(int number) const {
+    return is_shared() ? "c" + std::to_string(number) + "_" : "";
+  }
+  // One that is left out reads as 0.
+  [[nodiscard]] bool has(Counter counter) const {
+    if (counter == Counter::l2_hits || counter == Counter::l2_misses) return l2.enabled;
+    return counter != Counter::other_kernel || kernel_slots() > 1;
   }
 
   [[nodiscard]] int warps_per_scheduler() const { return divide_up(core.warps, core.schedulers); }

@@ -1,5 +1,5 @@
-// What a plugin can declare. docs/plugins.md has examples. Heddle's own policies and parameters are
-// declared through the same calls.
+// What a plugin can declare. docs/guides/plugins.md has examples. Heddle's own policies and
+// parameters are declared through the same calls.
 #pragma once
 
 #include <functional>

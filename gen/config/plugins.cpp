@@ -53,7 +53,6 @@ void add_hardware(std::deque<Declared<Declaration>>& list, const Declaration& de
   for (const CounterDeclaration& counter : declaration.counters) {
     check_name(counter.name, counters, at);
     check_name(counter.name, counter_table, at);
-    check_name(counter.name, shared_counter_table, at);
     require(counters.size() < max_plugin_registers, at, "plugins may add at most 32 counters");
     const uint32_t offset = first_plugin_counter + 8 * count_added(counters);
     counters.push_back({{counter, {origin.plugin, at, offset}}, kind, declaration.name});
@@ -88,7 +87,6 @@ void Plugin::parameter(const ParameterDeclaration& parameter, Location at) {
   check_name(name, parameters, at);
   if (!file_.empty()) {
     check_name(name, register_table, at);
-    check_name(name, shared_register_table, at);
     require(std::ranges::count(config_keys({}), key, &Key::name) == 0, at,
             key + " is a key already");
   }

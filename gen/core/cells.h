@@ -1,5 +1,5 @@
 // What the generator needs to know of the hand-written datapaths in rtl/, heddle_sp and
-// heddle_sfu_lane. docs/arithmetic.md describes them.
+// heddle_sfu_lane. docs/internals/arithmetic.md describes them.
 #pragma once
 
 #include <cstdint>

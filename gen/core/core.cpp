@@ -1,5 +1,4 @@
 #include "gen/core/units.h"
-#include "gen/links/events.h"
 #include "gen/memory/units.h"
 
 namespace heddle::gen {
@@ -64,30 +63,12 @@ void connect_policies(Module& m, const Shape& s) {
   }));
 }
 
-// Events that each partition reports are added up.
-void sum_events(Module& m, const Shape& s) {
-  for (const Event& event : counted_events(s)) {
-    if (event.source > EventSource::branches) continue;
-    const int most = event.most_per_source / s.partitions;
-    const std::string name = "event_" + event.name;
-    Signal sum = zeros(count_bits(most * s.partitions));
-    for (int k = 0; k < s.partitions; ++k) {
-      sum = sum + m.wire(partition_prefix(k) + name, count_bits(most)).resize(sum.width());
-    }
-    m.output(name, sum);
-  }
-}
-
 }  // namespace
 
 void core(Module& m, const Shape& s) {
-  m.describe(std::string("Core: the partitions, and the instruction cache, barriers and LSU that "
-                         "they share. Warp w "
-                         "belongs to partition w mod partitions. ") +
-             (s.shared ? "The core is held in reset while no kernel runs. `flush` empties its "
-                         "caches for a kernel that joins others."
-                       : "The core is held in reset between kernels, which "
-                         "empties its caches and clears away whatever a fault left."));
+  m.describe(
+      "Core: the partitions, and the instruction cache, barriers and LSU that they share. Warp w "
+      "belongs to partition w mod partitions.");
   const Signal core_id = m.input("core_id", s.core_bits);
   const Bundle start = m.input("start", start_link(s));
   const Bundle preload = m.input("preload", preload_link(s));
@@ -95,10 +76,7 @@ void core(Module& m, const Shape& s) {
   m.wire("probe_warp", s.warp_bits).drive(debug_warp.from(s.partition_bits));
 
   for (int k = 0; k < s.partitions; ++k) {
-    add_unit(m, s, "partition", partition,
-             {.prefix = partition_prefix(k),
-              .shared = {"core_id", "clock", "tuning", "icache", "l1", "probe", "start_group",
-                         "reports", "kernels", "quota"}});
+    add_unit(m, s, "partition", partition, {.prefix = partition_prefix(k)});
   }
   if (s.policies_watch) connect_policies(m, s);
   add_unit(m, s, "instruction_cache", instruction_cache);
@@ -110,30 +88,17 @@ void core(Module& m, const Shape& s) {
   const Bundle loaded = m.wire("loaded", result_link(s, s.core_warp_bits));
   route(m, s, "lsu_result", result_link(s, s.warp_bits), loaded, loaded["warp"], "loaded_ready");
 
-  Bundle fault = m.wire("access_fault", fault_link(s, s.core_warp_bits));
-  Bundle report = m.wire(partition_prefix(0) + "warp_report", probe_link(s));
+  m.publish({"start_ready", "preload_ready"});
+
+  Bundle report;
   for (int k = 0; k < s.partitions; ++k) {
-    const Bundle own = m.wire(partition_prefix(k) + "control_fault", fault_link(s, s.warp_bits));
-    fault = mux(own["valid"], own.with({{"warp", core_warp(s, k, own["warp"])}}), fault);
-    if (k > 0) {
-      report = mux(debug_warp.slice(0, s.partition_bits) == k,
-                   m.wire(partition_prefix(k) + "warp_report", probe_link(s)), report);
-    }
+    const Bundle own = m.wire(partition_prefix(k) + "warp_report", probe_link(s));
+    report = k == 0 ? own : mux(debug_warp.slice(0, s.partition_bits) == k, own, report);
     trace_partition(m, s, k, core_id);
   }
-  if (!s.shared) m.output("core_fault", fault_link(s, s.core_warp_bits), fault);
   m.output("debug", probe_link(s), report);
-  if (s.shared) {
-    if (s.slots > 1) add_unit(m, s, "memory_gate", memory_gate);
-    add_unit(m, s, "kernel_accounts", kernel_accounts);
-    m.export_nets({"for", "flush", "kernels_running", "kernels_dying", "kernels_present", "quota",
-                   "protection"});
-  } else {
-    sum_events(m, s);
-    m.export_nets({"warps_resident", "event"});
-  }
-  m.export_nets({"clock", "tuning", "kernel", "probe_valid", "start_ready", "preload_ready",
-                 "groups_occupied", "code", "line", "atomic", "port", "trace"});
+  if (s.slots > 1) add_unit(m, s, "memory_gate", memory_gate);
+  add_unit(m, s, "kernel_accounts", kernel_accounts);
 }
 
 }  // namespace heddle::gen

@@ -9,13 +9,10 @@ void decode(Module& m, const Shape& s) {
       "a control instruction with opcode 0, which faults when it issues.\n\n"
       "Latency: one cycle, beside the tag stage of fetch. Hazards: none.");
   const Bundle fetched = m.input("fetched", fetched_link(s));
-  Signal word = m.input("lookup_word", 64);
-  if (s.shared) {
-    m.comment("A kernel is killed by making each of its warps end at its next instruction.");
-    word = m.let("word", mux(m.input("following_dies"),
-                             Label{"RET_WORD", encode({.opcode = Opcode::ret})}, word));
-  }
-  const Signal opcode = m.let("opcode", slice(word, field::opcode));
+  const Signal word = m.input("lookup_word", 64);
+  m.comment("A kernel is killed by making each of its warps end at its next instruction.");
+  const Signal opcode = m.let(
+      "opcode", mux(m.input("following_dies"), label_of(Opcode::ret), slice(word, field::opcode)));
   const auto column = [&](const std::string& name, int width, const auto& value) {
     return m.let(name, decode_column(s, name + "_of", opcode, width, value));
   };
@@ -44,13 +41,12 @@ void decode(Module& m, const Shape& s) {
       m.let("replaced", only_if(~is_lsu & ~is_control, slice(word, field::immediate_source)));
   const Signal absolute = m.let("absolute", is_lsu & slice(word, field::absolute));
   const Signal from_immediate = m.let(
-      "from_immediate",
-      concat({replaced == named<ImmediateSource::c>(), replaced == named<ImmediateSource::b>(),
-              (replaced == named<ImmediateSource::a>()) | absolute}));
+      "from_immediate", concat({replaced == ImmediateSource::c, replaced == ImmediateSource::b,
+                                (replaced == ImmediateSource::a) | absolute}));
   const Signal a = slice(word, field::a);
   const Signal b = slice(word, field::b);
-  const Signal c = mux(replaced == named<ImmediateSource::none>(), slice(word, field::c),
-                       mux(replaced == named<ImmediateSource::a>(), a, b));
+  const Signal c = mux(replaced == ImmediateSource::none, slice(word, field::c),
+                       mux(replaced == ImmediateSource::a, a, b));
   const Bundle fields = m.stage(
       "decoded", m.input("following_valid"),
       {
@@ -74,11 +70,12 @@ void decode(Module& m, const Shape& s) {
           {"controls", is_control},
           // A barrier or an end must not overtake the warp's accesses, nor a fault its results.
           {"drains", (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret))},
-          {"legal", is_built & ~barred[segment]},
+          {"legal", is_built & none(barred & one_hot(segment, 4))},
       });
   m.comment("The word comes late from its RAM, so what follows from `legal` waits a cycle.");
   const Signal& legal = fields["legal"];
   const Bundle decoded = fields.with({{"opcode", only_if(legal, fields["opcode"])},
+                                      {"from_register", only_if(legal, fields["from_register"])},
                                       {"is_sfu", legal & fields["is_sfu"]},
                                       {"is_lsu", legal & fields["is_lsu"]},
                                       {"is_control", ~legal | fields["controls"]},
@@ -86,8 +83,8 @@ void decode(Module& m, const Shape& s) {
   if (s.policies_watch) {
     const Signal loads = decode_column(s, "is_load", decoded["opcode"], 1,
                                        [](Row row) { return row.form == Form::load; });
-    m.output("instruction_is_load", loads & ((fields["segment"] == named<Segment::global>()) |
-                                             (fields["segment"] == named<Segment::private_>())));
+    m.output("instruction_is_load", loads & ((fields["segment"] == Segment::global) |
+                                             (fields["segment"] == Segment::private_)));
   }
   m.output("decoded_is_control", decoded["is_control"]);
   m.output("instruction",

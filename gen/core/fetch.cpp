@@ -17,7 +17,6 @@ void fetch(Module& m, const Shape& s) {
   const Signal cache_usable = m.input("icache_usable");
   const Signal cache_filling = m.input("icache_filling");
   const Bundle path = m.input("path", path_layout(s));
-  Signal hit = m.input("lookup_hit");
 
   const Signal accepted = m.input("decoded_valid");
   const Signal is_control = m.input("decoded_is_control");
@@ -85,10 +84,9 @@ void fetch(Module& m, const Shape& s) {
   m.output("lookup_pc", pc);
   m.when(address_valid, [&] { tag.next(path.with({{"pc", pc}, {"warp", address_warp}})); });
 
-  if (s.shared) {
-    m.comment("The decoder gives a dying kernel's warp its last instruction, so it needs none.");
-    hit = hit | m.output("following_dies", m.input("kernels_dying", s.slots)[tag["slot"]]);
-  }
+  m.comment("The decoder gives a dying kernel's warp its last instruction, so it needs no hit.");
+  const Signal dies = m.output("following_dies", m.input("kernels_dying", s.slots)[tag["slot"]]);
+  const Signal hit = m.input("lookup_hit") | dies;
   m.comment("Tag stage.");
   m.when(tag_valid, [&] {
     decoding.next(tag.with({{"hit", hit}, {"reconverges", tag["pc"] == tag["reconvergence"]}}));

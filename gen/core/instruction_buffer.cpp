@@ -82,8 +82,8 @@ void instruction_buffer(Module& m, const Shape& s) {
     unit.set("l1_read", m.input("instruction_is_load"));
     flag_sets.push_back({"l1_read", flag_bits});
   }
-  if (s.shared) {
-    unit.set("global", instruction["is_lsu"] & (instruction["segment"] != named<Segment::group>()));
+  if (s.slots > 1) {
+    unit.set("global", instruction["is_lsu"] & (instruction["segment"] != Segment::group));
     flag_sets.push_back({"global", flag_bits});
   }
   const Bundle needs = m.regs("needs", flag_sets);

@@ -4,10 +4,8 @@ namespace heddle::gen {
 
 void instruction_cache(Module& m, const Shape& s) {
   m.describe(
-      std::string("Instruction cache: direct-mapped, indexed by PC, with a read port for each "
-                  "scheduler. ") +
-      (s.shared ? "Reset and each new kernel empty it" : "Reset empties it") +
-      ", a line a cycle.\n\n"
+      "Instruction cache: direct-mapped, indexed by PC, with a read port for each scheduler. Each "
+      "new kernel empties it, a line a cycle.\n\n"
       "Latency: a lookup is answered in the next cycle. One miss is served at a time.\n"
       "Hazards: warps whose lines share a place could evict each other for ever, so no miss is "
       "taken until the line that came last has been used.");
@@ -24,17 +22,14 @@ void instruction_cache(Module& m, const Shape& s) {
 
   const Bundle kernel = m.input("kernel", kernel_link(s));
   const Bundle beat = m.input("code_beat", beat_link(s));
-  const Signal request_ready = m.input("code_request_ready");
+  const StreamOut request(m, "code_request", code_request_link(s));
 
   const Table tags(m, "tags", {{"valid", 1}, {"tag", line_bits - place_bits}}, lines, false,
                    RamStyle::block);
   const Ram data = m.ram("data", {.width = row_bits, .depth = rows, .collisions_matter = false});
-  const Signal usable = m.reg(s.shared ? "emptied" : "icache_usable", {.reset = 0});
-  Signal outdated;
-  if (s.shared) {
-    m.comment("Since a kernel began: 1, then 3 and 7 as the lookups under way finish.");
-    outdated = m.reg("outdated", {.width = 3, .reset = 0});
-  }
+  const Signal usable = m.reg("emptied", {.reset = 0});
+  m.comment("Since a kernel joined: 1, then 3 and 7 as the lookups under way finish.");
+  const Signal outdated = m.reg("outdated", {.width = s.slots > 1 ? 3 : 0, .reset = 0});
   const Signal open = m.output("icache_usable", usable & none(outdated));
   const Signal filling = m.output("icache_filling", m.reg("icache_filling", {.reset = 0}));
   const Signal fresh = m.reg("fresh", {.reset = 0});
@@ -90,11 +85,9 @@ void instruction_cache(Module& m, const Shape& s) {
     used = used | (m.input(port + "fetched_valid") & (fetched_line == line));
   }
 
-  const Signal starts =
-      m.let("starts_fill", (s.shared ? missed & open : missed) & ~filling & ~fresh);
+  const Signal starts = m.let("starts_fill", missed & open & ~filling & ~fresh);
   const Signal ends = m.let("ends_fill", beat["valid"] & beat["last"]);
-  // The last beat tells of an error in any.
-  const Signal intact = s.shared ? ~beat["error"] : ones(1);
+  const Signal intact = ~beat["error"];
   m.when(~usable, [&] {
      line.slice(0, place_bits).next(place + 1);
      usable.next(all(place));
@@ -103,18 +96,18 @@ void instruction_cache(Module& m, const Shape& s) {
     filling.next(1);
     requesting.next(1);
   });
-  m.when(requesting & request_ready, [&] { requesting.next(0); });
+  m.when(requesting & request.ready(), [&] { requesting.next(0); });
   m.when(fresh & used, [&] { fresh.next(0); });
   m.when(ends, [&] {
     filling.next(0);
     fresh.next(intact);
   });
-  if (s.shared) {
+  if (s.slots > 1) {
     m.when(outdated[0], [&] { outdated.next(concat({outdated.slice(0, 2), ones(1)})); });
     m.when(outdated[2] & ~filling, [&] {
       for (const Signal& cleared : {outdated, usable, fresh, line}) cleared.next(0);
     });
-    m.when(m.input("flush"), [&] { outdated.next(1); });
+    m.when(kernel_joins(m, s), [&] { outdated.next(1); });
   }
   const Signal started = m.delay("started", starts);
   const Signal writes_tag = m.let("writes_tag", ~usable | started | ends);
@@ -134,11 +127,11 @@ void instruction_cache(Module& m, const Shape& s) {
   const Signal skewed = line.slice(0, pc_bits - offset_bits);
   const Signal offset = concat(
       {s.slots > 1 ? m.let("unskewed", skewed ^ skew(slot)) : skewed, zeros(offset_bits + 3)});
-  m.output("code_slot", slot);
-  m.output(
-      "code_request", block_request_link(),
-      {{"valid", requesting},
-       {"address", kernel["code_base"].part(slot, address_bits) + offset.resize(address_bits)}});
+  m.output("filling_slot", slot);
+  request.offer(requesting, {{"core", m.input("core_id", s.core_bits)},
+                             {"slot", slot},
+                             {"address", kernel["code_base"].part(slot, address_bits) +
+                                             offset.resize(address_bits)}});
   m.output("event_icache_misses", started);
 }
 

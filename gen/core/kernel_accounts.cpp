@@ -12,7 +12,7 @@ void collect_faults(Module& m, const Shape& s) {
   }
   for (const char* name : {"access_fault", "fill_fault"})
     faults.push_back(m.input(name, fault_link(s, s.core_warp_bits)));
-  sort_faults(m, s, faults);
+  sort_faults(m, s, "", faults);
 }
 
 // What one source adds to a counter of slot k.
@@ -26,7 +26,7 @@ std::vector<Share> shares_of(Module& m, const Shape& s, const Event& event, int&
   if (event.source == EventSource::lsu)
     return {tagged(m.input(name), m.wire("passed_slot", s.slot_bits))};
   if (event.source == EventSource::icache)
-    return {tagged(m.input(name), m.input("code_slot", s.slot_bits))};
+    return {tagged(m.input(name), m.input("filling_slot", s.slot_bits))};
   std::vector<Share> shares;
   const int bit = event.name == "issued" ? 0 : event.name == "other_kernel" ? 1 : cause;
   if (event.source == EventSource::issue_slot && bit == cause) ++cause;
@@ -56,7 +56,8 @@ void kernel_accounts(Module& m, const Shape& s) {
   m.describe(
       "Kernel accounts: sorts the core's faults, and the events for the counters, by kernel "
       "slot.\n\n"
-      "Latency: one cycle. Hazards: a slot's events mean nothing while it does not run.");
+      "Latency: one cycle, but none for the events of a lone core and slot.\nHazards: a slot's "
+      "events mean nothing while it does not run.");
   collect_faults(m, s);
   const Signal running = m.input("kernels_running", s.slots);
   m.input("passed_slot", s.slot_bits);
@@ -77,7 +78,11 @@ void kernel_accounts(Module& m, const Shape& s) {
         const auto reset = static_cast<uint64_t>(event.name == "no_warp" ? s.partitions : 0);
         Signal sum = zeros(width);
         for (const Share& share : shares) sum = sum + share(k).resize(width);
-        m.output(name, m.reg(name, {.width = width, .reset = reset})).next(sum);
+        if (s.cores * s.slots == 1) {
+          m.output(name, sum);
+        } else {
+          m.output(name, m.reg(name, {.width = width, .reset = reset})).next(sum);
+        }
       }
     });
   }

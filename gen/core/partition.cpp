@@ -23,27 +23,19 @@ void partition(Module& m, const Shape& s) {
   add_unit(m, s, "warp_probe", warp_probe);
 
   const Signal issues = m.wire("collector_takes");
-  const Signal lanes = m.reg("event_lane_instructions", {.width = count_bits(s.lanes), .reset = 0});
+  const Signal lanes =
+      m.output("event_lane_instructions",
+               m.reg("event_lane_instructions", {.width = count_bits(s.lanes), .reset = 0}));
   m.when(issues, [&] { lanes.next(count_ones(m.wire("issue_mask", s.lanes))); }).otherwise([&] {
     lanes.next(0);
   });
+  m.output("lanes_slot", m.delay("lanes_slot", m.wire("issue_slot", s.slot_bits)));
 
-  m.export_nets({"core_id",      "clock",        "tuning",          "icache",
-                 "l1",           "lookup",       "fetched_valid",   "fetched_miss",
-                 "fetched_slot", "fetched_pc",   "launch",          "launched",
-                 "preload",      "resident",     "at_barrier",      "barrier_released",
-                 "execute",      "lsu",          "control_fault",   "probe",
-                 "warp_report",  "event",        "collector_takes", "issue_warp",
-                 "issue_slot",   "issue_pc",     "issue_mask",      "sp_write",
-                 "late_write",   "scheduler_id", "start_group",     "own_report",
-                 "reports"});
-  if (s.shared) {
-    m.output("lanes_slot", m.delay("lanes_slot", m.wire("issue_slot", s.slot_bits)));
-    m.export_nets({"kernels", "quota", "causes", "global"});
-  }
-  // For the trace port alone.
-  m.export_nets({"fetched_warp", "fetched_mask", "decoded_valid", "next_present",
-                 "next_independent", "warps_ready", "warps_admitted", "warps_allowed", "grant"});
+  m.publish({"fetched", "launched", "resident", "at_barrier", "execute"});
+  // For the trace port.
+  m.publish({"decoded_valid", "next_present", "next_independent", "warps_ready", "warps_allowed",
+             "grant", "collector_takes", "issue_warp", "issue_slot", "issue_pc", "issue_mask",
+             "sp_write", "late_write"});
 }
 
 }  // namespace heddle::gen

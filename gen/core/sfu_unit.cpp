@@ -14,7 +14,7 @@ void sfu_unit(Module& m, const Shape& s) {
   const int width = std::min(s.config.core.sfu_lanes, s.lanes);
   const int beats = s.lanes / width;
   const Bundle execute = m.input("execute", execute_link(s));
-  const Signal taken = m.input("sfu_result_ready");
+  const StreamOut result(m, "sfu_result", result_link(s, s.warp_bits));
 
   const auto column = [&](const std::string& name, int bits, const auto& value) {
     return decode_column(s, name, execute["opcode"], bits, value);
@@ -109,7 +109,7 @@ void sfu_unit(Module& m, const Shape& s) {
   const Signal done = m.reg("done", {.reset = 0});
   const Signal collected = m.reg("beats_collected", {.width = index_bits(beats), .reset = 0});
   const Signal data = m.reg("data", {s.data_bits});
-  m.when(done & taken, [&] { done.next(0); });
+  m.when(done & result.ready(), [&] { done.next(0); });
   m.when(cells[0]["out_valid"] | added.valid | (offered & held["crosses"]), [&] {
     const Signal ballot =
         m.let("ballot", mux(held["upper_lanes"], votes.resize(64).part(1, 32), votes.resize(32)));
@@ -126,9 +126,8 @@ void sfu_unit(Module& m, const Shape& s) {
     collected.next(next_around(collected, beats));
     done.next(collected == beats - 1);
   });
-  m.output("sfu_result", result_link(s, s.warp_bits),
-           held.with({{"valid", done}, {"last", ones(1)}, {"writes", ones(1)}, {"data", data}}));
-  m.output("sfu_freed", m.delay("sfu_freed", done & taken));
+  result.offer(done, held.with({{"last", ones(1)}, {"writes", ones(1)}, {"data", data}}));
+  m.output("sfu_freed", m.delay("sfu_freed", done & result.ready()));
 }
 
 }  // namespace heddle::gen

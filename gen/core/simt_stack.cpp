@@ -5,7 +5,6 @@ namespace heddle::gen {
 namespace {
 
 enum class Step : uint8_t { start, branch, pop, barrier, end, illegal };
-constexpr int step_bits = 3;
 
 // A divergent branch pushes one frame. Its lanes are split, so a warp needs fewer than `lanes`.
 Layout frame_layout(const Shape& s) {
@@ -23,24 +22,27 @@ Layout warp_layout(const Shape& s) {
 
 Bundle control_request(Module& m, const Shape& s, const Bundle& execute) {
   const Signal& opcode = execute["opcode"];
-  const Signal step = lookup("step_of", opcode, constant(step_bits, named<Step::illegal>()),
-                             {{label_of(Opcode::br), named<Step::branch>()},
-                              {label_of(Opcode::cbr), named<Step::branch>()},
-                              {label_of(Opcode::cbrz), named<Step::branch>()},
-                              {label_of(Opcode::barrier), named<Step::barrier>()},
-                              {label_of(Opcode::ret), named<Step::end>()}});
+  const Signal step = lookup("step_of", opcode, constant(Step::illegal),
+                             {{label_of(Opcode::br), Step::branch},
+                              {label_of(Opcode::cbr), Step::branch},
+                              {label_of(Opcode::cbrz), Step::branch},
+                              {label_of(Opcode::barrier), Step::barrier},
+                              {label_of(Opcode::ret), Step::end}});
   const Signal nonzero =
       m.let("nonzero",
             gather(s.lanes, [&](int lane) { return any(execute["a"].part(lane, word_bits)); }));
-  const Signal taking = mux(opcode == label_of(Opcode::br), ones(s.lanes),
-                            mux(opcode == label_of(Opcode::cbr), nonzero, ~nonzero));
+  const Signal taking =
+      m.select("taking", opcode,
+               {{label_of(Opcode::br), ones(s.lanes)}, {label_of(Opcode::cbr), nonzero}}, ~nonzero);
+  m.comment("A dying kernel's registers may hold anything, so it takes no branch.");
+  const Signal lives = m.let("lives", ~m.input("kernels_dying", s.slots)[execute["slot"]]);
   const Signal word = concat({execute["d"], execute["immediate"]});
   return {{"step", step},
           {"warp", execute["warp"]},
           {"slot", execute["slot"]},
           {"pc", execute["pc"]},
           {"mask", execute["mask"]},
-          {"taken", execute["mask"] & taking},
+          {"taken", only_if(lives, execute["mask"] & taking)},
           {"target", slice(word, field::target)},
           {"meeting", slice(word, field::reconvergence)}};
 }
@@ -103,14 +105,14 @@ struct Tables {
 // Takes a control instruction, a launch or a pop, and says which warps the latter two were.
 Bundle request_stage(Module& m, const Shape& s, const Signal& to_pop) {
   const Bundle execute = m.input("execute", execute_link(s));
-  const Bundle launch = m.input("launch", launch_link(s));
+  const StreamIn launch(m, "launch", launch_link(s));
   const Signal preload_may_wait = m.input("write_back_blocked");
   const Signal launched =
       m.output("launched", only_if(launch["valid"], one_hot(launch["warp"], s.warps)));
   m.comment("A launch waits here for a cycle without a control instruction.");
   const Bundle launching = m.stage("launching", launch["valid"], launch.without("valid"));
   const Signal ready = m.reg("launching_none", {.reset = 1});
-  m.output("launch_ready", ready & ~preload_may_wait);
+  launch.accept_if(ready & ~preload_may_wait);
   m.comment("Request stage.");
   const Signal launches = m.let("launches", ~ready & ~execute["control"]);
   ready.next(~launch["valid"] & (ready | launches));
@@ -122,12 +124,12 @@ Bundle request_stage(Module& m, const Shape& s, const Signal& to_pop) {
   m.when(execute["control"], [&] { request.next(control); })
       .else_when(launches,
                  [&] {
-                   request["step"].next(named<Step::start>());
+                   request["step"].next(Step::start);
                    for (const char* name : {"warp", "slot", "mask"})
                      request[name].next(launching[name]);
                  })
       .else_when(any(to_pop), [&] {
-        request["step"].next(named<Step::pop>());
+        request["step"].next(Step::pop);
         request["warp"].next(index_of(popped));
       });
   return request.with({{"valid", request_valid}, {"launched", launched}, {"popped", popped}});
@@ -142,16 +144,17 @@ std::pair<Bundle, Bundle> read_stage(Module& m, const Shape& s, const Tables& ta
   const Bundle state = tables.states.read("old_state", request["warp"]);
   const Signal top_depth = m.let("top_depth", s.lanes == 1 ? Signal() : state["depth"] - 1);
   const Signal successor = m.let("successor", request["pc"] + 1);
-  const Bundle now = m.stage(
-      "now", request["valid"],
-      request.without("valid").with(state).with(
-          {{"slot", mux(request["step"] == named<Step::pop>(), path["slot"], request["slot"])},
-           {"reconvergence", path["reconvergence"]},
-           {"top", top_depth},
-           {"successor", successor},
-           {"target_meets", request["target"] == request["meeting"]},
-           {"successor_meets", successor == request["meeting"]},
-           {"same_meeting", path["reconvergence"] == request["meeting"]}}));
+  const Bundle now =
+      m.stage("now", request["valid"],
+              request.without("valid").with(state).with(
+                  {{"slot", mux(request["step"] == Step::pop, path["slot"], request["slot"])},
+                   {"reconvergence", path["reconvergence"]},
+                   {"top", top_depth},
+                   {"successor", successor},
+                   {"target_meets", request["target"] == request["meeting"]},
+                   {"successor_meets", successor == request["meeting"]},
+                   {"same_barrier", state["resume_pc"] == successor},
+                   {"same_meeting", path["reconvergence"] == request["meeting"]}}));
   const Bundle top =
       tables.frames.read_next("top", request["valid"], concat({request["warp"], top_depth}));
   return {now.with({{"valid", update_valid}}), top};
@@ -162,10 +165,16 @@ Bundle update_stage(Module& m, const Shape& s, const Tables& tables, const Bundl
                     const Bundle& top) {
   m.comment("Update stage.");
   const auto is = [&](const Label& step) { return now["step"] == step; };
-  const Signal is_barrier = m.let("is_barrier", is(named<Step::barrier>()));
-  const Signal is_pop = m.let("is_pop", is(named<Step::pop>()));
-  const Signal is_branch = m.let("is_branch", is(named<Step::branch>()));
-  const Signal leaves = m.let("leaves", is_barrier | is(named<Step::end>()));
+  m.comment("Only a jump to the last address can reconverge with an empty stack.");
+  const Signal illegal =
+      m.let("illegal", is(Step::illegal) | (is(Step::pop) & (now["depth"] == 0)));
+  const Signal strays =
+      m.let("strays", is(Step::barrier) & any(now["parked"]) & ~now["same_barrier"]);
+  m.comment("A warp that faults starts again like a new one, and finds its kernel dying.");
+  const Signal is_barrier = m.let("is_barrier", is(Step::barrier) & ~strays);
+  const Signal is_pop = m.let("is_pop", is(Step::pop) & ~illegal);
+  const Signal is_branch = m.let("is_branch", is(Step::branch));
+  const Signal leaves = m.let("leaves", is_barrier | is(Step::end));
   const Outcome branched = branch(m, now);
   const Outcome popping = pop(m, now, top);
   const Signal runnable = m.let("runnable", now["runnable"] & ~now["mask"]);
@@ -177,24 +186,13 @@ Bundle update_stage(Module& m, const Shape& s, const Tables& tables, const Bundl
                                    {"runnable", runnable},
                                    {"parked", parked}});
   const Layout kept = path_layout(s) + warp_layout(s);
-  Bundle next = m.let(
+  const Bundle next = m.let(
       "next",
       mux(is_branch, branched.warp.only(kept),
           mux(is_pop, popping.warp.only(kept),
               mux(leaves, mux(settles, converged(leaving, resume_pc, parked), leaving).only(kept),
                   converged(now, zeros(pc_bits), now["mask"])))));
 
-  m.comment("Only a jump to the last address can reconverge with an empty stack.");
-  const Signal illegal =
-      m.let("illegal", is(named<Step::illegal>()) | (is_pop & (now["depth"] == 0)));
-  const Signal strays =
-      m.let("strays", is_barrier & any(now["parked"]) & (now["resume_pc"] != now["successor"]));
-  const Signal goes_on = ~illegal & ~strays;
-  if (s.shared) {
-    m.comment("A warp that faults starts again with an empty stack, and finds its kernel dying.");
-    next = m.let("sound", mux(goes_on, next, converged(now, zeros(pc_bits), ones(s.lanes))));
-  }
-  const Signal as_planned = s.shared ? goes_on : ones(1);
   const Bundle done =
       m.regs("done", {{"settles", 1}, {"arrives", 1}, {"pops", 1}, {"warp", s.warp_bits}});
   const Bundle fault = m.regs("fault", {{"cause", fault_bits},
@@ -217,17 +215,17 @@ Bundle update_stage(Module& m, const Shape& s, const Tables& tables, const Bundl
     // Fetch would find the reconvergence point too, but later.
     const Signal meets_again =
         is_pop & ~popping.pushes & (top["outer_reconvergence"] == now["reconvergence"]);
-    done.next({{"settles", settles & as_planned},
+    done.next({{"settles", settles},
                {"arrives", any(parked)},
-               {"pops", none(next["mask"]) | (meets_again & as_planned)},
+               {"pops", none(next["mask"]) | meets_again},
                {"warp", now["warp"]}});
-    done_valid.next(s.shared ? ones(1) : goes_on);
+    done_valid.next(1);
     diverged.next(is_branch & branched.warp["diverges"]);
     fault_valid.next(illegal | strays);
-    fault.next(now.with({{"cause", mux(strays, named<Fault::divergent_barrier>(),
-                                       constant(fault_bits, named<Fault::illegal_instruction>()))},
-                         {"pc", mux(is_pop, now["reconvergence"], now["pc"])},
-                         {"lane", index_of(m.let("first_lane", lowest(now["mask"])))}}));
+    fault.next(now.with(
+        {{"cause", mux(strays, Fault::divergent_barrier, constant(Fault::illegal_instruction))},
+         {"pc", mux(is(Step::pop), now["reconvergence"], now["pc"])},
+         {"lane", index_of(m.let("first_lane", lowest(now["mask"])))}}));
   });
   m.output("control_fault", fault_link(s, s.warp_bits),
            fault.with({{"valid", fault_valid},

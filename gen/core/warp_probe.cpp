@@ -14,13 +14,13 @@ void warp_probe(Module& m, const Shape& s) {
   const auto is = [&](const char* set) { return m.input(set, s.warps)[warp]; };
   const Signal buffered = is("next_present");
   const std::vector<std::pair<Signal, Label>> causes{
-      {~is("resident"), named<WarpState::idle>()},
-      {is("at_barrier"), named<WarpState::barrier>()},
-      {~buffered, named<WarpState::instruction>()},
-      {~is("next_independent"), named<WarpState::dependency>()},
-      {~is("warps_allowed"), named<WarpState::throttled>()},
-      {~is("warps_ready"), named<WarpState::unit>()}};
-  Signal state = constant(warp_state_bits, named<WarpState::ready>());
+      {~is("resident"), WarpState::idle},
+      {is("at_barrier"), WarpState::barrier},
+      {~buffered, WarpState::instruction},
+      {~is("next_independent"), WarpState::dependency},
+      {~is("warps_allowed"), WarpState::throttled},
+      {~is("warps_ready"), WarpState::unit}};
+  Signal state = constant(WarpState::ready);
   for (const auto& [holds, cause] : causes | std::views::reverse) state = mux(holds, cause, state);
 
   const Bundle in_buffer = m.input("probed_buffer", Layout{{"pc", pc_bits}, {"mask", s.lanes}});

@@ -10,9 +10,9 @@ void write_back(Module& m, const Shape& s) {
       "Latency: one cycle.\n"
       "Hazards: a result waits while the SP writes its bank. If that goes on, the scheduler is "
       "asked to leave the SP a gap.");
-  const Bundle lsu = m.input("lsu_result", result_link(s, s.warp_bits));
-  const Bundle sfu = m.input("sfu_result", result_link(s, s.warp_bits));
-  const Bundle preload = m.input("preload", preload_link(s));
+  const StreamIn lsu(m, "lsu_result", result_link(s, s.warp_bits));
+  const StreamIn sfu(m, "sfu_result", result_link(s, s.warp_bits));
+  const StreamIn preload(m, "preload", preload_link(s));
   const Bundle launch = m.input("launch", launch_link(s));
   const Signal sp_writes = m.input("sp_next_valid");
   const Signal sp_bank = m.input("sp_next_bank", s.register_bank_bits);
@@ -25,9 +25,9 @@ void write_back(Module& m, const Shape& s) {
 
   m.comment("`chosen` holds a result whose bank the SP is writing in this cycle.");
   const Signal blocked = m.output("write_back_blocked", m.reg("write_back_blocked", {.reset = 0}));
-  m.output("lsu_result_ready", ~blocked);
-  m.output("sfu_result_ready", ~blocked & ~lsu["valid"]);
-  m.output("preload_ready", ~blocked & ~lsu["valid"] & ~sfu["valid"]);
+  const Signal takes_load = lsu.accept_if(~blocked);
+  const Signal takes_sfu = sfu.accept_if(~blocked & ~lsu["valid"]);
+  const Signal takes_preload = preload.accept_if(~blocked & ~lsu["valid"] & ~sfu["valid"]);
 
   const Bundle chosen = m.regs("chosen", {{"slot", s.slot_bits},
                                           {"warp", s.warp_bits},
@@ -45,9 +45,9 @@ void write_back(Module& m, const Shape& s) {
   writes.next(will_write);
   blocked.next(will_write & sp_writes & (next_d.slice(0, s.register_bank_bits) == sp_bank));
   m.when(~blocked, [&] { releases.next(mux(lsu["valid"], lsu["last"], sfu["valid"])); });
-  m.when(~blocked & lsu["valid"], [&] { chosen.next(lsu); })
-      .else_when(~blocked & sfu["valid"], [&] { chosen.next(sfu); })
-      .else_when(~blocked & preload["valid"], [&] {
+  m.when(takes_load, [&] { chosen.next(lsu); })
+      .else_when(takes_sfu, [&] { chosen.next(sfu); })
+      .else_when(takes_preload, [&] {
         // Adding the lane's number can carry out of the low bits once, so two upper parts serve all
         // lanes.
         const Signal upper = m.let("upper", preload["value"].from(s.lane_bits));

@@ -37,11 +37,7 @@ std::string registers() {
   for (const CounterRow& row : counter_table) {
     text += define("counter", row.name, hex(counter_offset(row.counter)), row.meaning);
   }
-  text += heading("A shared GPU has these too.");
-  for (const RegisterRow& row : shared_register_table)
-    text += define("reg", row.name, hex(static_cast<uint32_t>(row.offset)), row.meaning);
-  for (const SharedCounterRow& row : shared_counter_table)
-    text += define("counter", row.name, hex(counter_offset(row.counter)), row.meaning);
+  text += heading("Values for the registers of a shared GPU.");
   for (size_t i = 0; i < sharing_names.size(); ++i)
     text += define("sharing", sharing_names.at(i), decimal(i));
   return text + define("protection", "balanced_issue", hex(protection_balanced_issue)) +

@@ -70,7 +70,7 @@ std::string summary(const Shape& s) {
   const Target& target = s.target;
   const int items = target.warps * target.lanes;
   const std::string whole =
-      !s.shared
+      !s.signals
           ? ""
           : format("<p>{} and {}, running {} at a time, with {}. Each core has:</p>\n",
                    counted(s.cores, "core"), counted(s.queues, "queue"), counted(s.slots, "kernel"),

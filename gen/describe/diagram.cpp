@@ -34,45 +34,40 @@ struct Box {
   bool stores = false;
 };
 
-std::vector<Box> shared_dispatch_boxes(const Shape& s) {
-  return {
+std::vector<Box> dispatch_boxes(const Shape& s) {
+  std::vector<Box> boxes{
       {{0, 0}, "Host", "", {"s_axil: AXI4-Lite", "irq"}},
-      {{1, 0},
-       "Control registers",
-       "shared_registers",
-       {counted(counter_table.size() + shared_counter_table.size(), "counter"), "for each kernel"}},
+      {{1, 0}, "Control registers", "control_registers", {"with the counters", "of each kernel"}},
       {{2, 0}, "Command processor", "command_processor", {counted(s.queues, "AQL queue")}},
       {{3, 0}, "Kernel slots", "kernel_slot", {counted(s.slots, "kernel") + " at a time"}},
       {{4, 0},
        "Placer and starter",
        "group_placer",
        {"for each core:", counted(s.target.groups, "resident group"),
-        counted(s.target.warps, "resident warp")}},
-      {{5, 0}, "Sharing control", "sharing_control", {s.config.gpu.sharing + " (chosen)"}}};
+        counted(s.target.warps, "resident warp")}}};
+  if (s.signals)
+    boxes.push_back(
+        {{5, 0}, "Sharing control", "sharing_control", {s.config.gpu.sharing + " (chosen)"}});
+  return boxes;
 }
 
-// A shared GPU has its ordering point between the cores and the AXI master.
+// From memory to the cores.
 std::vector<Box> port_boxes(const Shape& s) {
   const Config& c = s.config;
-  const double shift = s.shared ? 1 : 0;
   std::vector<Box> boxes{
-      {{1 - shift, 5},
+      {{0, 5},
        "Testbench memory",
        "",
        {byte_size(int64_t{c.memory.size_mib} << 20),
         "latency " + counted(c.memory.latency, "cycle"),
         counted(c.memory.bytes_per_cycle, "byte") + " a cycle"}},
-      {{3 - 2 * shift, 5},
-       "AXI master",
-       "axi_master",
-       {format("m_axi: AXI4, {} bits", s.bus_bits), counted(s.line_beats, "beat") + " a line"}}};
-  const std::string writes = counted(c.axi.writes, "write") + " in flight";
-  if (!s.shared) {
-    boxes.push_back({{4, 5}, "Request order", "request_order", {writes}});
-    return boxes;
-  }
-  boxes.push_back(
-      {{2, 5}, "Memory arbiter", "memory_arbiter", {"atomics, a lane at a time", writes}});
+      {{s.requesters > 1 ? 1.0 : 4.0, 5},
+       "Memory port",
+       "memory_port",
+       {format("m_axi: AXI4, {} bits", s.bus_bits), counted(s.line_beats, "beat") + " a line",
+        counted(c.axi.writes, "write") + " in flight"}}};
+  if (s.requesters == 1) return boxes;
+  boxes.push_back({{2, 5}, "Memory arbiter", "memory_arbiter", {"a request every", "other cycle"}});
   if (c.l2.enabled)
     boxes.push_back(
         {{3, 5},
@@ -82,29 +77,6 @@ std::vector<Box> port_boxes(const Shape& s) {
          true});
   boxes.push_back({{4, 5}, "Core ports", "core_port", {counted(s.cores, "core")}});
   return boxes;
-}
-
-std::vector<Box> dispatch_boxes(const Shape& s) {
-  if (s.shared) return shared_dispatch_boxes(s);
-  return {
-      {{0, 0}, "Host", "", {"s_axil: AXI4-Lite", "irq"}},
-      {{1, 0},
-       "Control registers",
-       "control_registers",
-       {counted(counter_table.size(), "counter")}},
-      {{2, 0},
-       "Packet processor",
-       "packet_processor",
-       {format("{}-byte AQL packets", sizeof(DispatchPacket)),
-        counted(s.slots, "kernel") + " at a time"}},
-      {{3, 0},
-       "Group dispatcher",
-       "group_dispatcher",
-       {counted(s.target.groups, "resident group")}},
-      {{4, 0},
-       "Warp starter",
-       "warp_starter",
-       {counted(s.target.warps, "resident warp"), counted(s.target.warps * s.lanes, "work-item")}}};
 }
 
 std::vector<Box> partition_boxes(const Shape& s) {
@@ -291,14 +263,9 @@ std::string arrows(const Shape& s) {
   for (const auto& path : Paths{{{0, 0}, {1, 0}}, {{1, 2}, {1, 3}}, {{3, 4}, {4, 4}}}) {
     text += arrow(path, true);
   }
-  if (!s.shared) {
-    for (const auto& path : Paths{
-             {{4, 4}, {4, 5}}, {{4, 5}, {3, 5}}, {{3, 5}, {3, 4}}, {{3, 4.58}, {0, 4.58}, {0, 3}}})
-      text += arrow(path);
-    return text + arrow({{1, 5}, {3, 5}}, true);
-  }
-  text += arrow({{5, 0}, {4, 0}}) + arrow({{2, 5}, {2, 4.62}, {0, 4.62}, {0, 3}}) +
-          arrow({{4, 4}, {4, 5}}, true);
+  if (s.signals) text += arrow({{5, 0}, {4, 0}});
+  const double code = s.requesters > 1 ? 2 : 3.8;
+  text += arrow({{code, 5}, {code, 4.62}, {0, 4.62}, {0, 3}}) + arrow({{4, 4}, {4, 5}}, true);
   const std::vector<Box> boxes = port_boxes(s);
   for (size_t i = 1; i < boxes.size(); ++i)
     text += arrow({boxes[i - 1].place, boxes[i].place}, true);
@@ -335,10 +302,6 @@ std::string block_diagram(const Shape& s) {
   for (const auto& boxes :
        {dispatch_boxes(s), partition_boxes(s), memory_boxes(s), port_boxes(s)}) {
     for (const Box& box : boxes) svg += draw(box);
-  }
-  if (s.target.atomics && !s.shared) {
-    svg += draw({{5, 5}, "Atomic unit", "atomic_unit", {"a lane at a time"}});
-    svg += arrow({{4, 5}, {5, 5}}, true);
   }
   return svg + "</svg>\n";
 }

@@ -99,21 +99,21 @@ std::string instructions(Unit unit) {
   return text;
 }
 
-std::string register_rows(std::span<const RegisterRow> rows) {
+std::string register_rows(bool shared) {
   constexpr std::array access_names{"read", "write", "read, write"};
   std::string text = header({"Offset", "Register", "Access", "Meaning"});
-  for (const RegisterRow& row : rows) {
+  for (const RegisterRow& row : register_table) {
+    if (is_shared(row.offset) != shared) continue;
     text += fmt::format("| 0x{:03X} | `{}` | {} | {} |\n", static_cast<int>(row.offset), row.name,
                         access_names.at(static_cast<size_t>(row.access)), row.meaning);
   }
   return text;
 }
 
-template <typename Table>
-std::string counters(const Table& rows, std::optional<CounterKind> kind) {
+std::string counters(CounterKind kind) {
   std::string text = header({"Offset", "Counter", "Counts"});
-  for (const auto& row : rows) {
-    if (kind && row.kind != kind) continue;
+  for (const CounterRow& row : counter_table) {
+    if (row.kind != kind) continue;
     text += fmt::format("| 0x{:03X} | `{}` | {} |\n", counter_offset(row.counter), row.name,
                         row.meaning);
   }
@@ -155,12 +155,11 @@ std::string table(std::string_view name) {
       {"lsu", instructions(Unit::lsu)},
       {"control", instructions(Unit::control)},
       {"preloads", numbered_rows("Bit", preload_descriptions())},
-      {"registers", register_rows(register_table)},
-      {"shared_registers", register_rows(shared_register_table)},
-      {"shared_counters", counters(shared_counter_table, std::nullopt)},
+      {"registers", register_rows(false)},
+      {"shared_registers", register_rows(true)},
       {"barrier_packet", structure(barrier_members())},
-      {"events", counters(counter_table, CounterKind::event)},
-      {"issue_slots", counters(counter_table, CounterKind::issue_slot)},
+      {"events", counters(CounterKind::event)},
+      {"issue_slots", counters(CounterKind::issue_slot)},
       {"policies", policies()},
       {"faults", numbered_rows("Value", fault_descriptions())},
       {"warp_states", numbered_rows("Value", warp_state_descriptions())},

@@ -20,14 +20,17 @@ Layout dispatch_link(const Shape& s) {
     layout.push_back({"size_" + dimension, group_size_bits(s)});
     layout.push_back({"grid_" + dimension, word_bits});
   }
-  return layout;
+  return typed("dispatch", layout);
 }
 
 Layout group_link(const Shape& s) {
-  Layout layout{{"valid", 1}, {"place", s.group_bits}, {"memory_base", s.group_address_bits}};
-  if (s.shared)
-    layout = layout + Layout{{"first_warp", s.core_warp_bits}, {"first_row", s.row_bits}};
-  return layout + work_group_layout(s);
+  return typed("group", Layout{{"valid", 1},
+                               {"place", s.group_bits},
+                               {"memory_base", s.group_address_bits},
+                               {"warps", s.core_warps},
+                               {"first_warp", s.core_warp_bits},
+                               {"first_row", s.row_bits}} +
+                            work_group_layout(s));
 }
 
 std::array<Resource, 3> resources(const Shape& s) {
@@ -45,7 +48,7 @@ Layout needs_layout(const Shape& s) {
 Layout segments_layout(const Shape& s) {
   Layout layout = kernel_link(s);
   for (Field& field : layout) field.width /= s.slots;
-  return layout;
+  return typed("segments", layout);
 }
 
 Layout packet_layout(const Shape& s) {
@@ -57,7 +60,12 @@ Layout packet_layout(const Shape& s) {
 }
 
 Layout slot_status_layout(const Shape& s) {
-  return payload(fault_link(s, s.core_warp_bits)) + Layout{{"start_cycle", 64}};
+  return typed("status", payload(fault_link(s, s.core_warp_bits)) + Layout{{"start_cycle", 64}});
+}
+
+Bundle own_copy(Module& m, const Name& name, int users, const Signal& enable,
+                const Bundle& values) {
+  return users == 1 ? values : m.stage(name, enable, values);
 }
 
 void set_part(Module& m, const Signal& parts, int count, const Signal& index, const Signal& value) {

@@ -26,7 +26,13 @@ std::vector<BlockField> packet_fields() {
       {"private_size", offsetof(DispatchPacket, private_segment_size), 32},
       {"group_size", offsetof(DispatchPacket, group_segment_size), 32},
       {"object", offsetof(DispatchPacket, kernel_object), 32},
-      {"kernarg", offsetof(DispatchPacket, kernarg_address), 32}};
+      {"kernarg", offsetof(DispatchPacket, kernarg_address), 32},
+      {"barrier", offsetof(DispatchPacket, header) + 1, 1},
+      {"own_private", offsetof(DispatchPacket, reserved1), 32},
+      {"signal", offsetof(DispatchPacket, completion_signal), 32}};
+  for (size_t i = 0; i < packet_dependencies; ++i)
+    fields.push_back(
+        {"awaits_" + std::to_string(i), offsetof(BarrierPacket, dep_signal) + 8 * i, 32});
   for (size_t i = 0; i < dimensions.size(); ++i) {
     fields.push_back(
         {"size_" + dimensions.at(i), offsetof(DispatchPacket, workgroup_size) + 2 * i, 16});

@@ -5,6 +5,8 @@
 
 namespace heddle::gen {
 
+inline constexpr int packet_dependencies = std::tuple_size_v<decltype(BarrierPacket::dep_signal)>;
+
 // A field of the packet or descriptor: its name, byte and bits.
 struct BlockField {
   std::string name;

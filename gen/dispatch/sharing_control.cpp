@@ -149,7 +149,7 @@ void sharing_control(Module& m, const Shape& s) {
   for (int k = 0; k < s.slots; ++k)
     queues.push_back(m.input(slot_prefix(k) + "packet_queue", s.queue_bits));
   const Signal counted = m.let("counted", claiming | lingering_kernels(m, s, claiming, queues));
-  const Signal restart = m.let("restart", m.input("flush") | m.input("settings_changed") |
+  const Signal restart = m.let("restart", kernel_joins(m, s) | m.input("settings_changed") |
                                               (counted != m.delay("was_counted", counted)) |
                                               (claiming != m.delay("was_claiming", claiming)));
 
@@ -177,7 +177,7 @@ void sharing_control(Module& m, const Shape& s) {
       m.output("groups_granted", m.reg("groups_granted", {.width = s.slots * bits, .reset = 0}));
   std::vector<Signal> permitted;
   for (int c = 0; c < s.cores; ++c) {
-    const std::string name = core_prefix(c) + "permitted";
+    const std::string name = s.config.core_prefix(c) + "permitted";
     permitted.push_back(m.output(name, m.reg(name, {.width = s.slots, .reset = 0})));
   }
   const auto permit_all = [&](const Signal& slots) {
@@ -187,12 +187,12 @@ void sharing_control(Module& m, const Shape& s) {
   const Signal someone_lacks =
       any(claiming & gather(s.slots, [&](int k) { return none(fair.groups.part(k, bits)); }));
   m.when(~fair.done | none(with_groups), [&] { permit_all(zeros(s.slots)); })
-      .else_when(sharing == named<Sharing::leftover>(),
+      .else_when(sharing == Sharing::leftover,
                  [&] {
                    permit_all(ages.oldest("first_in_line", with_groups));
                    for (const Signal& each : {limits, granted}) each.next(unlimited);
                  })
-      .else_when((sharing == named<Sharing::spatial>()) | someone_lacks,
+      .else_when((sharing == Sharing::spatial) | someone_lacks,
                  [&] {
                    const std::vector<Signal> owners = divide_cores(m, s, ages, claiming);
                    for (size_t c = 0; c < owners.size(); ++c) permitted[c].next(owners[c]);

@@ -6,17 +6,11 @@
 namespace heddle::gen {
 
 void gpu(Module& m, const Shape& s);
-void packet_processor(Module& m, const Shape& s);
-void group_dispatcher(Module& m, const Shape& s);
-void warp_starter(Module& m, const Shape& s);
-
-// A shared GPU has these in place of the registers, the packet processor and the dispatcher.
-void shared_gpu(Module& m, const Shape& s);
 void command_processor(Module& m, const Shape& s);
 void kernel_slot(Module& m, const Shape& s);
 void sharing_control(Module& m, const Shape& s);
-void tile(Module& m, const Shape& s);
 void group_placer(Module& m, const Shape& s);
+void warp_starter(Module& m, const Shape& s);
 
 inline constexpr int queue_index_bits = 16;
 
@@ -27,7 +21,8 @@ inline const std::array<std::string, 3> dimensions{"x", "y", "z"};
 int group_size_bits(const Shape& s);
 // The packet and descriptor of the kernel that is being dispatched.
 Layout dispatch_link(const Shape& s);
-// A work-group and the place that it has been given. Steady until its last warp has started.
+// A work-group, the place that it has been given, and the set of warps that it may use. Steady
+// until its last warp has started.
 Layout group_link(const Shape& s);
 // The part of that which says where the group lies in the grid.
 Layout work_group_layout(const Shape& s);
@@ -48,6 +43,9 @@ Layout segments_layout(const Shape& s);
 Layout packet_layout(const Shape& s);
 // A slot's first fault, and when it began.
 Layout slot_status_layout(const Shape& s);
+
+// Registers that take `values` when enabled, or just wires if their source serves nobody else.
+Bundle own_copy(Module& m, const Name& name, int users, const Signal& enable, const Bundle& values);
 
 // Sets part `index` of a register that has `count` of them side by side.
 void set_part(Module& m, const Signal& parts, int count, const Signal& index, const Signal& value);

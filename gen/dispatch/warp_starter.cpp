@@ -3,8 +3,7 @@
 namespace heddle::gen {
 namespace {
 
-enum class State : uint8_t { idle, find, cut, preload, start };
-constexpr int state_bits = 3;
+enum class Filling : uint8_t { idle, find, cut, preload, start };
 
 // What a preload's register gets: `base`, plus `local`, plus the lane's number if `by_lane`.
 struct PreloadValue {
@@ -37,28 +36,22 @@ std::vector<PreloadValue> preload_values(const Bundle& dispatch, const Bundle& g
 
 void warp_starter(Module& m, const Shape& s) {
   m.describe(
-      std::string(
-          "Warp starter: deals a work-group's items out to the lanes of free warps, writes the ids "
-          "that the kernel asks for to their registers, and starts them. It works in runs: items "
-          "that lie in one row of the group and in one warp, whose x ids are a constant plus the "
-          "lane's number.\n\n"
-          "Latency: for each run, a cycle and one for each preload; for each warp, three more.\n"
-          "Hazards: a warp starts only after its last preload is written.") +
-      (s.shared ? " The group placer has set its warps aside."
-                : " A group may begin before "
-                  "there is room for all of it; that cannot deadlock, because every other group is "
-                  "complete."));
+      "Warp starter: deals a work-group's items out to the lanes of free warps, writes the ids "
+      "that the kernel asks for to their registers, and starts them. It works in runs: items "
+      "that lie in one row of the group and in one warp, whose x ids are a constant plus the "
+      "lane's number.\n\n"
+      "Latency: for each run, a cycle and one for each preload; for each warp, three more.\n"
+      "Hazards: a warp starts only after its last preload is written. A group may begin before all "
+      "its warps are free; that cannot deadlock, because every other group is complete.");
   const Bundle dispatch = m.input("dispatch", dispatch_link(s));
   const Bundle group = m.input("group", group_link(s));
-  const Signal runs = s.shared ? ones(1) : m.input("dispatch_runs");
-  const Signal resident = m.input("warps_resident", s.shared ? 0 : s.core_warps);
-  const Signal core = s.shared ? m.input("core_id", s.core_bits) : Signal();
-  const Signal preload_ready = m.input("preload_ready");
+  const Signal resident = m.input("warps_resident", s.core_warps);
+  const Signal core = m.input("core_id", s.core_bits);
+  const StreamOut preloads(m, "preload", preload_link(s));
   const Signal start_ready = m.input("start_ready");
 
   const int size_bits = group_size_bits(s);
-  const Signal state = m.reg("state", {.width = state_bits, .reset = 0});
-  const auto is = [&](const Label& candidate) { return state == candidate; };
+  const State<Filling> state(m, "state");
   m.comment("The next item, and the lane that it goes to.");
   const Bundle item =
       m.regs("item", {{"x", size_bits}, {"y", size_bits}, {"z", size_bits}, {"lane", s.lane_bits}});
@@ -77,33 +70,16 @@ void warp_starter(Module& m, const Shape& s) {
   const Bundle preload = m.regs("preload", payload(preload_link(s)));
   m.comment("A start is heard all over the core, so it is a register and cannot be refused.");
   const Signal starts = m.reg("start_valid", {.reset = 0});
-  const Signal after_run =
-      mux(run["ends_warp"], named<State::start>(), constant(state_bits, named<State::cut>()));
-
-  Signal usable;
-  if (!s.shared) {
-    m.comment("The warps for which the register files have room.");
-    usable = m.stage("warps", ~runs,
-                     {{"usable", ~(ones(s.core_warps) << dispatch["usable_warps"])}})["usable"];
-  }
 
   // The search for the next warp begins as this one starts.
   const auto find_warp = [&] {
-    const Signal vacant = m.let(
-        "vacant", usable & ~resident & ~only_if(starts, one_hot(warp["number"], s.core_warps)));
+    const Signal vacant =
+        m.let("vacant",
+              group["warps"] & ~resident & ~only_if(starts, one_hot(warp["number"], s.core_warps)));
     warp["number"].next(index_of(m.let("first_vacant", lowest(vacant))));
     m.when(starts, [&] { warp["index"].next(next_around(warp["index"], 1 << s.core_warp_bits)); });
-    state.next(
-        mux(starts & run["ends_group"], named<State::idle>(),
-            mux(any(vacant), named<State::cut>(), constant(state_bits, named<State::find>()))));
-  };
-
-  const auto take_next_warp = [&] {
-    warp["number"].next(
-        mux(starts, next_around(warp["number"], 1 << s.core_warp_bits), group["first_warp"]));
-    m.when(starts, [&] { warp["index"].next(next_around(warp["index"], 1 << s.core_warp_bits)); });
-    state.next(mux(starts & run["ends_group"], named<State::idle>(),
-                   constant(state_bits, named<State::cut>())));
+    state.go(mux(starts & run["ends_group"], Filling::idle,
+                 mux(any(vacant), Filling::cut, Filling::find)));
   };
 
   const auto cut_run = [&] {
@@ -131,7 +107,7 @@ void warp_starter(Module& m, const Shape& s) {
     m.when(ends_plane, [&] { item["z"].next(item["z"] + 1); });
     to_do.next(dispatch["preloads"]);
     next_register.next(0);
-    state.next(named<State::preload>());
+    state.go(Filling::preload);
   };
 
   const auto write_preload = [&] {
@@ -155,33 +131,28 @@ void warp_starter(Module& m, const Shape& s) {
     preload_valid.next(any(to_do));
     to_do.next(to_do & ~current);
     next_register.next(next_register + 1);
-    m.when(to_do == current, [&] { state.next(after_run); });
+    state.go_if(to_do == current, mux(run["ends_warp"], Filling::start, Filling::cut));
   };
 
-  m.when(preload_ready, [&] { preload_valid.next(0); });
-  starts.next(0);
-  m.when(~runs,
-         [&] {
-           state.next(named<State::idle>());
-           preload_valid.next(0);
-         })
-      .else_when(starts | is(named<State::find>()),
-                 s.shared ? Body(take_next_warp) : Body(find_warp))
-      .else_when(is(named<State::idle>()),
-                 [&] {
-                   m.when(group["valid"], [&] {
-                     item.next(blank(item.layout()));
-                     warp["index"].next(0);
-                     state.next(named<State::find>());
-                   });
-                 })
-      .else_when(is(named<State::cut>()), cut_run)
-      .else_when(is(named<State::preload>()),
-                 [&] { m.when(~preload_valid | preload_ready, write_preload); })
-      .otherwise([&] { starts.next(start_ready & ~preload_valid); });
+  const auto begin_group = [&] {
+    item.next(blank(item.layout()));
+    warp["index"].next(0);
+    state.go(Filling::find);
+  };
 
-  const Signal rows = scale(dispatch["warp_rows"].resize(s.row_bits),
-                            warp[s.shared ? "index" : "number"].from(s.partition_bits));
+  m.when(preloads.ready(), [&] { preload_valid.next(0); });
+  starts.next(0);
+  m.when(starts | state.is(Filling::find), find_warp).otherwise([&] {
+    state.cases(
+        {{Filling::idle, [&] { m.when(group["valid"], begin_group); }},
+         {Filling::cut, cut_run},
+         {Filling::preload, [&] { m.when(~preload_valid | preloads.ready(), write_preload); }},
+         {Filling::start, [&] { starts.next(start_ready & ~preload_valid); }}});
+  });
+
+  const Signal rows =
+      scale(dispatch["warp_rows"].resize(s.row_bits),
+            m.let("warp_in_range", warp["number"] - group["first_warp"]).from(s.partition_bits));
   const int gpu_warp_bits = s.core_warp_bits + s.core_bits;
   const Signal in_gpu =
       s.cores == 1
@@ -189,16 +160,16 @@ void warp_starter(Module& m, const Shape& s) {
           : m.let("warp_in_gpu", scale(constant(gpu_warp_bits, s.config.core.warps), core) +
                                      warp["number"].resize(gpu_warp_bits));
   const Bundle bases = m.stage(
-      "base_of", is(named<State::cut>()),
-      {{"registers", s.shared ? group["first_row"] + rows : rows},
+      "base_of", state.is(Filling::cut),
+      {{"registers", group["first_row"] + rows},
        {"private_words",
         scale(dispatch["private_words"].resize(s.segment_size_bits - 2 + gpu_warp_bits), in_gpu)}});
   const Signal private_base =
-      m.stage("warp", is(named<State::preload>()),
+      m.stage("warp", state.is(Filling::preload),
               {{"private_base",
                 dispatch["private_base"] + concat({bases["private_words"], zeros(s.lane_bits + 2)})
                                                .resize(address_bits)}})["private_base"];
-  m.output("preload", preload_link(s), preload.with({{"valid", preload_valid}}));
+  preloads.offer(preload_valid, preload);
   m.output("start", start_link(s),
            {{"valid", starts},
             {"slot", dispatch["slot"]},

@@ -11,6 +11,11 @@ Layout operator+(Layout a, const Layout& b) {
   return a;
 }
 
+Layout typed(const std::string& type, Layout layout) {
+  for (Field& field : layout) field.type = type;
+  return layout;
+}
+
 int width_of(const Layout& layout) {
   int width = 0;
   for (const Field& field : layout) width += field.width;
@@ -54,7 +59,7 @@ Bundle Bundle::without(std::string_view name) const {
 
 Bundle Bundle::only(const Layout& layout, Location location) const {
   Bundle result;
-  for (const auto& [name, width] : layout) {
+  for (const auto& [name, width, type] : layout) {
     const Signal& member = find(name, location);
     if (member.width() != width) {
       design_error(location, fmt::format("`{}` has {} bits, not {}", name, member.width(), width));
@@ -74,7 +79,7 @@ Signal Bundle::pack() const {
 Bundle Bundle::unpack(const Signal& bits, const Layout& layout) {
   Bundle result;
   int top = width_of(layout);
-  for (const auto& [name, width] : layout) {
+  for (const auto& [name, width, type] : layout) {
     top -= width;
     result.set(name, bits.slice(top, width));
   }
@@ -103,7 +108,7 @@ Bundle mux(const Signal& condition, const Bundle& if_true, const Bundle& if_fals
 
 Bundle blank(const Layout& layout) {
   Bundle result;
-  for (const auto& [name, width] : layout) result.set(name, zeros(width));
+  for (const auto& [name, width, type] : layout) result.set(name, zeros(width));
   return result;
 }
 

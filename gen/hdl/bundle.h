@@ -8,10 +8,13 @@ namespace heddle::hdl {
 struct Field {
   std::string name;
   int width = 0;
+  std::string type{};
 };
 using Layout = std::vector<Field>;
 
 Layout operator+(Layout a, const Layout& b);
+// Ports of two different types are never joined, even if their names and widths agree.
+Layout typed(const std::string& type, Layout layout);
 int width_of(const Layout& layout);
 
 // Remembers the line that asks for a member.

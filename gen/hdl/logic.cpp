@@ -54,6 +54,14 @@ Signal choose(const Signal& index, int count, const std::function<Signal(int)>& 
   return choose_from(index, 0, count, options);
 }
 
+Signal choose(Module& m, const Name& name, const Signal& index, int count,
+              const std::function<Signal(int)>& options) {
+  Cases<Signal> cases;
+  for (int i = 0; i < count - 1; ++i)
+    cases.emplace_back(Label("", static_cast<uint64_t>(i)), options(i));
+  return m.select(name, index, cases, options(count - 1));
+}
+
 Signal several(const Signal& set) {
   return any_of(set.width(), [&](int i) { return set[i] & any(set.slice(0, i)); });
 }
@@ -144,6 +152,7 @@ Fifo::Fifo(Module& m, const Name& name, const Layout& layout, int depth)
       has_room_.next(pops_ | (next_around(write_at_, depth) != read_at));
     });
   });
+  m.require(name.dot("stays_within_bounds"), (has_room_ | ~pushes_) & (holds_any_ | ~pops_));
   head_ = table_.read(name.dot("head"), read_at);
 }
 

@@ -2,8 +2,7 @@
 // which a simulator handles in one machine word.
 #pragma once
 
-#include "gen/hdl/module.h"
-#include "support/bits.h"
+#include "gen/hdl/control.h"
 
 namespace heddle::hdl {
 
@@ -25,6 +24,9 @@ Signal count_ones(const Signal& set);
 Signal any_of(int count, const std::function<Signal(int)>& term);
 // options(index), as a tree of multiplexers.
 Signal choose(const Signal& index, int count, const std::function<Signal(int)>& options);
+// The same as a `case`, which reads better where there are many.
+Signal choose(Module& m, const Name& name, const Signal& index, int count,
+              const std::function<Signal(int)>& options);
 
 // Whether the set has more than one member.
 Signal several(const Signal& set);
@@ -76,7 +78,7 @@ class Table {
   Ram ram_;
 };
 
-// A queue. Its user never pushes when it is full, and never pops when it is empty.
+// A queue. It requires that nobody pushes when it is full, or pops when it is empty.
 class Fifo {
  public:
   Fifo(Module& m, const Name& name, const Layout& layout, int depth);

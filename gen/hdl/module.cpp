@@ -35,19 +35,6 @@ Bundle bundle_of(const Layout& layout, const Make& make) {
   return result;
 }
 
-// Whether the net is one of these signals, or a member of one of these bundles.
-bool is_among(const std::string& net, const std::set<std::string>& names) {
-  return std::ranges::any_of(
-      names, [&](const auto& name) { return net == name || net.starts_with(name + "_"); });
-}
-
-std::string net_for(const std::string& port, const Wiring& wiring) {
-  if (port == "rst") return wiring.reset;
-  if (port == "clk" || is_among(port, wiring.shared)) return port;
-  const size_t kept = port.starts_with(wiring.leading) ? wiring.leading.size() : 0;
-  return port.substr(0, kept) + wiring.prefix + port.substr(kept);
-}
-
 }  // namespace
 
 Signal Ram::operator[](const Operand& address) const {
@@ -72,8 +59,13 @@ Net* Module::declare(const Name& name, NetKind kind, int width) {
     design_error(name.location, fmt::format("`{}` is declared already, at {}", name.c_str(),
                                             hdl::describe(net->location)));
   }
-  net = &netlist_.nets.emplace_back(
-      Net{.module = this, .name = name, .kind = kind, .width = width, .location = name.location});
+  net = &netlist_.nets.emplace_back(Net{.module = this,
+                                        .name = name,
+                                        .kind = kind,
+                                        .width = width,
+                                        .location = name.location,
+                                        .bundle = name.bundle,
+                                        .type = name.type});
   netlist_.items.push_back({.comment = std::exchange(comment_, ""), .net = net});
   return net;
 }
@@ -83,7 +75,7 @@ Signal Module::input(const Name& name, int width) {
 }
 
 Bundle Module::input(const Name& name, const Layout& layout) {
-  return bundle_of(layout, [&](const Field& f) { return input(name.dot(f.name), f.width); });
+  return bundle_of(layout, [&](const Field& f) { return input(name.member(f), f.width); });
 }
 
 Signal Module::output(const Name& name, const Signal& value) {
@@ -92,28 +84,35 @@ Signal Module::output(const Name& name, const Signal& value) {
   if (given == nullptr || given->name != name) let(name, value);
   Net* net = nets_.at(name);
   net->is_output = true;
+  net->bundle = name.bundle;
+  net->type = name.type;
   return signal_of(net);
 }
 
 Bundle Module::output(const Name& name, const Layout& layout, const Bundle& values) {
   const Bundle chosen = values.only(layout, name.location);
-  return bundle_of(layout,
-                   [&](const Field& f) { return output(name.dot(f.name), chosen[f.name]); });
+  return bundle_of(layout, [&](const Field& f) { return output(name.member(f), chosen[f.name]); });
 }
 
 Signal Module::wire(const Name& name, int width) {
   const auto found = nets_.find(name);
   if (found == nets_.end()) return signal_of(declare(name, NetKind::wire, width));
-  if (found->second->width != width) {
-    design_error(name.location,
-                 fmt::format("`{}` has {} bits at {}, not {}", name.c_str(), found->second->width,
-                             hdl::describe(found->second->location), width));
+  Net& net = *found->second;
+  if (net.width != width) {
+    design_error(name.location, fmt::format("`{}` has {} bits at {}, not {}", name.c_str(),
+                                            net.width, hdl::describe(net.location), width));
   }
-  return signal_of(found->second);
+  if (net.bundle.empty()) net.bundle = name.bundle;
+  if (net.type.empty()) net.type = name.type;
+  if (!name.type.empty() && name.type != net.type) {
+    design_error(name.location, fmt::format("`{}` is of type {} at {}, not {}", name.c_str(),
+                                            net.type, hdl::describe(net.location), name.type));
+  }
+  return signal_of(&net);
 }
 
 Bundle Module::wire(const Name& name, const Layout& layout) {
-  return bundle_of(layout, [&](const Field& f) { return wire(name.dot(f.name), f.width); });
+  return bundle_of(layout, [&](const Field& f) { return wire(name.member(f), f.width); });
 }
 
 Signal Module::let(const Name& name, const Signal& value) {
@@ -128,6 +127,17 @@ Signal Module::let(const Name& name, const Signal& value) {
 Bundle Module::let(const Name& name, const Bundle& values) {
   return bundle_of(values.layout(),
                    [&](const Field& f) { return let(name.dot(f.name), values[f.name]); });
+}
+
+Signal Module::select(const Name& name, const Signal& key, const Cases<Signal>& cases,
+                      const Signal& otherwise) {
+  Node node{
+      .op = Op::select, .width = otherwise.width(), .arguments = {key.node(), otherwise.node()}};
+  for (const auto& [label, value] : cases) {
+    node.arguments.push_back(constant(key.width(), {label, name.location}).node());
+    node.arguments.push_back(Operand(value, name.location).sized(node.width).node());
+  }
+  return let(name, cases.empty() ? otherwise : Signal(std::make_shared<Node>(std::move(node))));
 }
 
 Signal Module::reg(const Name& name, const RegShape& shape) {
@@ -213,6 +223,20 @@ Module::Branch Module::when(const Operand& condition, const Body& body) {
   return {*this, statement};
 }
 
+void Module::when_case(const Operand& key, const Cases<Body>& cases) {
+  const std::function<void(size_t)> from = [&](size_t at) {
+    if (at == cases.size()) return;
+    Branch branch = when({key == cases[at].first, key.location}, cases[at].second);
+    block_->back().is_case = true;
+    branch.otherwise([&] { from(at + 1); });
+  };
+  from(0);
+}
+
+void Module::require(const Name& name, const Signal& holds) {
+  netlist_.assertions.push_back({name, Operand(holds, name.location).sized(1).node()});
+}
+
 void Module::when_index(const Signal& index, int count, const std::function<void(int)>& body,
                         Location location) {
   if (index.width() == 0) return body(0);
@@ -233,64 +257,12 @@ Module::Branch Module::Branch::else_when(const Operand& condition, const Body& b
 
 void Module::Branch::otherwise(const Body& body) { module_.fill(statement_.otherwise, body); }
 
-void Module::instance(const Name& name, const std::string& unit,
-                      const std::function<void(Module&)>& build, const Wiring& wiring) {
-  std::string comment = std::exchange(comment_, "");
-  const Netlist& inner = design_.define(unit, build);
-  Instance instance{
-      .name = name, .module = inner.name, .netlist = &inner, .location = name.location};
-  for (const Net* port : inner.ports) {
-    const Signal net = wire({net_for(port->name, wiring), name.location}, port->width);
-    instance.connections.push_back({port->name, net.node(), port->is_output});
-  }
-  netlist_.items.push_back({.comment = std::move(comment),
-                            .instance = &netlist_.instances.emplace_back(std::move(instance))});
-}
-
-Bundle Module::cell(const Name& name, const Cell& cell) {
-  Instance instance{.name = name,
-                    .module = cell.module,
-                    .parameters = cell.parameters,
-                    .location = name.location};
-  instance.connections.push_back({"clk", wire("clk").node()});
-  if (cell.has_reset) instance.connections.push_back({"rst", wire("rst").node()});
-  for (const auto& [port, signal] : cell.inputs.members()) {
-    instance.connections.push_back({port, signal.node()});
-  }
-  Bundle outputs = wire(name, cell.outputs);
-  for (const auto& [port, signal] : outputs.members()) {
-    instance.connections.push_back({port, signal.node(), true});
-  }
-  netlist_.items.push_back(
-      {.comment = "", .instance = &netlist_.instances.emplace_back(std::move(instance))});
-  return outputs;
-}
-
-void Module::export_nets(const std::set<std::string>& names) {
-  std::set<const Net*> driven;
-  for (const Statement& statement : netlist_.statements) {
-    if (statement.target) driven.insert(assigned_bits(*statement.target).first);
-  }
-  for (const Instance& instance : netlist_.instances) {
-    for (const Connection& connection : instance.connections) {
-      if (connection.is_output) driven.insert(connection.signal->net);
-    }
-  }
-  for (Net& net : netlist_.nets) {
-    if (!is_among(net.name, names) || net.kind == NetKind::input) continue;
-    if (net.kind == NetKind::wire && !driven.contains(&net)) {
-      net.kind = NetKind::input;
-    } else {
-      net.is_output = true;
-    }
-  }
-}
-
 const Netlist& Design::define(const std::string& unit, const std::function<void(Module&)>& build) {
   std::unique_ptr<Module>& module = modules_[unit];
   if (!module) {
     module.reset(new Module(*this, prefix_ + unit));
     build(*module);
+    module->connect_instances();
     Netlist& netlist = module->netlist_;
     check_drivers(netlist);
     const Schedule schedule = schedule_logic(netlist);

@@ -21,8 +21,16 @@ struct Name : std::string {
   [[nodiscard]] Name dot(const std::string& member) const {
     return {*this + "_" + member, location};
   }
+  [[nodiscard]] Name member(const Field& field) const {
+    Name name = dot(field.name);
+    name.bundle = *this;
+    name.type = field.type;
+    return name;
+  }
 
   Location location;
+  std::string bundle;
+  std::string type;
 };
 
 struct RegShape {
@@ -52,10 +60,11 @@ class Ram {
   Net* net_;  // Null where the words have no bits.
 };
 
-// How an instance's ports are joined to its parent's nets: by name, with these exceptions.
+// A port is joined to the ports and nets of the same name, with these exceptions.
 struct Wiring {
-  std::string prefix{};            // Put before each port's name …
-  std::set<std::string> shared{};  // … unless it is one of these signals or bundles.
+  // For one of several instances. It goes before the name of each output, and of each input that
+  // the instance has a net of its own for. The other inputs are common to all.
+  std::string prefix{};
   std::string reset = "rst";
   std::string leading{};  // Names that start with this keep it before the prefix.
 };
@@ -70,6 +79,8 @@ struct Cell {
 };
 
 using Body = std::function<void()>;
+template <typename T>
+using Cases = std::vector<std::pair<Label, T>>;
 
 class Module {
  public:
@@ -111,6 +122,9 @@ class Module {
   // Names a value. It is computed only under the conditions that all its readers share.
   Signal let(const Name& name, const Signal& value);
   Bundle let(const Name& name, const Bundle& values);
+  // The value of the case that `key` names. It prints as a `case`.
+  Signal select(const Name& name, const Signal& key, const Cases<Signal>& cases,
+                const Signal& otherwise);
   // A register holds its value until `next` gives it another.
   Signal reg(const Name& name, const RegShape& shape);
   Bundle regs(const Name& name, const Layout& layout);
@@ -123,17 +137,29 @@ class Module {
   Signal delay(const Name& name, const Signal& value);
 
   Branch when(const Operand& condition, const Body& body);
+  // The body of the case that `key` names, if any. It prints as a `case`.
+  void when_case(const Operand& key, const Cases<Body>& cases);
   // body(index), for an index below `count`.
   void when_index(const Signal& index, int count, const std::function<void(int)>& body,
                   Location location = Location::current());
 
+  // States what must hold in every cycle outside reset, for simulations and proofs to check. It is
+  // left out if it reads a net that nothing else does, or if the module has no reset.
+  void require(const Name& name, const Signal& holds);
+
   // Instantiates module heddle_<unit>, which `build` defines the first time that it is asked for.
+  // What the instances need and nothing here drives becomes an input of this module, and what they
+  // drive and nothing here reads becomes an output.
   void instance(const Name& name, const std::string& unit,
                 const std::function<void(Module&)>& build, const Wiring& wiring = {});
+  // Makes outputs of these signals and whole bundles of the instances, although they are read here.
+  void publish(const std::set<std::string>& names) {
+    published_.insert(names.begin(), names.end());
+  }
+  // For the top module: its ports are exactly the nets whose names start with one of these.
+  void set_pins(std::vector<std::string> starts) { pins_ = std::move(starts); }
   Bundle cell(const Name& name, const Cell& cell);
   [[nodiscard]] bool has_net(const std::string& name) const { return nets_.contains(name); }
-  // Makes ports of these signals and bundles: inputs of the wires that nothing drives.
-  void export_nets(const std::set<std::string>& names);
 
  private:
   friend class Design;
@@ -144,12 +170,17 @@ class Module {
   Net* declare(const Name& name, NetKind kind, int width);
   Statement& append(Statement statement);
   void fill(std::list<Statement>& block, const Body& body);
+  void connect_instances();
+  void infer_ports(const std::set<const Net*>& read);
 
   Design& design_;
   Netlist netlist_;
   std::map<std::string, Net*> nets_;
   std::list<Statement>* block_ = &netlist_.statements;
   std::string comment_;
+  std::vector<std::pair<Instance*, Wiring>> unconnected_;
+  std::set<std::string> published_;
+  std::vector<std::string> pins_;
 };
 
 class Design {

@@ -30,6 +30,7 @@ enum class Op : uint8_t {
   lanes,    // A concat of equal parts that is printed one part a line.
   repeat,
   lookup,  // The arguments are the key, the default, and then each case's key and value.
+  select,  // Likewise, but the values are any. It is only ever the whole of a `let`.
   invert,
   any,
   all,
@@ -70,6 +71,8 @@ struct Net {
   Expression definition{};          // Of a let.
   std::optional<uint64_t> reset{};  // Of a reg.
   int depth = 0;                    // Of a memory.
+  std::string bundle{};             // The name of the one that it is a member of.
+  std::string type{};               // That bundle's, if it has one.
 };
 
 // An assignment, or an `if` when it has a condition.
@@ -81,6 +84,12 @@ struct Statement {
   Expression condition{};
   std::list<Statement> then{};
   std::list<Statement> otherwise{};
+  bool is_case = false;  // The condition is `key == label`, and `otherwise` has the next case.
+};
+
+struct Assertion {
+  std::string name;
+  Expression holds;
 };
 
 struct Connection {
@@ -113,6 +122,7 @@ struct Netlist {
   std::list<Statement> statements{};
   std::deque<Instance> instances{};
   std::vector<Item> items{};
+  std::vector<Assertion> assertions{};
   // Filled in once the module is complete.
   std::vector<const Net*> ports{};
   std::vector<std::pair<std::string, std::string>> feedthroughs{};  // Output, input.

@@ -20,7 +20,8 @@ void append_simplified(const Statement& statement, Block& into) {
   }
   Statement& copy = into.emplace_back(Statement{.location = statement.location,
                                                 .comment = statement.comment,
-                                                .condition = statement.condition});
+                                                .condition = statement.condition,
+                                                .is_case = statement.is_case});
   for (const Statement& inner : statement.then) append_simplified(inner, copy.then);
   for (const Statement& inner : statement.otherwise) append_simplified(inner, copy.otherwise);
 }
@@ -40,6 +41,12 @@ class Scheduler {
         schedule_.ports.push_back(&net);
       }
     }
+    // The members of a bundle stand together, where the first of them was declared.
+    const std::vector<const Net*> declared = schedule_.ports;
+    const auto group = [](const Net* net) { return net->bundle.empty() ? net->name : net->bundle; };
+    std::ranges::stable_sort(schedule_.ports, {}, [&](const Net* port) {
+      return std::ranges::find(declared, group(port), group);
+    });
   }
 
   Schedule take() { return std::move(schedule_); }
@@ -135,13 +142,14 @@ class Scheduler {
     });
   }
 
-  void note_block(const Block& block, Scope scope) {
-    scope.push_back(&block);
+  // Nothing can be computed between two cases.
+  void note_block(const Block& block, Scope scope, bool is_later_case = false) {
+    if (!is_later_case) scope.push_back(&block);
     for (const Statement& statement : block) {
       if (statement.condition) {
         note_reads(*statement.condition, scope);
         note_block(statement.then, scope);
-        note_block(statement.otherwise, scope);
+        note_block(statement.otherwise, scope, statement.is_case);
       } else {
         note_reads(*statement.value, scope);
         if (const Node* address = assigned_address(*statement.target)) note_reads(*address, scope);
@@ -157,6 +165,15 @@ class Scheduler {
     }
     for (const Instance& instance : netlist_.instances) {
       for (const Connection& connection : instance.connections) note_reads(*connection.signal, {});
+    }
+    for (const Assertion& assertion : netlist_.assertions) {
+      bool is_live = schedule_.is_live(&netlist_.reset());
+      for_each_read(*assertion.holds, [&](const Net& net, int, int) {
+        is_live = is_live && (net.kind == NetKind::input || schedule_.is_live(&net));
+      });
+      if (!is_live) continue;
+      note_reads(*assertion.holds, {});
+      schedule_.assertions.push_back(&assertion);
     }
     // A let reads only earlier ones, so going backwards settles all its readers first.
     for (const Net& net : netlist_.nets | std::views::reverse) {

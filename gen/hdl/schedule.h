@@ -26,6 +26,7 @@ struct Schedule {
   std::map<const Statement*, Process> processes;
   std::map<const Block*, std::vector<const Net*>> computed_in;
   std::set<const Net*> sunk;
+  std::vector<const Assertion*> assertions;
 
   [[nodiscard]] bool is_live(const Net* net) const { return read_bits.contains(net); }
 };

@@ -71,6 +71,7 @@ std::optional<Signal> absorb(Op op, const Signal& a, const Signal& b) {
 std::pair<Signal, Signal> matched(const Operand& a, const Operand& b) {
   if (a.signal) return {*a.signal, b.sized(a.signal->width())};
   if (b.signal) return {a.sized(b.signal->width()), *b.signal};
+  if (a.literal.width > 0) return {a.sized(a.literal.width), b.sized(a.literal.width)};
   design_error(a.location, "two literals have no width");
 }
 
@@ -183,8 +184,9 @@ Signal Signal::resize(int width, Location location) const {
 void Signal::next(const Operand& value) const { Module::assign(*this, value, true); }
 void Signal::drive(const Operand& value) const { Module::assign(*this, value, false); }
 
-std::string label_from_signature(std::string_view signature) {
+std::string name_in_signature(std::string_view signature) {
   signature = signature.substr(0, signature.rfind(']'));
+  if (signature.find_last_of(":)") == signature.rfind(')')) return "";  // As in (Segment)9.
   const size_t member = signature.rfind("::");
   const std::string_view name = signature.substr(signature.rfind(':', member - 1) + 1);
   std::string label;

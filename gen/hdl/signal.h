@@ -4,10 +4,8 @@
 
 #include <concepts>
 #include <functional>
-#include <string_view>
-#include <type_traits>
 
-#include "gen/hdl/netlist.h"
+#include "gen/hdl/label.h"
 
 namespace heddle::hdl {
 
@@ -47,22 +45,6 @@ class Signal {
   Expression node_;
 };
 
-// A literal that the Verilog shows by name.
-struct Label {
-  std::string name;
-  uint64_t value = 0;
-};
-
-// "Segment::group" within a compiler's function signature becomes "SEGMENT_GROUP".
-std::string label_from_signature(std::string_view signature);
-
-// Static, because GCC 12 would link two files' private enums of one name as the same.
-template <auto enumerator>
-static Label named() {
-  return {label_from_signature(Location::current().function_name()),
-          static_cast<uint64_t>(enumerator)};
-}
-
 // A signal, or a literal that takes its width from where it is used. Operators cannot have default
 // arguments, so this is also what remembers the caller's line.
 struct Operand {
@@ -72,7 +54,10 @@ struct Operand {
       : literal(std::move(literal)), location(location) {}
   template <std::integral T>
   Operand(T value, Location location = Location::current())
-      : literal{.name = "", .value = static_cast<uint64_t>(value)}, location(location) {}
+      : literal("", static_cast<uint64_t>(value)), location(location) {}
+  template <Enumeration E>
+  Operand(E member, Location location = Location::current())
+      : literal(member), location(location) {}
 
   [[nodiscard]] Signal sized(int width) const;
 
@@ -82,6 +67,10 @@ struct Operand {
 };
 
 Signal constant(int width, const Operand& value);
+template <Enumeration E>
+Signal constant(E member) {
+  return constant(bits_of<E>(), member);
+}
 Signal zeros(int width);
 Signal ones(int width);
 

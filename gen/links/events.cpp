@@ -21,6 +21,9 @@ EventSource source_of(const CounterRow& row) {
     case Counter::bytes_read:
     case Counter::bytes_written:
       return EventSource::bus;
+    case Counter::l2_hits:
+    case Counter::l2_misses:
+      return EventSource::l2;
     default:
       return EventSource::lsu;
   }
@@ -30,21 +33,18 @@ EventSource source_of(const CounterRow& row) {
 
 std::vector<Event> counted_events(const Shape& s) {
   std::vector<Event> events;
-  const auto add = [&](std::string_view name, EventSource source) {
-    Event& event = events.emplace_back(Event{std::string(name), source});
+  const auto add = [&](std::string_view name, uint32_t offset, EventSource source) {
+    Event& event = events.emplace_back(Event{std::string(name), offset, source});
     if (source <= EventSource::branches) event.most_per_source = s.partitions;
     if (source == EventSource::lanes) event.most_per_source *= s.lanes;
     const int sources = event.is_of_core() ? s.cores : source == EventSource::l2 ? s.l2_banks : 1;
     event.most = event.most_per_source * sources;
   };
-  for (const CounterRow& row : counter_table) add(row.name, source_of(row));
-  for (const SharedCounterRow& row : shared_counter_table) {
-    if (s.shared)
-      add(row.name,
-          row.kind == CounterKind::issue_slot ? EventSource::issue_slot : EventSource::l2);
+  for (const CounterRow& row : counter_table) {
+    if (s.config.has(row.counter)) add(row.name, counter_offset(row.counter), source_of(row));
   }
   for (const PluginCounter& counter : plugin_counters(s.config))
-    add(counter.name,
+    add(counter.name, counter.number,
         counter.of == PluginCounter::Of::policy ? EventSource::policy : EventSource::lsu);
   return events;
 }

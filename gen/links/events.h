@@ -21,6 +21,7 @@ enum class EventSource : uint8_t {
 
 struct Event {
   std::string name;
+  uint32_t offset;  // Of its counter's register.
   EventSource source;
   int most_per_source = 1;  // In a cycle, from one core or bank.
   int most = 1;             // From all of them.

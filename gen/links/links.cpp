@@ -25,7 +25,6 @@ Layout instruction_identity(const Shape& s) {
 
 std::string partition_prefix(int partition) { return "s" + std::to_string(partition) + "_"; }
 
-std::string core_prefix(int core) { return "c" + std::to_string(core) + "_"; }
 std::string slot_prefix(int slot) { return "k" + std::to_string(slot) + "_"; }
 std::string for_slot(int slot) { return "for_" + slot_prefix(slot); }
 
@@ -35,49 +34,58 @@ Layout payload(Layout link) {
 }
 
 void add_unit(Module& m, const Shape& s, const std::string& name,
-              void (*unit)(Module&, const Shape&), const Wiring& wiring, Location location) {
+              void (*unit)(Module&, const Shape&), Wiring wiring, Location location) {
+  wiring.leading = "trace_";
   m.instance(
       {"u_" + wiring.prefix + name, location}, name, [&](Module& inner) { unit(inner, s); },
       wiring);
 }
 
 Layout kernel_link(const Shape& s) {
-  return {{"code_base", s.slots * address_bits},
-          {"kernarg_base", s.slots * address_bits},
-          {"kernarg_size", s.slots * s.segment_size_bits},
-          {"group_size", s.slots * s.segment_size_bits},
-          {"private_size", s.slots * s.segment_size_bits}};
+  return typed("kernel", {{"code_base", s.slots * address_bits},
+                          {"kernarg_base", s.slots * address_bits},
+                          {"kernarg_size", s.slots * s.segment_size_bits},
+                          {"group_size", s.slots * s.segment_size_bits},
+                          {"private_size", s.slots * s.segment_size_bits}});
 }
 
 Layout start_link(const Shape& s) {
-  return {{"valid", 1},
-          {"slot", s.slot_bits},
-          {"warp", s.core_warp_bits},
-          {"mask", s.lanes},
-          {"group", s.group_bits},
-          {"ends_group", 1},
-          {"register_base", s.row_bits},
-          {"group_base", s.group_address_bits},
-          {"private_base", address_bits}};
+  return typed("start", {{"valid", 1},
+                         {"slot", s.slot_bits},
+                         {"warp", s.core_warp_bits},
+                         {"mask", s.lanes},
+                         {"group", s.group_bits},
+                         {"ends_group", 1},
+                         {"register_base", s.row_bits},
+                         {"group_base", s.group_address_bits},
+                         {"private_base", address_bits}});
 }
 
 Layout launch_link(const Shape& s) {
-  return {{"valid", 1},
-          {"slot", s.slot_bits},
-          {"warp", s.warp_bits},
-          {"mask", s.lanes},
-          {"register_base", s.row_bits}};
+  return typed("launch", {{"valid", 1},
+                          {"slot", s.slot_bits},
+                          {"warp", s.warp_bits},
+                          {"mask", s.lanes},
+                          {"register_base", s.row_bits}});
 }
 
 Layout preload_link(const Shape& s) {
-  return {
-      {"valid", 1}, {"d", register_bits}, {"mask", s.lanes}, {"value", word_bits}, {"by_lane", 1}};
+  return typed("preload", {{"valid", 1},
+                           {"d", register_bits},
+                           {"mask", s.lanes},
+                           {"value", word_bits},
+                           {"by_lane", 1}});
 }
 
 Layout fault_link(const Shape& s, int warp_bits) {
-  return {{"valid", 1},          {"cause", fault_bits},    {"core", s.core_bits},
-          {"slot", s.slot_bits}, {"warp", warp_bits},      {"lane", s.lane_bits},
-          {"pc", pc_bits},       {"address", address_bits}};
+  return typed("fault", {{"valid", 1},
+                         {"cause", fault_bits},
+                         {"core", s.core_bits},
+                         {"slot", s.slot_bits},
+                         {"warp", warp_bits},
+                         {"lane", s.lane_bits},
+                         {"pc", pc_bits},
+                         {"address", address_bits}});
 }
 
 Layout tuning_link(const Shape& s) {
@@ -103,11 +111,11 @@ Layout l1_link(const Shape& s) {
 }
 
 Layout probe_link(const Shape& s) {
-  return {{"state", warp_state_bits},
-          {"depth", s.lane_bits},
-          {"pc", pc_bits},
-          {"mask", s.lanes},
-          {"slot", s.slot_bits}};
+  return typed("probe", {{"state", warp_state_bits},
+                         {"depth", s.lane_bits},
+                         {"pc", pc_bits},
+                         {"mask", s.lanes},
+                         {"slot", s.slot_bits}});
 }
 
 Layout path_layout(const Shape& s) {
@@ -115,11 +123,11 @@ Layout path_layout(const Shape& s) {
 }
 
 Layout fetched_link(const Shape& s) {
-  return {{"valid", 1},
-          {"slot", s.slot_bits},
-          {"warp", s.warp_bits},
-          {"pc", pc_bits},
-          {"mask", s.lanes}};
+  return typed("fetched", {{"valid", 1},
+                           {"slot", s.slot_bits},
+                           {"warp", s.warp_bits},
+                           {"pc", pc_bits},
+                           {"mask", s.lanes}});
 }
 
 Layout decoded_layout(const Shape& s) {
@@ -131,57 +139,95 @@ Layout decoded_layout(const Shape& s) {
 }
 
 Layout execute_link(const Shape& s) {
-  return instruction_identity(s) + Layout{{"sp", 1},
-                                          {"sfu", 1},
-                                          {"lsu", 1},
-                                          {"control", 1},
-                                          {"warp", s.warp_bits},
-                                          {"row", s.row_bits},
-                                          {"a", s.data_bits},
-                                          {"b", s.data_bits},
-                                          {"c", s.data_bits}};
+  return typed("execute", instruction_identity(s) + Layout{{"sp", 1},
+                                                           {"sfu", 1},
+                                                           {"lsu", 1},
+                                                           {"control", 1},
+                                                           {"warp", s.warp_bits},
+                                                           {"row", s.row_bits},
+                                                           {"a", s.data_bits},
+                                                           {"b", s.data_bits},
+                                                           {"c", s.data_bits}});
 }
 
 Layout result_link(const Shape& s, int warp_bits) {
-  return {{"valid", 1},         {"warp", warp_bits}, {"d", register_bits}, {"entry", s.entry_bits},
-          {"mask", s.lanes},    {"last", 1},         {"writes", 1},        {"slot", s.slot_bits},
-          {"data", s.data_bits}};
+  return typed("result", {{"valid", 1},
+                          {"warp", warp_bits},
+                          {"d", register_bits},
+                          {"entry", s.entry_bits},
+                          {"mask", s.lanes},
+                          {"last", 1},
+                          {"writes", 1},
+                          {"slot", s.slot_bits},
+                          {"data", s.data_bits}});
 }
 
 Layout write_link(const Shape& s) {
-  return {{"valid", 1},      {"warp", s.warp_bits}, {"d", register_bits}, {"row", s.row_bits},
-          {"mask", s.lanes}, {"slot", s.slot_bits}, {"data", s.data_bits}};
+  return typed("write", {{"valid", 1},
+                         {"warp", s.warp_bits},
+                         {"d", register_bits},
+                         {"row", s.row_bits},
+                         {"mask", s.lanes},
+                         {"slot", s.slot_bits},
+                         {"data", s.data_bits}});
 }
 
 Layout release_link(const Shape& s) {
-  return {{"valid", 1}, {"warp", s.warp_bits}, {"entry", s.entry_bits}};
+  return typed("release", {{"valid", 1}, {"warp", s.warp_bits}, {"entry", s.entry_bits}});
 }
 
 Layout line_request_link(const Shape& s) {
-  return {{"valid", 1},          {"core", s.core_bits},      {"slot", s.slot_bits},    {"write", 1},
-          {"line", s.line_bits}, {"data", s.line_bytes * 8}, {"strobes", s.line_bytes}};
+  return typed("line_request", {{"valid", 1},
+                                {"core", s.core_bits},
+                                {"slot", s.slot_bits},
+                                {"write", 1},
+                                {"line", s.line_bits},
+                                {"data", s.line_bytes * 8},
+                                {"strobes", s.line_bytes}});
 }
 
 Layout atomic_link(const Shape& s) {
-  return {{"valid", 1},
-          {"core", s.core_bits},
-          {"slot", s.slot_bits},
-          {"opcode", opcode_bits},
-          {"word", address_bits - 2},
-          {"b", word_bits},
-          {"c", word_bits}};
+  return typed("atomic", {{"valid", 1},
+                          {"core", s.core_bits},
+                          {"slot", s.slot_bits},
+                          {"opcode", opcode_bits},
+                          {"word", address_bits - 2},
+                          {"b", word_bits},
+                          {"c", word_bits}});
 }
 
-Layout block_request_link() { return {{"valid", 1}, {"address", address_bits}}; }
+Layout atomic_answer_link(const Shape& s) {
+  return typed("atomic_answer", {{"valid", 1},
+                                 {"failed", 1},
+                                 {"core", s.core_bits},
+                                 {"slot", s.slot_bits},
+                                 {"line", s.line_bits},
+                                 {"value", word_bits}});
+}
+
+Layout code_request_link(const Shape& s) {
+  return typed(
+      "code_request",
+      {{"valid", 1}, {"core", s.core_bits}, {"slot", s.slot_bits}, {"address", address_bits}});
+}
+
+Layout packet_request_link() {
+  return typed("packet_request", {{"valid", 1}, {"address", address_bits}});
+}
 
 Layout beat_link(const Shape& s) {
-  return {{"valid", 1}, {"last", 1}, {"data", s.bus_bits}, {"error", s.shared ? 1 : 0}};
+  return typed("beat", {{"valid", 1}, {"last", 1}, {"data", s.bus_bits}, {"error", 1}});
 }
 
-void sort_faults(Module& m, const Shape& s, const std::vector<Bundle>& faults) {
+Signal kernel_joins(Module& m, const Shape& s) {
+  return s.slots > 1 ? m.input("kernel_joins") : zeros(1);
+}
+
+void sort_faults(Module& m, const Shape& s, const std::string& prefix,
+                 const std::vector<Bundle>& faults) {
   const Layout link = fault_link(s, s.core_warp_bits);
   for (int k = 0; k < s.slots; ++k) {
-    const Name name = for_slot(k) + "fault";
+    const Name name = prefix + for_slot(k) + "fault";
     const Signal valid = m.reg(name.dot("valid"), {.reset = 0});
     const Bundle fault = m.regs(name, payload(link));
     valid.next(0);
@@ -199,7 +245,7 @@ Bundle bus_fault(const Shape& s, const Signal& valid, const Signal& core, const 
                  const Signal& address) {
   return blank(fault_link(s, s.core_warp_bits))
       .with({{"valid", valid},
-             {"cause", constant(fault_bits, named<Fault::bus_error>())},
+             {"cause", constant(Fault::bus_error)},
              {"core", core},
              {"slot", slot},
              {"address", address}});

@@ -1,5 +1,5 @@
-// The bundles that run between units. Ports are joined by name, so a link is called the same
-// everywhere. One that can be refused has a `<name>_ready` running the other way.
+// The bundles that run between units. A link is called the same everywhere, since that joins its
+// ports, and each has a type that both ends must agree on.
 #pragma once
 
 #include "gen/links/shape.h"
@@ -10,8 +10,7 @@ namespace heddle::gen {
 // Outside a partition, the names of its own links start with this.
 std::string partition_prefix(int partition);
 
-// The same for a shared GPU's cores and kernel slots, and for what a unit tells one slot alone.
-std::string core_prefix(int core);
+// The same for a kernel slot, and for what a unit tells one slot alone.
 std::string slot_prefix(int slot);
 std::string for_slot(int slot);
 
@@ -20,7 +19,7 @@ Layout payload(Layout link);
 
 // Instantiates module heddle_<name>.
 void add_unit(Module& m, const Shape& s, const std::string& name,
-              void (*unit)(Module&, const Shape&), const Wiring& wiring = {},
+              void (*unit)(Module&, const Shape&), Wiring wiring = {},
               Location location = Location::current());
 
 // ---- Dispatcher and core
@@ -65,11 +64,18 @@ Layout release_link(const Shape& s);
 // An L1 miss or store.
 Layout line_request_link(const Shape& s);
 Layout atomic_link(const Shape& s);
-// Asks for a block of instructions or for a packet. Steady until the last beat is back.
-Layout block_request_link();
+// What memory held, unless it could not be read.
+Layout atomic_answer_link(const Shape& s);
+// These two ask for a block of memory: a line of instructions, and a packet or a descriptor.
+Layout code_request_link(const Shape& s);
+Layout packet_request_link();
+// `error` says that this beat or an earlier one of its burst failed.
 Layout beat_link(const Shape& s);
 
 // ---- Kernels that share a core
+
+// High for a cycle when a kernel joins others, and so cannot count on a reset to empty the caches.
+Signal kernel_joins(Module& m, const Shape& s);
 
 inline constexpr int issue_quota_bits = count_bits(issue_epoch_cycles);
 inline constexpr int memory_limit_bits = 6;
@@ -78,8 +84,9 @@ inline constexpr int bandwidth_bits = count_bits(bandwidth_epoch_cycles);
 // A scheduler's causes_K has a bit for each issue_slot counter, with other_kernel after issued.
 inline constexpr int slot_cause_count = 11;
 
-// Outputs for_kK_fault: the first of `faults` that belongs to slot K, a cycle later.
-void sort_faults(Module& m, const Shape& s, const std::vector<Bundle>& faults);
+// Outputs PREFIXfor_kK_fault: the first of `faults` that belongs to slot K, a cycle later.
+void sort_faults(Module& m, const Shape& s, const std::string& prefix,
+                 const std::vector<Bundle>& faults);
 // A fault_link for an error from memory.
 Bundle bus_fault(const Shape& s, const Signal& valid, const Signal& core, const Signal& slot,
                  const Signal& address);

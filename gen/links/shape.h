@@ -21,14 +21,15 @@ struct Shape {
   int lane_bits = index_bits(lanes);
   int data_bits = lanes * word_bits;  // A register of every lane.
 
-  // A shared GPU has kernel slots, and never resets a core under a running kernel.
-  bool shared = config.is_shared();
   int cores = config.gpu.cores;
   int core_bits = index_bits(cores);
   int queues = config.gpu.queues;
   int queue_bits = index_bits(queues);
   int slots = config.kernel_slots();  // Kernels that run at once.
   int slot_bits = index_bits(slots);
+  // Whether packets can wait for signals and lower them. The select registers come with that.
+  bool signals = config.is_shared();
+  int requesters = cores + (signals ? 1 : 0);  // Of memory: the cores, and the slots' signals.
 
   // A partition is a scheduler with its warps, registers, SP and SFU. It numbers its own warps from
   // 0; the rest of the core calls them {that number, the partition's}.

@@ -33,13 +33,13 @@ void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
   const Signal group_access =
       m.let("group_access", does.uses_group | (does.begins_update & pass["in_group"]));
   const std::vector<std::tuple<const char*, Label, Signal>> events{
-      {"l1_hits", named<AccessKind::hit>(), does.hits},
-      {"l1_misses", named<AccessKind::miss>(), does.misses & ~pending},
-      {"l1_merges", named<AccessKind::merge>(), does.misses & pending},
-      {"l1_writes", named<AccessKind::store>(), does.stores},
-      {"global_atomics", named<AccessKind::atomic>(), global_update},
-      {"group_accesses", named<AccessKind::group>(), group_access}};
-  Signal kind = constant(access_kind_bits, named<AccessKind::fence>());
+      {"l1_hits", AccessKind::hit, does.hits},
+      {"l1_misses", AccessKind::miss, does.misses & ~pending},
+      {"l1_merges", AccessKind::merge, does.misses & pending},
+      {"l1_writes", AccessKind::store, does.stores},
+      {"global_atomics", AccessKind::atomic, global_update},
+      {"group_accesses", AccessKind::group, group_access}};
+  Signal kind = constant(AccessKind::fence);
   for (const auto& [counter, label, happens] : events) {
     const std::string name = std::string("event_") + counter;
     m.output(name, m.delay(name, happens));
@@ -64,26 +64,13 @@ void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
   m.output("trace_access", record.layout(), record);
 }
 
-// On a shared GPU, a new kernel and a line that came with an error both empty the L1. Lines that
-// are on their way are as outdated as the rest, so that waits for them.
-struct Flush {
-  Signal due;
-  Signal starts;
-};
-
-Flush flush_when_idle(Module& m, const Shape& s, const Signal& idle, const Signal& fills,
-                      const Bundle& fill, const Bundle& replay) {
-  const Signal due = m.reg("flush_due", {.reset = 0});
-  const Signal starts = m.let("flush_starts", due & idle);
-  const Signal failed = m.input("fill_failed");
-  due.next(m.input("flush") | (fills & failed) | (due & ~starts));
-
-  m.comment("Each load that waited for such a line faults its own kernel.");
-  const Bundle filled = m.stage("filled", fills, {{"failed", failed}, {"line", fill["line"]}});
+// Each load that waited for a line that came with an error faults its own kernel.
+void raise_fill_faults(Module& m, const Shape& s, const Signal& fills, const Bundle& fill,
+                       const Bundle& replay) {
+  const Bundle filled = m.stage("filled", fills, fill);
   m.output("fill_fault", fault_link(s, s.core_warp_bits),
            bus_fault(s, replay["valid"] & filled["failed"], m.wire("core_id", s.core_bits),
                      replay["slot"], concat({filled["line"], zeros(s.line_offset_bits)})));
-  return {due, starts};
 }
 
 }  // namespace
@@ -100,14 +87,15 @@ void access_control(Module& m, const Shape& s) {
       "is never stale. "
       "A pass waits here, never further on, for room in the MSHRs or the port: fills can always "
       "drain.");
-  const Bundle pass = m.input("pass", pass_link(s));
+  const StreamIn pass(m, "pass", pass_link(s));
   const Bundle tags =
       m.input("tags", Layout{{"current", 1}, {"emptying", 1}, {"hit", 1}, {"way", s.way_bits}});
   const Bundle mshr = m.input("mshr", Layout{{"pending", 1}, {"room", 1}, {"recording", 1}});
-  const Bundle fill = m.input(
-      "fill",
-      Layout{
-          {"waits", 1}, {"line", s.line_bits}, {"set", s.set_bits}, {"bypasses", s.bypass_bits}});
+  const Bundle fill = m.input("fill", Layout{{"waits", 1},
+                                             {"failed", 1},
+                                             {"line", s.line_bits},
+                                             {"set", s.set_bits},
+                                             {"bypasses", s.bypass_bits}});
   const Bundle replay = m.input("replay", delivery_layout(s) + Layout{{"valid", 1}});
   const Bundle update = m.input("update", Layout{{"may_begin", 1}, {"may_end", 1}});
   const Signal core = m.input("core_id", s.core_bits);
@@ -122,13 +110,18 @@ void access_control(Module& m, const Shape& s) {
   const Signal fills = m.output("fill_starts", banks_free & fill["waits"] & ~replay["valid"] &
                                                    ~mshr["recording"] & ~tags["emptying"]);
   const Signal keeps = m.output("fill_keeps", fills & none(fill["bypasses"]));
-  const Flush flush = s.shared ? flush_when_idle(m, s,
-                                                 m.wire("mshrs_idle") & ~mshr["recording"] &
-                                                     ~replay["valid"] & ~tags["emptying"],
-                                                 fills, fill, replay)
-                               : Flush{zeros(1), zeros(1)};
+  raise_fill_faults(m, s, fills, fill, replay);
+  m.comment(
+      "A kernel that joins others must not hit their lines, nor any a line that failed. Those on "
+      "their way are as outdated, so emptying the cache waits for them.");
+  const Signal flush_due = m.reg("flush_due", {.width = s.slots > 1 ? 1 : 0, .reset = 0});
+  const Signal flushes =
+      m.let("flushes", any(flush_due) & m.wire("mshrs_idle") & ~mshr["recording"] &
+                           ~replay["valid"] & ~tags["emptying"]);
+  if (s.slots > 1)
+    flush_due.next(kernel_joins(m, s) | (fills & fill["failed"]) | (flush_due & ~flushes));
   const Signal turn = m.let("turn", pass["valid"] & banks_free & ~replay["valid"] & ~fill["waits"] &
-                                        tags["current"] & ~flush.due);
+                                        tags["current"] & none(flush_due));
 
   const Signal is_atomic = s.target.atomics ? pass["is_atomic"] : zeros(1);
   const Signal is_plain = m.let("is_plain", ~is_atomic & ~pass["is_fence"]);
@@ -157,15 +150,16 @@ void access_control(Module& m, const Shape& s) {
   m.comment(
       "The tags answer too late to steer the earlier stages. A load that could not miss may still "
       "hit, but then the next pass follows a cycle later.");
-  const Signal surely_passes = m.output(
-      "pass_ready", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end)));
+  const Signal surely_passes = m.let(
+      "surely_passes", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end)));
+  pass.accept_if(surely_passes);
   const Signal passes = m.output("pass_leaves", surely_passes | does.hits);
   const bool evicts = s.config.l1.on_write == "evict";
   m.output("tags_touch", turn & (evicts ? is_load : is_global));
   m.output("tags_drop", (does.begins_update & ~pass["in_group"]) |
                             (turn & may_miss & pass["fresh"]) | (evicts ? does.stores : zeros(1)));
   m.output("tags_empty",
-           (does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq))) | flush.starts);
+           (does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq))) | flushes);
 
   m.output("store_operands_used", surely_passes & pass["last"] & (pass["is_store"] | is_atomic));
 
@@ -208,7 +202,7 @@ void access_control(Module& m, const Shape& s) {
           const Signal writes_back =
               m.let("writes_back", is_atomic & pass["in_group"] & update["may_end"]);
           // A dying kernel's store is a fence as well.
-          const Signal stores = s.shared ? pass["is_store"] & ~pass["is_fence"] : pass["is_store"];
+          const Signal stores = pass["is_store"] & ~pass["is_fence"];
           const Signal writes = m.let("writes", stores | writes_back);
           m.comment("A global atomic's answer takes the place of bank 0's word.");
           const Signal bank_mask =
@@ -243,7 +237,7 @@ void access_control(Module& m, const Shape& s) {
   report(m, s, pass, does, mshr["pending"]);
   m.output("l1_stall", m.output("event_lsu_stall_cycles",
                                 m.delay("event_lsu_stall_cycles", pass["valid"] & ~passes)));
-  if (s.shared) {
+  if (s.slots > 1) {
     m.comment(
         "Whose the events are, and whether it found no room or was the last of its instruction.");
     m.output("passed_slot", m.delay("passed_slot", pass["slot"]));

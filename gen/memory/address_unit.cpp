@@ -60,37 +60,35 @@ Bundle classify(const Shape& s, const Bundle& instruction) {
 
 void address_unit(Module& m, const Shape& s) {
   m.describe(
-      std::string(
-          "Address unit: queues the schedulers' memory instructions, adds the offset to each "
-          "lane's base, checks the sum against its segment, and translates it. Private and kernarg "
-          "addresses become global ones.\n\n"
-          "Latency: three cycles (the queue, add and check stages), an instruction each cycle.\n"
-          "Hazards: an instruction that faults in any lane does nothing, and ") +
-      (s.shared ? "nor do those of its kernel after it. They pass on as fences, to free their "
-                  "scoreboard entries."
-                : "nothing follows it."));
+      "Address unit: queues the schedulers' memory instructions, adds the offset to each "
+      "lane's base, checks the sum against its segment, and translates it. Private and kernarg "
+      "addresses become global ones.\n\n"
+      "Latency: three cycles (the queue, add and check stages), an instruction each cycle.\n"
+      "Hazards: an instruction that faults in any lane does nothing, nor do those of its kernel "
+      "after it. They pass on as fences, to free their scoreboard entries.");
   const Bundle kernel = m.input("kernel", kernel_link(s));
   const Bundle start = m.input("start", start_link(s));
-  const Signal access_ready = m.input("access_ready");
+  const StreamOut accesses(m, "access", access_link(s));
 
   const Table windows(m, "windows",
                       {{"group_base", s.group_address_bits}, {"private_base", address_bits}},
                       s.core_warps);
   m.when(start["valid"], [&] { windows.write(start["warp"], start); });
 
-  const Signal halted = m.reg(s.shared ? "faults" : "halted", {.reset = 0});
+  const Signal faults = m.reg("faults", {.reset = 0});
   const Signal added_valid = m.reg("added_valid", {.reset = 0});
   const Signal access_valid = m.reg("access_valid", {.reset = 0});
-  const Signal checks = m.let("checks", ~access_valid | access_ready);
+  const Signal checks = m.let("checks", ~access_valid | accesses.ready());
   const Signal adds = m.let("adds", ~added_valid | checks);
   const Bundle next = dequeue(m, s, adds);
 
   const Bundle window = windows.read("window", next["warp"]);
-  const auto by_segment = [&](const Signal& group, const Signal& private_, const Signal& kernarg) {
-    const auto is = [&](const Label& segment) { return next["segment"] == segment; };
-    return mux(is(named<Segment::group>()), group,
-               mux(is(named<Segment::private_>()), private_,
-                   only_if(is(named<Segment::kernarg>()), kernarg)));
+  const auto by_segment = [&](const char* name, const Signal& group, const Signal& private_,
+                              const Signal& kernarg) {
+    return m.select(
+        name, next["segment"],
+        {{Segment::group, group}, {Segment::private_, private_}, {Segment::kernarg, kernarg}},
+        zeros(group.width()));
   };
   const auto of_kernel = [&](const char* name) {
     return choose(next["slot"], s.slots, [&](int slot) {
@@ -98,19 +96,19 @@ void address_unit(Module& m, const Shape& s) {
     });
   };
   m.comment("Add stage.");
-  const Bundle added =
-      m.stage("added", adds & next["valid"],
-              next.without("a")
-                  .without("valid")
-                  .with(classify(s, next))
-                  .with({{"in_group", next["segment"] == named<Segment::group>()},
-                         {"base", by_segment(window["group_base"].resize(address_bits),
-                                             window["private_base"], of_kernel("kernarg_base"))},
-                         {"limit", by_segment(of_kernel("group_size"), of_kernel("private_size"),
-                                              of_kernel("kernarg_size"))},
-                         {"addresses", gather(s.lanes, [&](int lane) {
-                            return next["a"].part(lane, word_bits) + next["offset"];
-                          })}}));
+  const Bundle added = m.stage(
+      "added", adds & next["valid"],
+      next.without("a")
+          .without("valid")
+          .with(classify(s, next))
+          .with({{"in_group", next["segment"] == Segment::group},
+                 {"base", by_segment("segment_base", window["group_base"].resize(address_bits),
+                                     window["private_base"], of_kernel("kernarg_base"))},
+                 {"limit", by_segment("segment_size", of_kernel("group_size"),
+                                      of_kernel("private_size"), of_kernel("kernarg_size"))},
+                 {"addresses", gather(s.lanes, [&](int lane) {
+                    return next["a"].part(lane, word_bits) + next["offset"];
+                  })}}));
   m.when(adds, [&] { added_valid.next(next["valid"]); });
 
   const auto address = [&](int lane) { return added["addresses"].part(lane, address_bits); };
@@ -120,7 +118,7 @@ void address_unit(Module& m, const Shape& s) {
                                                   return any(address(lane).slice(0, 2) & reach);
                                                 }));
   const Signal outside = m.let(
-      "outside", only_if(added["segment"] != named<Segment::global>(),
+      "outside", only_if(added["segment"] != Segment::global,
                          checked & gather(s.lanes, [&](int lane) {
                            const Signal last_byte = address(lane).slice(0, s.segment_size_bits) |
                                                     reach.resize(s.segment_size_bits);
@@ -128,7 +126,7 @@ void address_unit(Module& m, const Shape& s) {
                                   (last_byte >= added["limit"]);
                          })));
   const Signal wrong = m.let("wrong", misaligned | outside);
-  const Signal is_private = m.let("is_private", added["segment"] == named<Segment::private_>());
+  const Signal is_private = m.let("is_private", added["segment"] == Segment::private_);
   const Signal translated = m.let(
       "translated", gather(s.lanes, [&](int lane) {
         const Signal interleaved = concat({address(lane).slice(2, s.segment_size_bits - 2),
@@ -151,45 +149,40 @@ void address_unit(Module& m, const Shape& s) {
   const Bundle fault = m.regs(
       "access_fault", {{"cause", fault_bits}, {"lane", s.lane_bits}, {"address", address_bits}});
   m.when(checks, [&] { access_valid.next(0); });
-  Signal doomed;
-  Bundle disarmed;
-  if (s.shared) {
-    m.comment("The slots that have faulted here, until the whole GPU knows.");
-    const Signal faulted = m.reg("faulted", {.width = s.slots, .reset = 0});
-    const Signal dying = m.input("kernels_dying", s.slots);
-    const Signal known =
-        m.let("known_dead", faulted | only_if(halted, one_hot(access["slot"], s.slots)));
-    faulted.next(known & ~dying);
-    doomed = m.let("dead", known | dying)[added["slot"]];
-    const Signal idle = m.let("does_nothing", doomed | any(wrong));
-    // As a store, an atomic still takes its operands out of their queue.
-    disarmed = {{"is_fence", added["is_fence"] | idle},
-                {"is_store", added["is_store"] | (idle & added["is_atomic"])},
-                {"is_atomic", added["is_atomic"] & ~idle}};
-    halted.next(0);
-  }
+  m.comment("The slots that have faulted here, until the whole GPU knows.");
+  const Signal faulted = m.reg("faulted", {.width = s.slots, .reset = 0});
+  const Signal dying = m.input("kernels_dying", s.slots);
+  const Signal known =
+      m.let("known_dead", faulted | only_if(faults, one_hot(access["slot"], s.slots)));
+  faulted.next(known & ~dying);
+  const Signal doomed = m.let("dead", known | dying)[added["slot"]];
+  const Signal idle = m.let("does_nothing", doomed | any(wrong));
+  faults.next(0);
   m.comment("Check stage.");
-  m.when(s.shared ? checks & added_valid : checks & added_valid & ~halted, [&] {
-    const Signal first = leader_of(m, s, "first", added["mask"], added["is_store"]);
-    access.next(
-        added.with({{"addresses", translated}, {"undivided", undivided}, {"first_lane", first}})
-            .with(disarmed));
-    access_valid.next(s.shared ? ones(1) : none(wrong));
-    halted.next(s.shared ? any(wrong) & ~doomed : any(wrong));
+  m.when(checks & added_valid, [&] {
+    // As a store, an atomic that does nothing still takes its operands out of their queue.
+    access.next(added.with(
+        {{"addresses", translated},
+         {"undivided", mux(idle, s.beat_lanes == s.lanes, undivided)},
+         {"first_lane", leader_of(m, s, "first", added["mask"], added["is_store"] & ~idle)},
+         {"is_fence", added["is_fence"] | idle},
+         {"is_store", added["is_store"] | (idle & added["is_atomic"])},
+         {"is_atomic", added["is_atomic"] & ~idle}}));
+    access_valid.next(1);
+    faults.next(any(wrong) & ~doomed);
     const Signal culprit = m.let("culprit", lowest(wrong));
     const Signal lane = m.let("culprit_lane", index_of(culprit));
-    const Signal outside_cause = lookup(
-        "fault_of", added["segment"], constant(fault_bits, named<Fault::outside_group_segment>()),
-        {{named<Segment::private_>(), named<Fault::outside_private_segment>()},
-         {named<Segment::kernarg>(), named<Fault::outside_kernarg_segment>()}});
-    fault.next(
-        {{"cause", mux(any(culprit & misaligned), named<Fault::misaligned>(), outside_cause)},
-         {"lane", lane},
-         {"address", added["addresses"].part(lane, address_bits)}});
+    const Signal outside_cause =
+        lookup("fault_of", added["segment"], constant(Fault::outside_group_segment),
+               {{Segment::private_, Fault::outside_private_segment},
+                {Segment::kernarg, Fault::outside_kernarg_segment}});
+    fault.next({{"cause", mux(any(culprit & misaligned), Fault::misaligned, outside_cause)},
+                {"lane", lane},
+                {"address", added["addresses"].part(lane, address_bits)}});
   });
-  m.output("access", access_link(s), access.with({{"valid", access_valid}}));
+  accesses.offer(access_valid, access);
   m.output("access_fault", fault_link(s, s.core_warp_bits),
-           access.with(fault).with({{"valid", halted}, {"core", m.input("core_id", s.core_bits)}}));
+           access.with(fault).with({{"valid", faults}, {"core", m.input("core_id", s.core_bits)}}));
 }
 
 }  // namespace heddle::gen

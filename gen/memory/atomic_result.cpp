@@ -23,11 +23,12 @@ Signal atomic_result(Module& m, const Signal& opcode, const Signal& old, const S
       "atomic_keeps", ((is(Opcode::atomic_min_u32) | is(Opcode::atomic_min_s32)) & below) |
                           ((is(Opcode::atomic_max_u32) | is(Opcode::atomic_max_s32)) & ~below) |
                           (swaps & ~equal));
-  const Signal plain = m.let(
-      "atomic_plain",
-      mux(is(Opcode::atomic_and_b32), old & b,
-          mux(is(Opcode::atomic_or_b32), old | b,
-              mux(is(Opcode::atomic_xor_b32), old ^ b, mux(swaps, c, only_if(~increments, b))))));
+  const Signal plain = m.select("atomic_plain", opcode,
+                                {{label_of(Opcode::atomic_and_b32), old & b},
+                                 {label_of(Opcode::atomic_or_b32), old | b},
+                                 {label_of(Opcode::atomic_xor_b32), old ^ b},
+                                 {label_of(Opcode::atomic_cas_b32), c}},
+                                only_if(~increments, b));
   return m.let("atomic_result", mux(adds, sum, mux(keeps, old, plain)));
 }
 

@@ -20,38 +20,32 @@ void atomic_sequencer(Module& m, const Shape& s) {
   const Signal begins = m.input("update_begins");
   const Signal ends = m.input("update_ends");
   const Bundle loaded = m.input("old_word", Layout{{"valid", 1}, {"value", word_bits}});
-  const Signal request_ready = m.input("atomic_ready");
+  const StreamOut request(m, "atomic", atomic_link(s));
   const Bundle answer = m.input("atomic_answer", Layout{{"valid", 1}, {"value", word_bits}});
 
-  const Signal phase = m.reg("phase", {.width = 2, .reset = 0});
-  const auto is = [&](const Label& candidate) { return phase == candidate; };
+  const State<Phase> phase(m, "phase");
   m.comment("What to store in group memory, or what global memory held.");
   const Signal word = m.output("update_word", m.reg("update_word", {word_bits}));
 
-  m.when(begins,
-         [&] {
-           phase.next(
-               mux(pass["in_group"], named<Phase::await>(), constant(2, named<Phase::request>())));
-         })
-      .else_when(is(named<Phase::request>()) & request_ready,
-                 [&] { phase.next(named<Phase::await>()); })
-      .else_when(
-          is(named<Phase::await>()) & mux(pass["in_group"], loaded["valid"], answer["valid"]),
-          [&] {
-            word.next(mux(pass["in_group"],
-                          atomic_result(m, pass["opcode"], loaded["value"], own["b"], own["c"]),
-                          answer["value"]));
-            phase.next(named<Phase::finish>());
-          })
-      .else_when(ends, [&] { phase.next(named<Phase::begin>()); });
+  const Signal& in_group = pass["in_group"];
+  const auto take_answer = [&] {
+    word.next(mux(in_group, atomic_result(m, pass["opcode"], loaded["value"], own["b"], own["c"]),
+                  answer["value"]));
+    phase.go(Phase::finish);
+  };
+  phase.cases(
+      {{Phase::begin, [&] { phase.go_if(begins, mux(in_group, Phase::await, Phase::request)); }},
+       {Phase::request, [&] { phase.go_if(request.ready(), Phase::await); }},
+       {Phase::await,
+        [&] { m.when(mux(in_group, loaded["valid"], answer["valid"]), take_answer); }},
+       {Phase::finish, [&] { phase.go_if(ends, Phase::begin); }}});
 
-  m.output("update_may_begin", is(named<Phase::begin>()));
-  m.output("update_may_end", is(named<Phase::finish>()));
+  m.output("update_may_begin", phase.is(Phase::begin));
+  m.output("update_may_end", phase.is(Phase::finish));
   const Signal address = concat({pass["line"], pass["offsets"].slice(2, s.line_offset_bits - 2)});
-  m.output("atomic", atomic_link(s),
-           pass.with(own).with({{"valid", is(named<Phase::request>())},
-                                {"core", m.input("core_id", s.core_bits)},
-                                {"word", address}}));
+  request.offer(
+      phase.is(Phase::request),
+      pass.with(own).with({{"core", m.input("core_id", s.core_bits)}, {"word", address}}));
 }
 
 }  // namespace heddle::gen

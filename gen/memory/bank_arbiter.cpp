@@ -9,8 +9,8 @@ void bank_arbiter(Module& m, const Shape& s) {
       "bytes of one word take a pass each.\n\n"
       "Latency: one cycle, a pass each cycle.\n"
       "Hazards: none.");
-  const Bundle request = m.input("request", request_link(s));
-  const Signal pass_ready = m.input("pass_ready");
+  const StreamIn request(m, "request", request_link(s));
+  const StreamOut out(m, "pass", pass_link(s));
 
   const Signal valid = m.reg("pass_valid", {.reset = 0});
   const Signal served = m.reg("served", {.width = s.beat_lanes, .reset = 0});
@@ -27,8 +27,8 @@ void bank_arbiter(Module& m, const Shape& s) {
   const Signal winners = m.let("winners", pending & ~meets(pending, "same_bank"));
   const Signal lanes = m.let("lanes", winners | (pending & meets(winners, "same_word")));
   const Signal last = m.let("last", lanes == pending);
-  const Signal moves = m.let("moves", ~valid | pass_ready);
-  m.output("request_ready", moves & last);
+  const Signal moves = m.let("moves", ~valid | out.ready());
+  request.accept_if(moves & last);
   const Signal enters = m.output("pass_enters", moves & request["valid"]);
   const Signal set = m.output("entering_set", set_of(s, request["line"]));
 
@@ -59,7 +59,7 @@ void bank_arbiter(Module& m, const Shape& s) {
           gather(s.banks, [&](int bank) { return index_of(by_bank[static_cast<size_t>(bank)]); }));
     });
   });
-  m.output("pass", pass_link(s), pass.with({{"valid", valid}}));
+  out.offer(valid, pass);
 }
 
 }  // namespace heddle::gen

@@ -11,8 +11,8 @@ void coalescer(Module& m, const Shape& s) {
       "inactive lanes in global memory, takes a cycle more.\n"
       "Hazards: none. It holds two requests, so that a stall reaches the address unit a cycle "
       "later.");
-  const Bundle access = m.input("access", access_link(s));
-  const Signal request_ready = m.input("request_ready");
+  const StreamIn access(m, "access", access_link(s));
+  const StreamOut out(m, "request", request_link(s));
   const int offset_bits = lane_offset_bits(s);
 
   const DoubleBuffer requests(m, "requests", payload(request_link(s)));
@@ -45,7 +45,7 @@ void coalescer(Module& m, const Shape& s) {
       "undivided, it leaves a cycle after its last request.");
   const Signal spent = m.reg("spent", {.reset = 0});
   const Signal offered = m.let("offered", access["valid"] & ~spent);
-  m.output("access_ready", spent | (moves & access["undivided"]));
+  access.accept_if(spent | (moves & access["undivided"]));
   spent.next(moves & offered & last & ~access["undivided"]);
 
   // An atomic always travels in lane 0 too, which spares the later stages a multiplexer.
@@ -59,12 +59,12 @@ void coalescer(Module& m, const Shape& s) {
   const auto bank = [&](int lane) { return offset(lane).from(2).resize(s.bank_bits); };
 
   const Bundle request = requests.tail();
-  requests.update(moves & offered, requests.holds_any() & request_ready);
+  requests.update(moves & offered, requests.holds_any() & out.ready());
   m.when(moves & offered, [&] {
     served.next(only_if(~last, served | taken));
     resumes.next(~last);
     const Signal left = m.let("left", pending & ~taken);
-    next_leader.next(leader_of(m, s, "first_left", left, access["is_store"]));
+    next_leader.next(leader_of(m, s, "first_left", left, access["is_store"] & ~access["is_fence"]));
     request.only(memory_operation(s)).next(access);
     request["beat"].next(beat);
     request["lanes"].next(lanes);
@@ -101,7 +101,7 @@ void coalescer(Module& m, const Shape& s) {
       }
     });
   });
-  m.output("request", request_link(s), requests.head().with({{"valid", requests.holds_any()}}));
+  out.offer(requests.holds_any(), requests.head());
 }
 
 }  // namespace heddle::gen

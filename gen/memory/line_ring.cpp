@@ -20,6 +20,7 @@ void LineRing::prepare(const Signal& line) const {
 }
 
 void LineRing::update(const Signal& takes, const Signal& frees) const {
+  m_.require("ring_never_overflows", ~(takes & is_full_));
   m_.when(takes | frees, [&] {
     m_.when(takes, [&] { next_free_.next(next_around(next_free_, count_)); });
     m_.when(frees, [&] { oldest_.next(next_around(oldest_, count_)); });

@@ -15,9 +15,10 @@ Layout memory_operation(const Shape& s) {
 }
 
 Layout access_link(const Shape& s) {
-  return Layout{{"valid", 1}} + memory_operation(s) +
-         Layout{
-             {"undivided", 1}, {"first_lane", s.lane_bits}, {"addresses", s.lanes * address_bits}};
+  return typed("access", Layout{{"valid", 1}} + memory_operation(s) +
+                             Layout{{"undivided", 1},
+                                    {"first_lane", s.lane_bits},
+                                    {"addresses", s.lanes * address_bits}});
 }
 
 Layout request_link(const Shape& s) {
@@ -33,20 +34,20 @@ Layout request_link(const Shape& s) {
     layout.push_back({Name("same_bank", lane), lane});
     layout.push_back({Name("same_word", lane), lane});
   }
-  return layout;
+  return typed("request", layout);
 }
 
 Layout pass_link(const Shape& s) {
-  return Layout{{"valid", 1}} + memory_operation(s) +
-         Layout{{"beat", s.lane_beat_bits},
-                {"lanes", s.beat_lanes},
-                {"first", 1},
-                {"last", 1},
-                {"line", s.line_bits},
-                {"set", s.set_bits},
-                {"offsets", s.beat_lanes * lane_offset_bits(s)},
-                {"banks_used", s.banks},
-                {"bank_lanes", s.banks * s.beat_lane_bits}};
+  return typed("pass", Layout{{"valid", 1}} + memory_operation(s) +
+                           Layout{{"beat", s.lane_beat_bits},
+                                  {"lanes", s.beat_lanes},
+                                  {"first", 1},
+                                  {"last", 1},
+                                  {"line", s.line_bits},
+                                  {"set", s.set_bits},
+                                  {"offsets", s.beat_lanes * lane_offset_bits(s)},
+                                  {"banks_used", s.banks},
+                                  {"bank_lanes", s.banks * s.beat_lane_bits}});
 }
 
 Layout delivery_layout(const Shape& s) {
@@ -62,60 +63,68 @@ Layout delivery_layout(const Shape& s) {
 }
 
 Layout command_link(const Shape& s) {
-  return Layout{{"valid", 1}} + delivery_layout(s) +
-         Layout{{"mask", s.lanes},
-                {"first", 1},
-                {"missed", 1},
-                {"reads", 1},
-                {"writes_l1", 1},
-                {"writes_group", 1},
-                {"in_group", 1},
-                {"is_atomic", 1},
-                {"set", s.set_bits},
-                {"way", s.way_bits},
-                {"bypasses", s.bypass_bits}};
+  return typed("command", Layout{{"valid", 1}} + delivery_layout(s) +
+                              Layout{{"mask", s.lanes},
+                                     {"first", 1},
+                                     {"missed", 1},
+                                     {"reads", 1},
+                                     {"writes_l1", 1},
+                                     {"writes_group", 1},
+                                     {"in_group", 1},
+                                     {"is_atomic", 1},
+                                     {"set", s.set_bits},
+                                     {"way", s.way_bits},
+                                     {"bypasses", s.bypass_bits}});
 }
 
 Layout own_order_link() {
-  return {{"valid", 1}, {"write", 1}, {"word", address_bits - 2}, {"value", word_bits}};
+  return typed("own_order",
+               {{"valid", 1}, {"write", 1}, {"word", address_bits - 2}, {"value", word_bits}});
 }
 
 Layout order_link(const Shape& s) {
   const int beat_bits = index_bits(s.line_beats);
-  return {{"valid", 1},          {"write", 1},         {"is_store", 1},    {"is_atomic", 1},
-          {"line", s.line_bits}, {"first", beat_bits}, {"last", beat_bits}};
+  return typed("order", {{"valid", 1},
+                         {"write", 1},
+                         {"is_store", 1},
+                         {"is_atomic", 1},
+                         {"line", s.line_bits},
+                         {"first", beat_bits},
+                         {"last", beat_bits}});
 }
 
 Layout outgoing_link(const Shape& s) {
-  return {{"valid", 1},
-          {"bank", s.l2_bank_bits},
-          {"kind", access_kind_bits},
-          {"core", s.core_bits},
-          {"slot", s.slot_bits},
-          {"line", s.line_bits},
-          {"data", s.line_bytes * 8},
-          {"strobes", s.line_bytes}};
+  return typed("outgoing", {{"valid", 1},
+                            {"bank", s.l2_bank_bits},
+                            {"kind", access_kind_bits},
+                            {"core", s.core_bits},
+                            {"slot", s.slot_bits},
+                            {"line", s.line_bits},
+                            {"data", s.line_bytes * 8},
+                            {"strobes", s.line_bytes}});
 }
 
 Layout answer_link(const Shape& s, int sources) {
-  return beat_link(s) + Layout{{"target", index_bits(sources)}};
+  return typed("answer", beat_link(s) + Layout{{"target", index_bits(sources)}});
 }
 
 Layout write_done_link(const Shape& s) {
-  return {{"valid", 1}, {"is_signal", 1}, {"core", s.core_bits}, {"slot", s.slot_bits}};
+  return typed("write_done",
+               {{"valid", 1}, {"is_signal", 1}, {"core", s.core_bits}, {"slot", s.slot_bits}});
 }
 
 std::string bank_prefix(int bank) { return "b" + std::to_string(bank) + "_"; }
 
 int arbiter_sources(const Shape& s) { return s.config.l2.enabled ? s.l2_banks : s.cores; }
 
-void trace_order(Module& m, const Shape& s, const Signal& took, const Bundle& held) {
-  const Bundle record{{"valid", m.delay("trace_order_valid", took)},
+void trace_order(Module& m, const Shape& s, const Name& name, const Signal& took,
+                 const Bundle& held) {
+  const Bundle record{{"valid", m.delay(name.dot("valid"), took)},
                       {"core", held["core"]},
                       {"slot", held["slot"]},
                       {"kind", held["kind"]},
                       {"address", concat({held["line"], zeros(s.line_offset_bits)})}};
-  m.output("trace_order", record.layout(), record);
+  m.output(name, record.layout(), record);
 }
 
 Signal folded(const Signal& line, int width) {

@@ -13,10 +13,10 @@ void load_return(Module& m, const Shape& s) {
   const Signal of_line = m.input("words_of_line", s.line_bytes * 8);
   const Signal of_group = m.input("words_of_group", s.group_banks * word_bits);
   const Signal answer = m.input("update_word", word_bits);
-  const Signal taken = m.input("loaded_ready");
+  const StreamOut results(m, "loaded", result_link(s, s.core_warp_bits));
 
   const Signal loaded_valid = m.reg("loaded_valid", {.reset = 0});
-  const Signal moves = m.output("return_moves", ~loaded_valid | taken);
+  const Signal moves = m.output("return_moves", ~loaded_valid | results.ready());
   const Signal banked_valid = m.reg("banked_valid", {.reset = 0});
   const Signal crossed_valid = m.reg("crossed_valid", {.reset = 0});
   m.when(moves, [&] {
@@ -58,7 +58,7 @@ void load_return(Module& m, const Shape& s) {
   const Bundle loaded = m.regs("loaded", payload(result_link(s, s.core_warp_bits)));
   m.when(moves, [&] { loaded_valid.next(0); });
   Signal finished;
-  if (s.shared) {
+  if (s.slots > 1) {
     m.comment("An instruction that was not for group memory is through.");
     finished = m.output("finished_valid", m.reg("finished_valid", {.reset = 0}));
     finished.next(0);
@@ -69,7 +69,7 @@ void load_return(Module& m, const Shape& s) {
     const Signal lanes = in_warp(s, crossed["beat"], crossed["lanes"]);
     const Signal left = m.let("left", mux(crossed["first"], crossed["mask"], lacks) & ~lanes);
     lacks.next(left);
-    if (s.shared) finished.next(none(left) & ~crossed["in_group"]);
+    if (s.slots > 1) finished.next(none(left) & ~crossed["in_group"]);
     loaded_valid.next(mux(crossed["reads"], any(crossed["lanes"]), none(left)));
     loaded.without("data").next(
         crossed.with({{"mask", lanes}, {"writes", crossed["reads"]}, {"last", none(left)}}));
@@ -89,7 +89,7 @@ void load_return(Module& m, const Shape& s) {
       }));
     });
   });
-  m.output("loaded", result_link(s, s.core_warp_bits), loaded.with({{"valid", loaded_valid}}));
+  results.offer(loaded_valid, loaded);
 }
 
 }  // namespace heddle::gen

@@ -21,12 +21,7 @@ void lsu(Module& m, const Shape& s) {
   add_unit(m, s, "data_banks", data_banks);
   add_unit(m, s, "load_return", load_return);
   if (s.policies_watch || s.slots > 1) add_unit(m, s, "l1_monitor", l1_monitor);
-
-  std::set<std::string> ports{"core_id", "kernel", "start", "loaded", "access_fault", "line",
-                              "atomic",  "port",   "l1",    "event",  "trace",        "tuning"};
-  if (s.shared) ports.insert({"flush", "kernels", "fill_fault", "passed", "finished"});
-  for (int k = 0; k < s.partitions; ++k) ports.insert("s" + std::to_string(k));
-  m.export_nets(ports);
+  m.publish({"event_l1_merges", "event_l1_misses"});
 }
 
 }  // namespace heddle::gen

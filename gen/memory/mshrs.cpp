@@ -66,15 +66,16 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
 
 // Gathers the beats of the oldest MSHR's line.
 void collect_line(Module& m, const Shape& s, const LineRing& ring, const Signal& fills) {
-  const Bundle beat = m.input("line_beat", beat_link(s));
+  const StreamIn beat(m, "line_beat", beat_link(s));
   const Signal waits = m.output("fill_waits", m.reg("fill_waits", {.reset = 0}));
   const Signal data = m.output("fill_data", m.reg("fill_data", {s.line_bytes * 8}));
   const Signal beats = m.reg("beats", {.width = index_bits(s.line_beats), .reset = 0});
   const Bundle fill = m.regs("fill", {{"line", s.line_bits}, {"set", s.set_bits}});
   m.output("fill", fill.layout(), fill);
-  const Signal line = m.output("line_awaited", ring.oldest_line());
+  const Signal line = m.let("line_awaited", ring.oldest_line());
   // A line of one beat would arrive before the ring has moved on to it.
-  const Signal ready = m.output("line_beat_ready", s.line_beats == 1 ? ~waits : ~waits | fills);
+  const Signal ready = m.let("has_room", s.line_beats == 1 ? ~waits : ~waits | fills);
+  const Signal arrives = beat.accept_if(ready);
   m.when(fills, [&] { waits.next(0); });
   m.when(beat["valid"], [&] {
     m.when_index(beats, s.line_beats, [&](int at) {
@@ -82,12 +83,10 @@ void collect_line(Module& m, const Shape& s, const LineRing& ring, const Signal&
       m.when(at == 0 ? ready : ones(1), [&] { data.part(at, s.bus_bits).next(beat["data"]); });
     });
   });
-  if (s.shared)
-    m.output("fill_failed",
-             m.stage("fill", beat["valid"] & ready, {{"failed", beat["error"]}})["failed"]);
+  m.output("fill_failed", m.stage("fill", arrives, {{"failed", beat["error"]}})["failed"]);
   m.when(beat["valid"] & beat["last"] & ~waits,
          [&] { fill.next({{"line", line}, {"set", set_of(s, line)}}); });
-  m.when(beat["valid"] & ready, [&] {
+  m.when(arrives, [&] {
     beats.next(next_around(beats, s.line_beats));
     waits.next(beat["last"]);
   });

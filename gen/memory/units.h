@@ -44,7 +44,7 @@ Layout own_order_link();
 // The next burst to memory: a whole line if it reads, else the beats from `first` to `last`.
 Layout order_link(const Shape& s);
 
-// In a shared GPU: a miss, a store, or an atomic's place in the order. Its source offers it to
+// A miss, a store, or an atomic's place in the order. Its source offers it to
 // `bank` until that bank's `takes` has the source's bit.
 Layout outgoing_link(const Shape& s);
 // A beat of a line for one of `sources`.
@@ -54,8 +54,9 @@ Layout write_done_link(const Shape& s);
 std::string bank_prefix(int bank);
 // What the memory arbiter takes requests from: the L2's banks if there are any, or the cores.
 int arbiter_sources(const Shape& s);
-// Outputs the trace's `order` record, for the request that has just been taken into `held`.
-void trace_order(Module& m, const Shape& s, const Signal& took, const Bundle& held);
+// Outputs the trace's record `name`, for the request that has just been taken into `held`.
+void trace_order(Module& m, const Shape& s, const Name& name, const Signal& took,
+                 const Bundle& held);
 
 int lane_offset_bits(const Shape& s);
 

@@ -6,7 +6,8 @@ Kernels::Kernels(Module& m, const Shape& s, const Ages& ages, const Signal& resi
                  const Signal& at_barrier, const Signal& launched)
     : m_(m),
       out_of_quota_(m.reg("out_of_quota", {.width = s.slots, .reset = 0})),
-      next_is_global_(m.input("next_needs_global", s.warps)) {
+      next_is_global_(m.let("next_is_global", m.input("next_needs_global", s.warps) &
+                                                  m.wire("next_present", s.warps))) {
   const Signal slot = m.input("launch_slot", s.slot_bits);
   m.comment("The warps that last started for each kernel slot.");
   for (int k = 0; k < s.slots; ++k)

@@ -29,7 +29,7 @@ struct PolicyInputs {
   //   free_mshrs
   Bundle l1;
   Watched watched;
-  const std::optional<Kernels>& kernels;  // Only in a shared GPU.
+  const std::optional<Kernels>& kernels;  // Only with several kernel slots.
   Signal last_granted;
 };
 

@@ -2,7 +2,6 @@
 
 #include "gen/policies/selection.h"
 #include "gen/policies/time_slices.h"
-#include "isa/counters.h"
 
 namespace heddle::gen {
 namespace {
@@ -31,21 +30,7 @@ class Credits {
   Signal available_;
 };
 
-// That one of these warps issued, or why none did. The first that holds counts.
-std::vector<std::pair<Counter, Signal>> causes_among(const Signal& issues, const Bundle& sets) {
-  return {{Counter::issued, issues},
-          {Counter::collector_full, any(sets["candidates"])},
-          {Counter::lsu_busy, any(sets["unhindered"] & sets["lsu"])},
-          {Counter::sfu_busy, any(sets["unhindered"] & sets["sfu"])},
-          {Counter::sp_busy, any(sets["unhindered"])},
-          {Counter::throttled, any(sets["independent"])},
-          {Counter::dependency, any(sets["present"])},
-          {Counter::ibuffer_empty, any(sets["resident"] & ~sets["at_barrier"])},
-          {Counter::barrier, any(sets["resident"])},
-          {Counter::no_warp, ones(1)}};
-}
-
-// For each kernel slot, one bit for each cause, with other_kernel after issued.
+// For each kernel slot, a bit for each issue_slot counter whose cause holds. The first counts.
 void charge_kernels(Module& m, const Shape& s, const std::optional<Kernels>& kernels,
                     const Signal& issues, const Bundle& sets) {
   const Signal running = m.input("kernels_running", s.slots);
@@ -54,28 +39,24 @@ void charge_kernels(Module& m, const Shape& s, const std::optional<Kernels>& ker
     const Signal holds =
         m.reg({"causes", k}, {.width = slot_cause_count, .reset = 1U << (slot_cause_count - 1)});
     m.output({"causes", k}, holds);
+    const auto own = [&](const char* set) {
+      return kernels ? sets[set] & kernels->warps(k) : sets[set];
+    };
+    const std::array causes{kernels ? any(own("grant")) : issues,        // issued
+                            kernels ? issues : zeros(1),                 // other_kernel
+                            any(own("candidates")),                      // collector_full
+                            any(own("unhindered") & sets["lsu"]),        // lsu_busy
+                            any(own("unhindered") & sets["sfu"]),        // sfu_busy
+                            any(own("unhindered")),                      // sp_busy
+                            any(own("independent")),                     // throttled
+                            any(own("present")),                         // dependency
+                            any(own("resident") & ~sets["at_barrier"]),  // ibuffer_empty
+                            any(own("resident")),                        // barrier
+                            ones(1)};                                    // no_warp
     m.when(running[k], [&] {
-      Bundle own;
-      for (const auto& [name, set] : sets.members())
-        own.set(name, kernels ? set & kernels->warps(k) : set);
-      std::vector<Signal> bits;
-      for (const auto& cause : causes_among(any(own["grant"]), own)) bits.push_back(cause.second);
-      bits.insert(bits.begin() + 1, issues);
-      holds.next(gather(slot_cause_count, [&](int i) { return bits.at(static_cast<size_t>(i)); }));
+      holds.next(
+          gather(slot_cause_count, [&](int i) { return causes.at(static_cast<size_t>(i)); }));
     });
-  }
-}
-
-// Charges the cycle to the first cause that holds.
-void charge_slot(Module& m, const std::vector<std::pair<Counter, Signal>>& causes) {
-  m.comment("What became of the issue slot, for the counters.");
-  const int count = static_cast<int>(causes.size());
-  const Signal holds = m.reg("causes", {.width = count, .reset = uint64_t{1} << (count - 1)});
-  holds.next(gather(count, [&](int i) { return causes[static_cast<size_t>(i)].second; }));
-  for (int i = 0; i < count; ++i) {
-    const auto counter = static_cast<size_t>(causes[static_cast<size_t>(i)].first);
-    m.output("event_" + std::string(counter_table.at(counter).name),
-             holds[i] & none(holds.slice(0, i)));
   }
 }
 
@@ -131,7 +112,7 @@ void scheduler(Module& m, const Shape& s) {
   if (s.policies_watch) m.output("own_report", m.delay("own_report", policy.report));
   const Signal by_policy = policy.allowed ? *policy.allowed | slices.favoured : ones(s.warps);
   const Signal allowed = m.output("warps_allowed", kernels ? by_policy & unheld : by_policy);
-  m.output("warps_admitted", policy.admitted.value_or(ones(s.warps)));
+  const Signal admitted = m.output("warps_admitted", policy.admitted.value_or(ones(s.warps)));
   const Signal candidates = m.let("candidates", ready & allowed);
   Signal finalists = candidates;
   if (policy.preferred) {
@@ -144,6 +125,7 @@ void scheduler(Module& m, const Shape& s) {
   const Signal choice = mux(policy.by_age, ages.oldest("oldest", finalists),
                             first_after(m, "following", finalists, last));
   const Signal grant = m.output("grant", only_if(collector_ready, mux(stays, last, choice)));
+  m.require("grants_one_warp", (grant & (grant - 1)) == 0);
   m.when(issues, [&] { last.next(grant); });
   m.output("passed_over", m.delay("passed_over", candidates & ~grant));
   lsu.spend(any(grant & needs["lsu"]));
@@ -157,12 +139,8 @@ void scheduler(Module& m, const Shape& s) {
                                   {"present", present},
                                   {"resident", resident},
                                   {"at_barrier", at_barrier}});
-  if (kernels) kernels->follow(independent & by_policy, grant);
-  if (s.shared) {
-    charge_kernels(m, s, kernels, issues, sets);
-  } else {
-    charge_slot(m, causes_among(issues, sets));
-  }
+  if (kernels) kernels->follow(independent & admitted, grant);
+  charge_kernels(m, s, kernels, issues, sets);
 }
 
 }  // namespace heddle::gen

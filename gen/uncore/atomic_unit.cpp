@@ -3,8 +3,7 @@
 namespace heddle::gen {
 namespace {
 
-enum class State : uint8_t { idle, look, fetch, collect, read, update, write };
-constexpr int state_bits = 3;
+enum class Atomic : uint8_t { idle, look, fetch, collect, read, update, write };
 
 }  // namespace
 
@@ -16,20 +15,19 @@ void atomic_unit(Module& m, const Shape& s) {
       "Latency: four cycles to the answer if it has the line, and else a memory read more.\n"
       "Hazards: it starts only when earlier requests have been sent. It forgets its line when a "
       "store goes there, and when no write is in flight, since the host may then have changed it.");
-  const Bundle request = m.input("atomic", atomic_link(s));
+  const StreamIn request(m, "atomic", atomic_link(s));
   const Signal quiet = m.input("requests_sent");
   const Signal writes_idle = m.input("port_data_idle");
   const Bundle order =
       m.input("order", Layout{{"valid", 1}, {"is_store", 1}, {"line", s.line_bits}});
-  const Signal order_taken = m.input("own_order_ready");
+  const StreamOut own(m, "own_order", own_order_link());
   const Bundle beat = m.input("own_beat", beat_link(s));
-  const Signal failed =
-      s.shared ? beat["valid"] & beat["last"] & beat["error"] : m.input("bus_failed");
 
-  const Signal state = m.reg("state", {.width = state_bits, .reset = 0});
-  const auto is = [&](const Label& candidate) { return state == candidate; };
-  const Signal ready = m.output("atomic_ready", is(named<State::idle>()) & quiet);
-  const Bundle held = m.stage("held", request["valid"] & ready, request.without("valid"));
+  const State<Atomic> state(m, "state");
+  const Signal failed =
+      m.let("failed", state.is(Atomic::collect) & beat["valid"] & beat["last"] & beat["error"]);
+  const Signal begins = m.let("begins", request.accept_if(state.is(Atomic::idle) & quiet));
+  const Bundle held = m.stage("held", begins, request.without("valid"));
   const int word_index_bits = s.line_offset_bits - 2;
   const int column_bits = index_bits(s.bus_bytes / 4);
   const Signal line = held["word"].from(word_index_bits);
@@ -43,53 +41,42 @@ void atomic_unit(Module& m, const Shape& s) {
   const Signal updated = m.reg("updated", {word_bits});
   const Signal own_beat = held["word"].slice(column_bits, index_bits(s.line_beats));
 
-  m.when(is(named<State::idle>()),
-         [&] {
-           m.when(writes_idle | (order["valid"] & order["is_store"] & (order["line"] == kept)),
-                  [&] { keeps.next(0); });
-           m.when(request["valid"] & ready, [&] { state.next(named<State::look>()); });
-         })
-      .else_when(is(named<State::look>()),
-                 [&] {
-                   const Signal has_line = m.let("has_line", keeps & (kept == line));
-                   state.next(mux(has_line, named<State::read>(),
-                                  constant(state_bits, named<State::fetch>())));
-                   at.next(only_if(has_line, own_beat));
-                   kept.next(line);
-                   keeps.next(1);
-                 })
-      .else_when(is(named<State::fetch>()),
-                 [&] { m.when(order_taken, [&] { state.next(named<State::collect>()); }); })
-      .else_when(is(named<State::collect>()),
-                 [&] {
-                   m.when(beat["valid"], [&] {
-                     at.next(mux(beat["last"], own_beat, next_around(at, s.line_beats)));
-                     m.when(beat["last"], [&] { state.next(named<State::read>()); });
-                   });
-                   m.when(failed, [&] {
-                     state.next(named<State::idle>());
-                     keeps.next(0);
-                   });
-                 })
-      .else_when(is(named<State::read>()),
-                 [&] {
-                   old.next(m.let("kept_beat", beats[at]).part(column, word_bits));
-                   state.next(named<State::update>());
-                 })
-      .else_when(is(named<State::update>()),
-                 [&] {
-                   updated.next(atomic_result(m, held["opcode"], old, held["b"], held["c"]));
-                   state.next(named<State::write>());
-                 })
-      .else_when(order_taken, [&] { state.next(named<State::idle>()); });
+  const auto wait = [&] {
+    m.when(writes_idle | (order["valid"] & order["is_store"] & (order["line"] == kept)),
+           [&] { keeps.next(0); });
+    state.go_if(begins, Atomic::look);
+  };
+  const auto look = [&] {
+    const Signal has_line = m.let("has_line", keeps & (kept == line));
+    state.go(mux(has_line, Atomic::read, Atomic::fetch));
+    at.next(only_if(has_line, own_beat));
+    kept.next(line);
+    keeps.next(1);
+  };
+  const auto collect = [&] {
+    at.next(mux(beat["last"], own_beat, next_around(at, s.line_beats)));
+    state.go_if(beat["last"], mux(beat["error"], Atomic::idle, Atomic::read));
+    m.when(beat["error"], [&] { keeps.next(0); });
+  };
+  const auto read = [&] {
+    old.next(m.let("kept_beat", beats[at]).part(column, word_bits));
+    state.go(Atomic::update);
+  };
+  const auto update = [&] {
+    updated.next(atomic_result(m, held["opcode"], old, held["b"], held["c"]));
+    state.go(Atomic::write);
+  };
+  state.cases({{Atomic::idle, wait},
+               {Atomic::look, look},
+               {Atomic::fetch, [&] { state.go_if(own.ready(), Atomic::collect); }},
+               {Atomic::collect, [&] { m.when(beat["valid"], collect); }},
+               {Atomic::read, read},
+               {Atomic::update, update},
+               {Atomic::write, [&] { state.go_if(own.ready(), Atomic::idle); }}});
+  m.comment("Beside a running kernel writes may never pause, though the host has been at work.");
+  m.when(kernel_joins(m, s), [&] { keeps.next(0); });
 
-  if (s.shared) {
-    m.comment("Beside a running kernel writes may never pause, though the host has been at work.");
-    m.when(m.input("flush"), [&] { keeps.next(0); });
-    m.output("atomic_answer_failed", failed);
-  }
-
-  const Signal writing = m.let("writing", is(named<State::write>()));
+  const Signal writing = m.let("writing", state.is(Atomic::write));
   m.when(beat["valid"] | writing, [&] {
     for (int word = 0; word < s.bus_bytes / 4; ++word) {
       m.when(~writing | (column == word), [&] {
@@ -100,14 +87,14 @@ void atomic_unit(Module& m, const Shape& s) {
     }
   });
 
-  m.output("atomic_answer_valid", is(named<State::update>()));
-  m.output("atomic_answer_value", old);
-  m.output("own_order", own_order_link(),
-           {{"valid", writing | is(named<State::fetch>())},
-            {"write", writing},
-            {"word", held["word"]},
-            {"value", updated}});
-  m.output("own_busy", ~is(named<State::idle>()));
+  const Bundle answer = held.with({{"valid", state.is(Atomic::update) | failed},
+                                   {"failed", failed},
+                                   {"value", old},
+                                   {"line", line}});
+  m.output("atomic_answer", atomic_answer_link(s), answer);
+  own.offer(state.is(Atomic::write, Atomic::fetch),
+            {{"write", writing}, {"word", held["word"]}, {"value", updated}});
+  m.output("own_busy", ~state.is(Atomic::idle));
 }
 
 }  // namespace heddle::gen

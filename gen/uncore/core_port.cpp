@@ -47,8 +47,9 @@ void gather_answers(Module& m, const Shape& s, const Signal& core, const Signal&
     answer = mux(takes[b], answers[static_cast<size_t>(b)], answer);
   beats.push(any(takes), answer);
   if (awaited) awaited->pop(any(takes) & answer["last"]);
-  beats.pop(beats.holds_any() & m.input("line_beat_ready"));
-  m.output("line_beat", beat_link(s), beats.head().with({{"valid", beats.holds_any()}}));
+  const StreamOut out(m, "line_beat", beat_link(s));
+  beats.pop(beats.holds_any() & out.ready());
+  out.offer(beats.holds_any(), beats.head());
 }
 
 }  // namespace
@@ -62,12 +63,10 @@ void core_port(Module& m, const Shape& s) {
       "Hazards: a fence, and the end of a kernel, wait until memory has answered the writes that "
       "are counted here.");
   const Signal core = m.input("core_id", s.core_bits);
-  const Bundle request = m.input("line_request", line_request_link(s));
+  const StreamIn request(m, "line_request", line_request_link(s));
   const Bundle atomic =
       m.input("atomic", Layout{{"valid", 1}, {"slot", s.slot_bits}, {"word", address_bits - 2}});
-  const Bundle result =
-      m.input("atomic_result",
-              Layout{{"valid", 1}, {"failed", 1}, {"core", s.core_bits}, {"value", word_bits}});
+  const Bundle result = m.input("atomic_result", atomic_answer_link(s));
   const Signal accepted = m.output("atomic_ready", m.input("atomics_accepted", s.cores)[core]);
   const Signal answered =
       m.output("atomic_answer_valid", result["valid"] & (result["core"] == core));
@@ -84,7 +83,7 @@ void core_port(Module& m, const Shape& s) {
                       port_requests);
   const Fifo lines(m, "lines", {{"data", s.line_bytes * 8}}, port_requests);
   const Fifo strobes(m, "strobes", {{"strobes", s.line_bytes}}, port_requests);
-  m.output("line_request_ready", requests.has_room());
+  request.accept_if(requests.has_room());
   const Signal has_token = m.reg("has_token", {.reset = 0});
   const Signal queues_token =
       m.let("queues_token", atomic["valid"] & ~has_token & requests.has_room());
@@ -93,10 +92,9 @@ void core_port(Module& m, const Shape& s) {
   const Signal line = m.let(
       "line", mux(request["valid"], request["line"], atomic["word"].from(s.line_offset_bits - 2)));
   const Signal slot = m.let("slot", mux(request["valid"], request["slot"], atomic["slot"]));
-  const Signal kind = mux(request["valid"],
-                          mux(request["write"], named<AccessKind::store>(),
-                              constant(access_kind_bits, named<AccessKind::miss>())),
-                          named<AccessKind::atomic>());
+  const Signal kind =
+      mux(request["valid"], mux(request["write"], AccessKind::store, constant(AccessKind::miss)),
+          AccessKind::atomic);
   requests.push(
       request["valid"] | queues_token,
       {{"kind", kind}, {"slot", slot}, {"bank", folded(line, s.l2_bank_bits)}, {"line", line}});
@@ -105,7 +103,7 @@ void core_port(Module& m, const Shape& s) {
   const Signal stores = m.let("stores", request["valid"] & request["write"]);
   for (const Fifo* queue : {&lines, &strobes}) {
     queue->push(stores, request);
-    queue->pop(taken & (head["kind"] == named<AccessKind::store>()));
+    queue->pop(taken & (head["kind"] == AccessKind::store));
   }
   m.output("outgoing", outgoing_link(s),
            head.with(lines.head())
@@ -115,7 +113,7 @@ void core_port(Module& m, const Shape& s) {
   const Signal writing = m.output(
       "slots_writing", count_writes(m, s, core, stores | (answered & ~result["failed"]), slot));
   m.output("port_data_idle", none(writing));
-  gather_answers(m, s, core, taken & (head["kind"] == named<AccessKind::miss>()), head["bank"]);
+  gather_answers(m, s, core, taken & (head["kind"] == AccessKind::miss), head["bank"]);
 }
 
 }  // namespace heddle::gen

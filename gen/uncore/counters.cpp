@@ -1,5 +1,3 @@
-#include "isa/counters.h"
-
 #include "gen/links/events.h"
 #include "gen/uncore/units.h"
 
@@ -29,7 +27,7 @@ void counters(Module& m, const Shape& s) {
 
   std::vector<Signal> recent;
   std::vector<Signal> events;
-  for (const auto& [name, source, each, most] : rows) {
+  for (const auto& [name, offset, source, each, most] : rows) {
     recent.push_back(
         m.reg("recent_" + name, {.width = count_bits(int64_t{most} * count), .reset = 0}));
     events.push_back(source == EventSource::clock ? ones(1)
@@ -54,8 +52,9 @@ void counters(Module& m, const Shape& s) {
   const Bundle read = m.stage("read", reads, {{"address", address}, {"total", totals[address]}});
   const Bundle moved = m.stage(
       "moved", working,
-      {{"overwrites", first_round},
-       {"recent", choose(turn, count, [&](int i) { return worth(i).resize(moved_bits); })}});
+      {{"overwrites", first_round}, {"recent", choose(m, "in_turn", turn, count, [&](int i) {
+                                       return worth(i).resize(moved_bits);
+                                     })}});
   m.when(working, [&] {
     for (size_t i = 0; i < recent.size(); ++i) {
       recent[i].next(only_if(turn != i, recent[i]) +

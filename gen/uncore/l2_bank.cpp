@@ -17,8 +17,9 @@ void serve_reads(Module& m, const Shape& s, const Fifo& reads, int depth, const 
   const Bundle& read = reads.head();
   const Table lines(m, "lines", {{"error", 1}, {"data", s.bus_bits}},
                     s.config.l2.size / s.l2_banks / s.bus_bytes, false);
-  const Signal taken = any_of(
-      s.cores, [&](int c) { return m.input(core_prefix(c) + "takes_answer", s.l2_banks)[id]; });
+  const Signal taken = any_of(s.cores, [&](int c) {
+    return m.input(s.config.core_prefix(c) + "takes_answer", s.l2_banks)[id];
+  });
   const Signal valid = m.reg("answer_valid", {.reset = 0});
   const Signal beat = m.reg("beat", {.width = index_bits(s.line_beats), .reset = 0});
   const Signal moves = m.let("moves", ~valid | taken);
@@ -47,7 +48,7 @@ void l2_bank(Module& m, const Shape& s) {
       "L2 bank: the ordering point of its lines. Its tags change at once, when a request is looked "
       "up, while the data follows in the same order, so a read can hit a line that is still on its "
       "way. Stores and atomics drop their line and go on to memory. Ways are replaced by turns. "
-      "Reset and each new kernel empty the tags, a set a cycle.\n\n"
+      "Each new kernel empties the tags, a set a cycle.\n\n"
       "Latency: a hit's first beat comes three cycles after its request is taken. A hit takes the "
       "tags for two cycles, and anything else for three.\n"
       "Hazards: a hit waits behind the bank's earlier misses.");
@@ -58,22 +59,20 @@ void l2_bank(Module& m, const Shape& s) {
   const Signal id = m.input("bank_id", s.l2_bank_bits);
   const Signal passed_on = m.input("memory_takes", s.l2_banks)[id];
 
-  const Signal step = m.reg("step", {.width = 2, .reset = 0});
-  const auto is = [&](const Label& candidate) { return step == candidate; };
+  const State<BankStep> step(m, "step");
   const Signal flush_due = m.reg("flush_due", {.reset = 1});
-  const RequestChoice choice(m, s, s.cores, core_prefix, id,
-                             is(named<BankStep::take>()) & ~flush_due);
+  const RequestChoice choice(m, s, false, "takes", id, step.is(BankStep::take) & ~flush_due);
   const Bundle& held = choice.held();
-  trace_order(m, s, choice.takes(), held);
+  trace_order(m, s, "trace_order", choice.takes(), held);
 
-  const Signal emptying = m.let("emptying", is(named<BankStep::empty>()));
-  const Signal looking = m.let("looking", is(named<BankStep::look>()));
+  const Signal emptying = m.let("emptying", step.is(BankStep::empty));
+  const Signal looking = m.let("looking", step.is(BankStep::look));
   const Signal taken_set = m.let("taken_set", folded(choice.line().from(s.l2_bank_bits), set_bits));
   const Signal set = m.reg("set", {set_bits});
   const Fifo reads(m, "reads",
                    {{"hit", 1}, {"core", s.core_bits}, {"place", index_bits(ways) + set_bits}},
                    depth);
-  const Signal is_read = m.let("is_read", held["kind"] == named<AccessKind::miss>());
+  const Signal is_read = m.let("is_read", held["kind"] == AccessKind::miss);
   const Signal reading = m.let("reading", looking & is_read & reads.has_room());
   const Ram victims = m.ram("victims", {.width = index_bits(ways), .depth = sets});
   const Signal victim = m.let("victim", victims[set]);
@@ -94,26 +93,24 @@ void l2_bank(Module& m, const Shape& s) {
                        {"core", held["core"]},
                        {"place", concat({mux(any(hits), index_of(hits), victim), set})}});
 
-  m.when(choice.takes(),
-         [&] {
-           step.next(named<BankStep::look>());
-           set.next(taken_set);
-         })
-      .else_when(is(named<BankStep::take>()) & flush_due,
-                 [&] {
-                   step.next(named<BankStep::empty>());
-                   set.next(0);
-                   flush_due.next(0);
-                 })
-      .else_when(emptying,
-                 [&] {
-                   set.next(next_around(set, sets));
-                   m.when(set == sets - 1, [&] { step.next(named<BankStep::take>()); });
-                 })
-      .else_when(allocates | (looking & ~is_read), [&] { step.next(named<BankStep::pass_on>()); })
-      .else_when(reading | passed_on, [&] { step.next(named<BankStep::take>()); });
-  m.when(m.input("flush"), [&] { flush_due.next(1); });
-  m.output("outgoing", outgoing_link(s), held.with({{"valid", is(named<BankStep::pass_on>())}}));
+  const auto take = [&] {
+    set.next(only_if(~flush_due, taken_set));
+    flush_due.next(0);
+    step.go(mux(flush_due, BankStep::empty, BankStep::look));
+  };
+  const auto look = [&] {
+    step.go_if(reading | ~is_read, mux(is_read & any(hits), BankStep::take, BankStep::pass_on));
+  };
+  const auto empty = [&] {
+    set.next(next_around(set, sets));
+    step.go_if(set == sets - 1, BankStep::take);
+  };
+  step.cases({{BankStep::take, [&] { m.when(choice.takes() | flush_due, take); }},
+              {BankStep::look, look},
+              {BankStep::pass_on, [&] { step.go_if(passed_on, BankStep::take); }},
+              {BankStep::empty, empty}});
+  m.when(kernel_joins(m, s), [&] { flush_due.next(1); });
+  m.output("outgoing", outgoing_link(s), held.with({{"valid", step.is(BankStep::pass_on)}}));
 
   m.output("event_l2_hits", m.delay("event_l2_hits", reading & any(hits)));
   m.output("event_l2_misses", m.delay("event_l2_misses", allocates));

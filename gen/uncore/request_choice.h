@@ -7,9 +7,9 @@ namespace heddle::gen {
 // Takes the outgoing requests of several sources into one register, by turns.
 class RequestChoice {
  public:
-  // Has an input `prefix(i)outgoing` for each source, and the output `takes`. With a `bank`, only
-  // the requests for it count. One is taken in each cycle in which `has_room`.
-  RequestChoice(Module& m, const Shape& s, int count, std::string (*prefix)(int),
+  // The sources are the cores, or the L2's banks. It outputs `grants`, the set of the one that it
+  // takes in each cycle in which `has_room`. With a `bank`, only the requests for that count.
+  RequestChoice(Module& m, const Shape& s, bool of_banks, const Name& grants,
                 const std::optional<Signal>& bank, const Signal& has_room);
 
   [[nodiscard]] const Signal& takes() const { return takes_; }

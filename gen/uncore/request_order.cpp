@@ -26,12 +26,11 @@ void request_order(Module& m, const Shape& s) {
       "and streams each write's beats. A write covers the beats from its first strobe to its "
       "last.\n\n"
       "Latency: two cycles to `order`, and a beat each cycle.\n"
-      "Hazards: a write's data may be offered before its address, as AXI allows. The core's reset "
-      "does not reach this far, so a write that has been queued is always completed.");
+      "Hazards: a write's data may be offered before its address, as AXI allows.");
   const Bundle request = m.input("line_request", line_request_link(s));
   const Bundle own = m.input("own_order", own_order_link());
   const Signal own_busy = m.input("own_busy");
-  const Signal order_ready = m.input("order_ready");
+  const StreamOut orders(m, "order", order_link(s));
   const Signal beat_ready = m.input("m_axi_wready");
 
   const int beat_bits = index_bits(s.line_beats);
@@ -57,7 +56,7 @@ void request_order(Module& m, const Shape& s) {
   const Bundle order = m.regs("order", payload(order_link(s)));
   const Signal moves = m.let("moves", ~valid & requests.holds_any());
   requests.pop(moves);
-  m.when(order_ready, [&] { valid.next(0); });
+  m.when(orders.ready(), [&] { valid.next(0); });
   m.when(moves, [&] {
      valid.next(1);
      order.next(
@@ -71,7 +70,7 @@ void request_order(Module& m, const Shape& s) {
                 {"is_store", zeros(1)},
                 {"is_atomic", ones(1)}});
   });
-  m.output("order", order_link(s), order.with({{"valid", valid}}));
+  orders.offer(valid, order);
   m.output("requests_sent", ~requests.holds_any() & ~lines.holds_any() & ~valid);
 
   const Bundle beat =
@@ -111,7 +110,7 @@ void request_order(Module& m, const Shape& s) {
                {"wlast", ones(1)}});
   });
   m.output("event_bytes_written", m.delay("event_bytes_written", beat_valid & beat_ready));
-  if (s.shared) m.output("port_wrote_last", m.delay("port_wrote_last", beat["wlast"]));
+  m.output("port_wrote_last", m.delay("port_wrote_last", beat["wlast"]));
 }
 
 }  // namespace heddle::gen

@@ -7,13 +7,16 @@
 namespace heddle::gen {
 
 void control_registers(Module& m, const Shape& s);
-void shared_registers(Module& m, const Shape& s);
 void counters(Module& m, const Shape& s);
+
+// That memory may owe at once.
+inline int most_line_reads(const Shape& s) { return std::min(s.cores * s.config.l1.mshrs, 64); }
 
 void core_port(Module& m, const Shape& s);
 void l2_bank(Module& m, const Shape& s);
 void memory_arbiter(Module& m, const Shape& s);
 
+void memory_accounts(Module& m, const Shape& s);
 void memory_port(Module& m, const Shape& s);
 void request_order(Module& m, const Shape& s);
 void axi_master(Module& m, const Shape& s);

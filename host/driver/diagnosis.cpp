@@ -105,16 +105,16 @@ struct ResidentWarp {
 
 // Calls `visit` on each, while the debug registers show it.
 template <typename Visit>
-void for_each_resident_warp(Device& device, std::optional<uint32_t> slot, Visit visit) {
-  const uint32_t cores = slot ? device.read_register(Register::cores) : 1;
+void for_each_resident_warp(Device& device, uint32_t slot, Visit visit) {
+  const uint32_t cores = device.read_register(Register::cores);
   const uint32_t warps = device.read_register(Register::warps);
   for (uint32_t core = 0; core < cores; ++core) {
-    if (slot) device.write_register(Register::debug_core, core);
+    device.write_register(Register::debug_core, core);
     for (uint32_t warp = 0; warp < warps; ++warp) {
       device.write_register(Register::debug_warp, warp);
       const uint32_t debug = device.read_register(Register::debug_state);
       const auto state = static_cast<WarpState>(debug & 0xFF);
-      if (state == WarpState::idle || debug >> 16 != slot.value_or(0)) continue;
+      if (state == WarpState::idle || debug >> 16 != slot) continue;
       visit(ResidentWarp{core, warp, state, (debug >> 8) & 0xFF});
     }
   }
@@ -192,15 +192,14 @@ std::string describe_fault(Device& device, const LaunchHints& hints, uint32_t co
                      has_lane ? fmt::format(", lane {}", source & 0xFF) : "");
 }
 
-uint32_t count_resident_warps(Device& device, std::optional<uint32_t> slot) {
+uint32_t count_resident_warps(Device& device, uint32_t slot) {
   uint32_t count = 0;
   for_each_resident_warp(device, slot, [&](const ResidentWarp&) { ++count; });
   return count;
 }
 
-Error hang_error(Device& device, const LaunchHints& hints, std::string_view reason,
-                 std::optional<uint32_t> slot) {
-  const uint32_t cores = slot ? device.read_register(Register::cores) : 1;
+Error hang_error(Device& device, const LaunchHints& hints, std::string_view reason, uint32_t slot) {
+  const uint32_t cores = device.read_register(Register::cores);
   const uint32_t digits = divide_up(device.read_register(Register::lanes), 4U);
   std::string lines;
   std::string cause;

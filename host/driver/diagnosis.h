@@ -1,7 +1,6 @@
 // Explains, from the registers alone, why a kernel did not end well.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "isa/device.h"
@@ -9,16 +8,15 @@
 namespace heddle {
 
 // The fault that the device has recorded.
-std::string describe_fault(Device& device, const LaunchHints& hints, uint32_t cores = 1);
+std::string describe_fault(Device& device, const LaunchHints& hints, uint32_t cores);
 
 inline constexpr std::string_view stalled_reason = "the core makes no progress";
 
-// On a shared GPU, those of the kernel in this slot.
-uint32_t count_resident_warps(Device& device, std::optional<uint32_t> slot = {});
+// Those of the kernel in this slot.
+uint32_t count_resident_warps(Device& device, uint32_t slot);
 
 // The reason, then a line for each warp: its PC, source line, mask and what it waits for. Then the
-// likely cause, if a warp is in a loop. On a shared GPU, the kernel has a slot.
-Error hang_error(Device& device, const LaunchHints& hints, std::string_view reason,
-                 std::optional<uint32_t> slot = {});
+// likely cause, if a warp is in a loop.
+Error hang_error(Device& device, const LaunchHints& hints, std::string_view reason, uint32_t slot);
 
 }  // namespace heddle

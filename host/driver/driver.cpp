@@ -8,7 +8,6 @@
 #include "compiler/frontend/printf_buffer.h"
 #include "host/driver/launch_plan.h"
 #include "host/driver/launch_queues.h"
-#include "host/driver/supervisor.h"
 #include "support/error.h"
 
 namespace heddle {
@@ -32,7 +31,9 @@ std::vector<Buffer> as_named_by(std::vector<Buffer> buffers, const Launch& launc
   return buffers;
 }
 
-Target read_target(Device& device, uint32_t& features) {
+}  // namespace
+
+Target read_target(Device& device) {
   if (device.read_register(Register::magic) != heddle_magic) {
     fail(Status::failure, "the device is not a Heddle core: its magic register reads {:#x}",
          device.read_register(Register::magic));
@@ -45,7 +46,7 @@ Target read_target(Device& device, uint32_t& features) {
   const auto number = [&](Register offset) {
     return static_cast<int>(device.read_register(offset));
   };
-  features = device.read_register(Register::features);
+  const uint32_t features = device.read_register(Register::features);
   const auto has = [&](Feature feature) {
     return ((features >> static_cast<int>(feature)) & 1) != 0;
   };
@@ -63,32 +64,15 @@ Target read_target(Device& device, uint32_t& features) {
           .plugin_opcodes = features >> first_plugin_feature};
 }
 
-}  // namespace
-
-Target read_target(Device& device) {
-  uint32_t features = 0;
-  return read_target(device, features);
-}
-
 const Kernel& Program::kernel(const std::string& name) const { return find_kernel(object_, name); }
 
 Driver::Driver(std::unique_ptr<Device> device, DriverOptions options)
     : device_(std::move(device)),
       options_(std::move(options)),
-      target_(read_target(*device_, features_)),
-      allocator_(device_->memory_bytes()) {
-  const bool shared = (features_ & feature_shared) != 0;
-  const uint32_t queues = shared ? device_->read_register(Register::queues) : 1;
-  ring_ =
-      allocator_.allocate("the packet ring", uint64_t{queues} * ring_bytes, Allocator::Use::driver)
-          .address;
-  if (shared) {
-    cores_ = device_->read_register(Register::cores);
-    queues_ = std::make_unique<LaunchQueues>(*device_, options_, target_, ring_);
-  } else {
-    set_up_ring(*device_, ring_);
-  }
-}
+      target_(read_target(*device_)),
+      allocator_(device_->memory_bytes()),
+      cores_(device_->read_register(Register::cores)),
+      queues_(std::make_unique<LaunchQueues>(*device_, options_, target_, allocator_)) {}
 
 Driver::Driver(Driver&& other) noexcept = default;
 Driver& Driver::operator=(Driver&& other) noexcept = default;
@@ -96,12 +80,10 @@ Driver::~Driver() = default;
 
 void Driver::set_scheduling(const Config::Scheduler& scheduler) {
   write_scheduling(*device_, scheduler);
-  if (queues_) queues_->planner().set_scheduling(scheduler);
+  queues_->planner().set_scheduling(scheduler);
 }
 
-void Driver::set_sharing(const Config& config) {
-  if (queues_) queues_->set_sharing(config);
-}
+void Driver::set_sharing(const Config& config) { queues_->set_sharing(config); }
 
 Buffer Driver::allocate(const std::string& name, uint64_t bytes) {
   Buffer buffer = allocator_.allocate(name, bytes, Allocator::Use::kernel);
@@ -225,50 +207,15 @@ Ticket Driver::submit(Program& program, const Launch& launch) {
     throw;
   }
   job->ticket = ++tickets_;
-  if (queues_) {
-    queues_->add(std::move(job));
-  } else {
-    waiting_.push_back(std::move(job));
-  }
+  queues_->add(std::move(job));
   return tickets_;
 }
 
-void Driver::cancel(Ticket ticket) {
-  if (queues_) return queues_->cancel(ticket);
-  const auto found =
-      std::ranges::find(waiting_, ticket, [](const auto& job) { return job->ticket; });
-  for (const auto& job : waiting_) {
-    if (found != waiting_.end() && job->statistics.queue == (*found)->statistics.queue)
-      job->cancel();
-  }
-}
-
-void Driver::run_alone(Job& job) {
-  job.reached_device = true;
-  try {
-    const uint32_t index = device_->read_register(Register::read_index);
-    device_->write_memory(ring_ + index % ring_packets * uint32_t{sizeof(DispatchPacket)},
-                          value(job.hints.packet));
-    device_->write_register(Register::private_base, job.hints.private_base);
-    device_->begin_launch(job.hints);
-    device_->write_register(Register::doorbell, (index + 1) & 0xFFFF);
-    supervise(*device_, options_, job.hints, job.statistics);
-  } catch (const Error& error) {
-    job.error = error;
-  }
-}
+void Driver::cancel(Ticket ticket) { queues_->cancel(ticket); }
 
 Ending Driver::next_ending() {
-  if (queues_ ? queues_->empty() : waiting_.empty())
-    fail(Status::bad_input, "no launch is under way");
-  std::unique_ptr<Job> job;
-  if (queues_) {
-    job = queues_->run_until_an_end();
-  } else {
-    job = std::move(waiting_.front());
-    waiting_.erase(waiting_.begin());
-    if (!job->error) run_alone(*job);
-  }
+  if (queues_->empty()) fail(Status::bad_input, "no launch is under way");
+  const std::unique_ptr<Job> job = queues_->run_until_an_end();
   if (job->reached_device) launches_.push_back(job->statistics);
   free_scratch(*job);
   std::string printed = printed_by(*job);

@@ -51,22 +51,17 @@ struct LaunchStatistics {
   uint64_t start_cycle = 0;
   // The emulator has no timing. It counts issued, lane_instructions, groups, divergent_branches and
   // global_atomics, and leaves the rest 0.
-  std::array<uint64_t, counter_table.size()> counters{};
+  CounterValues counters{};
   double simulation_seconds = 0;
 
-  // Cycles from its submission to its start, in which it waited for its queue or for a slot. This
-  // and the rest are 0 unless the GPU is a shared one.
+  // Cycles from its submission to its start, in which it waited for its queue or for a slot.
   uint64_t waited_cycles = 0;
   uint32_t hardware_queue = 0;
   uint32_t slot = 0;
-  std::array<uint64_t, shared_counter_table.size()> shared_counters{};
 
   std::map<std::string, uint64_t> plugin_counters{};
 
   uint64_t operator[](Counter counter) const { return counters[static_cast<size_t>(counter)]; }
-  uint64_t operator[](SharedCounter counter) const {
-    return shared_counters[static_cast<size_t>(counter)];
-  }
 };
 
 struct DriverOptions {
@@ -206,20 +201,16 @@ class Driver {
   const CodeObject& fit_registers(Program& program, const Kernel& kernel, int items) const;
   uint32_t place_variables(Program& program);
   void prepare(Job& job, Program& program, const Launch& launch);
-  void run_alone(Job& job);
   Ending next_ending();
   std::string printed_by(const Job& job);
   void free_scratch(const Job& job);
 
   std::unique_ptr<Device> device_;
   DriverOptions options_;
-  uint32_t features_ = 0;
   Target target_;
   Allocator allocator_;
   uint32_t cores_ = 1;
-  uint32_t ring_ = 0;
-  std::unique_ptr<LaunchQueues> queues_;  // Of a shared GPU. Any other runs `waiting_` in turn.
-  std::vector<std::unique_ptr<Job>> waiting_;
+  std::unique_ptr<LaunchQueues> queues_;
   std::deque<Ending> endings_;  // Those that `launch` came across while it waited for its own.
   Ticket tickets_ = 0;
   std::vector<LaunchStatistics> launches_;

@@ -20,21 +20,24 @@ uint64_t read_clock(Device& device) {
 }  // namespace
 
 LaunchQueues::LaunchQueues(Device& device, const DriverOptions& options, const Target& target,
-                           uint32_t rings)
+                           Allocator& allocator)
     : device_(device),
       options_(options),
-      rings_(rings),
+      is_shared_((device.read_register(Register::features) & feature_shared) != 0),
+      queues_(is_shared_ ? device.read_register(Register::queues) : 1),
+      rings_(
+          allocator.allocate("the packet ring", queues_.size() * ring_bytes, Allocator::Use::driver)
+              .address),
       cores_(device.read_register(Register::cores)),
-      planner_(device, options, target, cores_, rings),
-      queues_(device.read_register(Register::queues)) {
+      planner_(device, options, target, cores_, rings_) {
   // A board may have been used before.
   for (uint32_t number = 0; number < queues_.size(); ++number) {
     select(number);
-    set_up_ring(device, rings + number * ring_bytes);
+    set_up_ring(device, rings_ + number * ring_bytes);
     queues_[number].packets = device.read_register(Register::doorbell);
     QueueSettings{}.write(device);
   }
-  for (uint32_t slot = device.read_register(Register::kernel_slots); slot-- > 0;) {
+  for (uint32_t slot = std::max(device.read_register(Register::kernel_slots), 1U); slot-- > 0;) {
     device.write_register(Register::slot_select, slot);
     device.write_register(Register::fault_cause, 0);
   }
@@ -44,8 +47,25 @@ LaunchQueues::LaunchQueues(Device& device, const DriverOptions& options, const T
 }
 
 void LaunchQueues::set_sharing(const Config& config) {
+  if (!is_shared_) return;
   planner_.set_sharing(config);
   device_.write_register(Register::protection, protection_register(config));
+}
+
+uint32_t LaunchQueues::busy_queues() {
+  return is_shared_ ? device_.read_register(Register::queues_busy)
+                    : device_.read_register(Register::status) & status_busy;
+}
+
+uint32_t LaunchQueues::running_slots() {
+  return is_shared_ ? device_.read_register(Register::slots_running) : busy_queues();
+}
+
+uint32_t LaunchQueues::ended_slots() {
+  if (is_shared_) return device_.read_register(Register::slots_ended);
+  return queues_[0].is_rung && device_.read_register(Register::read_index) == queues_[0].packets
+             ? 1
+             : 0;
 }
 
 void LaunchQueues::add(std::unique_ptr<Job> job) {
@@ -58,9 +78,12 @@ void LaunchQueues::add(std::unique_ptr<Job> job) {
 
 void LaunchQueues::cancel(Ticket ticket) {
   for (const Queue& queue : queues_) {
-    if (std::ranges::none_of(queue.jobs, [&](const auto& job) { return job->ticket == ticket; }))
-      continue;
-    for (const auto& job : queue.jobs) job->cancel();
+    const auto found =
+        std::ranges::find(queue.jobs, ticket, [](const auto& job) { return job->ticket; });
+    for (const auto& job : queue.jobs) {
+      if (found != queue.jobs.end() && job->statistics.queue == (*found)->statistics.queue)
+        job->cancel();
+    }
   }
 }
 
@@ -83,6 +106,8 @@ std::unique_ptr<Job> LaunchQueues::run_until_an_end() {
 }
 
 void LaunchQueues::start_jobs() {
+  // A cycle model that has lost track finds it again when this shows the GPU idle.
+  device_.read_register(Register::status);
   const uint64_t now = read_clock(device_);
   for (Queue& queue : queues_) {
     for (const auto& job : queue.jobs) submitted_.try_emplace(job->ticket, now);
@@ -99,6 +124,7 @@ void LaunchQueues::start_jobs() {
         value(hints.packet));
     queue.packets = (queue.packets + 1) & 0xFFFF;
     select(number);
+    if (!is_shared_) device_.write_register(Register::private_base, hints.private_base);
     device_.begin_launch(hints);
     device_.write_register(Register::doorbell, queue.packets);
   }
@@ -106,6 +132,7 @@ void LaunchQueues::start_jobs() {
 
 // Gives the first jobs of the queues their shares.
 void LaunchQueues::share() {
+  if (!is_shared_) return;
   std::vector<const Job*> jobs;
   for (const Queue& queue : queues_) {
     if (!queue.jobs.empty()) jobs.push_back(queue.jobs.front().get());
@@ -124,11 +151,15 @@ void LaunchQueues::share() {
 void LaunchQueues::step() {
   abort_failed();
   if (!ended_.empty()) return;
+  uint64_t slice = HangWatch(options_).slice();
+  for (const Queue& queue : queues_)
+    slice = std::min(slice, queue.watch ? queue.watch->slice() : slice);
   try {
-    const Activity activity = device_.run(HangWatch(options_).slice());
+    const Activity activity = device_.run(slice);
     if (activity == Activity::interrupt) return collect_ended();
-    find_slots(device_.read_register(Register::slots_running));
+    find_slots(running_slots());
     if (activity == Activity::running) return watch_time();
+    find_slots(ended_slots());
   } catch (const KernelError& error) {
     return blame(error);
   }
@@ -144,7 +175,8 @@ void LaunchQueues::find_slots(uint32_t slots) {
   for (; slots != 0; slots &= slots - 1) {
     const auto slot = static_cast<uint32_t>(std::countr_zero(slots));
     device_.write_register(Register::slot_select, slot);
-    const uint32_t packet = device_.read_register(Register::slot_packet);
+    const uint32_t packet = is_shared_ ? device_.read_register(Register::slot_packet)
+                                       : (queues_[0].packets - 1) & 0xFFFF;
     const uint32_t number = packet >> 16;
     if (number >= queues_.size() || !queues_[number].is_rung || queues_[number].slot ||
         queues_[number].jobs.front()->hints.packet_number != (packet & 0xFFFF)) {
@@ -158,7 +190,7 @@ void LaunchQueues::find_slots(uint32_t slots) {
 
 void LaunchQueues::collect_ended() {
   device_.write_register(Register::interrupt_status, 1);
-  const uint32_t ended = device_.read_register(Register::slots_ended);
+  const uint32_t ended = ended_slots();
   find_slots(ended);
   for (Queue& queue : queues_) {
     if (!queue.slot || (ended >> *queue.slot & 1) == 0) continue;
@@ -177,9 +209,6 @@ void LaunchQueues::collect(Queue& queue) {
   for (const CounterRow& row : counter_table)
     statistics.counters[static_cast<size_t>(row.counter)] =
         read_still(device_, counter_offset(row.counter));
-  for (const SharedCounterRow& row : shared_counter_table)
-    statistics.shared_counters[static_cast<size_t>(row.counter)] =
-        read_still(device_, counter_offset(row.counter));
   statistics.plugin_counters = read_plugin_counters(device_);
   statistics.start_cycle = read_still(device_, static_cast<uint32_t>(Register::start_cycle_low));
   statistics.waited_cycles = statistics.start_cycle - submitted_.at(job.ticket);
@@ -192,8 +221,7 @@ void LaunchQueues::collect(Queue& queue) {
   }
   device_.write_register(Register::slots_ended, 1U << statistics.slot);
   // The abort must be over before the doorbell rings again, or it would drop that packet too.
-  while (queue.is_aborted &&
-         (device_.read_register(Register::queues_busy) >> job.hints.queue & 1) != 0) {
+  while (queue.aborted_for > 0 && (busy_queues() >> job.hints.queue & 1) != 0) {
   }
   end_first(queue);
 }
@@ -202,7 +230,8 @@ void LaunchQueues::end_first(Queue& queue) {
   submitted_.erase(queue.jobs.front()->ticket);
   ended_.push_back(std::move(queue.jobs.front()));
   queue.jobs.pop_front();
-  queue.is_rung = queue.is_aborted = false;
+  queue.is_rung = false;
+  queue.aborted_for = 0;
   queue.slot.reset();
   queue.watch.reset();
 }
@@ -212,12 +241,14 @@ void LaunchQueues::abort_failed() {
   for (uint32_t number = 0; number < queues_.size(); ++number) {
     Queue& queue = queues_[number];
     if (!queue.is_rung || !queue.jobs.front()->error) continue;
-    if (!std::exchange(queue.is_aborted, true)) {
+    constexpr int patience = 4096;
+    if (queue.aborted_for > patience) fail(Status::hardware_wrong, "the core stayed busy");
+    if (queue.aborted_for++ == 0) {
       device_.abandon_queue(number);
-      device_.write_register(Register::queues_abort, 1U << number);
+      device_.write_register(is_shared_ ? Register::queues_abort : Register::control, 1U << number);
     }
-    if (queue.slot || (device_.read_register(Register::queues_busy) >> number & 1) != 0) continue;
-    find_slots(device_.read_register(Register::slots_ended));
+    if (queue.slot || (busy_queues() >> number & 1) != 0) continue;
+    find_slots(ended_slots());
     if (!queue.slot) end_first(queue);
   }
 }
@@ -225,7 +256,7 @@ void LaunchQueues::abort_failed() {
 void LaunchQueues::watch_time() {
   const bool reports = options_.progress && Clock::now() - reported_ >= progress_interval;
   for (Queue& queue : queues_) {
-    if (!queue.slot) continue;
+    if (!queue.slot || queue.aborted_for > 0) continue;
     LaunchStatistics& statistics = queue.jobs.front()->statistics;
     device_.write_register(Register::slot_select, *queue.slot);
     for (const Counter counter : watched_counters)
@@ -233,7 +264,7 @@ void LaunchQueues::watch_time() {
           read_wide(device_, counter_offset(counter));
     if (!queue.watch) queue.watch.emplace(options_);
     const auto reason =
-        queue.watch->look(statistics, [&] { return count_resident_warps(device_, queue.slot); });
+        queue.watch->look(statistics, [&] { return count_resident_warps(device_, *queue.slot); });
     if (reason) hang(queue, *reason);
     if (reports) {
       reported_ = Clock::now();
@@ -250,8 +281,8 @@ void LaunchQueues::watch_time() {
 }
 
 void LaunchQueues::blame(const KernelError& error) {
-  const uint32_t running = device_.read_register(Register::slots_running);
-  find_slots(running | device_.read_register(Register::slots_ended));
+  const uint32_t running = running_slots();
+  find_slots(running | ended_slots());
   for (Queue& queue : queues_) {
     if (queue.slot != error.slot) continue;
     if (error.hangs) return hang(queue, error.what());
@@ -261,7 +292,7 @@ void LaunchQueues::blame(const KernelError& error) {
 
 void LaunchQueues::hang(Queue& queue, std::string_view reason) {
   Job& job = *queue.jobs.front();
-  if (!job.error) job.error = hang_error(device_, job.hints, reason, queue.slot);
+  if (!job.error) job.error = hang_error(device_, job.hints, reason, queue.slot.value_or(0));
 }
 
 // The device or a checker has failed, and no kernel that is under way can be trusted.
@@ -276,7 +307,7 @@ void LaunchQueues::fail_all(const Error& error) {
   blame_all(error);
   try {
     abort_everything(device_);
-    find_slots(device_.read_register(Register::slots_ended));
+    find_slots(ended_slots());
     for (Queue& queue : queues_) {
       if (!queue.slot) continue;
       device_.write_register(Register::slot_select, *queue.slot);

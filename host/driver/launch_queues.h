@@ -10,12 +10,13 @@
 
 namespace heddle {
 
-// Runs launches on the hardware queues of a shared GPU, one packet of each queue at a time. Every
+// Runs launches on the hardware queues, one packet of each queue at a time. Every
 // register access happens at a cycle that depends on the launches alone, so a simulation repeats.
 class LaunchQueues {
  public:
-  // `rings` has room for a ring of each queue. The device outlives this.
-  LaunchQueues(Device& device, const DriverOptions& options, const Target& target, uint32_t rings);
+  // The device outlives this.
+  LaunchQueues(Device& device, const DriverOptions& options, const Target& target,
+               Allocator& allocator);
 
   SharingPlanner& planner() { return planner_; }
   void set_sharing(const Config& config);
@@ -36,12 +37,17 @@ class LaunchQueues {
     QueueSettings settings;
     // Of the first job.
     bool is_rung = false;
-    bool is_aborted = false;
+    int aborted_for = 0;  // Steps.
     std::optional<uint32_t> slot;
     std::optional<HangWatch> watch;
   };
 
   void select(uint32_t queue) { device_.write_register(Register::queue_select, queue); }
+  // A GPU that is not shared lacks the registers for these, but has only one queue and one slot.
+  uint32_t busy_queues();
+  uint32_t running_slots();
+  uint32_t ended_slots();
+
   void start_jobs();
   void share();
   void step();
@@ -57,10 +63,11 @@ class LaunchQueues {
 
   Device& device_;
   DriverOptions options_;
+  bool is_shared_;
+  std::vector<Queue> queues_;
   uint32_t rings_;
   uint32_t cores_;
   SharingPlanner planner_;
-  std::vector<Queue> queues_;
   std::optional<Sharing> sharing_;        // What the register holds.
   std::map<Ticket, uint64_t> submitted_;  // The clock, once a job has been seen here.
   std::deque<std::unique_ptr<Job>> ended_;

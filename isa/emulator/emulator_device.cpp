@@ -1,6 +1,7 @@
 #include "isa/emulator/emulator_device.h"
 
 #include <map>
+#include <utility>
 
 #include "isa/emulator/emulated_core.h"
 #include "isa/emulator/modelled_device.h"
@@ -43,20 +44,20 @@ class EmulatorDevice final : public ModelledDevice {
     if (offset >= Register::debug_state && offset <= Register::debug_mask_high) {
       return read_debug(offset);
     }
-    const uint32_t past = static_cast<uint32_t>(offset) - counter_offset(Counter{});
-    if (core_ && past < 8 * counter_table.size()) {
-      return static_cast<uint32_t>(core_->counter(static_cast<Counter>(past / 8)) >>
-                                   (past % 8 * 8));
+    const auto address = static_cast<uint32_t>(offset);
+    for (const CounterRow& row : counter_table) {
+      if (core_ && counter_offset(row.counter) == (address & ~7U))
+        return static_cast<uint32_t>(core_->counter(row.counter) >> (address % 8 * 8));
     }
     return registers_[offset];
   }
 
   void write_register(Register offset, uint32_t value) override {
     const auto* row = std::ranges::find(register_table, offset, &RegisterRow::offset);
-    if (row == register_table.end() || row->access == Access::read) return;
+    if (row == register_table.end() || row->access == Access::read || is_shared(offset)) return;
     if (offset == Register::control) {
       if ((value & control_abort) == 0) return;
-      running_ = false;
+      if (std::exchange(running_, false)) registers_[Register::interrupt_status] = 1;
       registers_[Register::read_index] = registers_[Register::doorbell];
     } else if (offset == Register::interrupt_status) {
       registers_[offset] &= ~value;
@@ -78,7 +79,8 @@ class EmulatorDevice final : public ModelledDevice {
     if ((registers_[Register::interrupt_status] & registers_[Register::interrupt_enable]) != 0) {
       return Activity::interrupt;
     }
-    if (running_) return core_->endless() ? Activity::endless_loop : Activity::running;
+    if (running_ && core_->endless()) throw KernelError(std::string(endless_loop_reason), 0, true);
+    if (running_) return Activity::running;
     return queued() && !faulted() ? Activity::running : Activity::stalled;
   }
 

@@ -11,8 +11,6 @@
 
 namespace heddle {
 
-using CounterValues = std::array<uint64_t, counter_table.size()>;
-
 struct Record {
   uint64_t cycle = 0;
   uint32_t core = 0;
@@ -102,6 +100,8 @@ struct KernelRecord {
   uint32_t slot = 0;
   uint32_t queue = 0;
   uint32_t packet = 0;
+
+  bool operator==(const KernelRecord&) const = default;
 };
 
 struct OrderRecord {
@@ -110,6 +110,8 @@ struct OrderRecord {
   uint32_t slot = 0;
   AccessKind kind = AccessKind::miss;
   uint32_t address = 0;
+
+  bool operator==(const OrderRecord&) const = default;
 };
 
 struct SignalRecord {
@@ -117,8 +119,8 @@ struct SignalRecord {
   uint32_t address = 0;
 };
 
-// All that it says of a shared GPU.
-struct SharedTraceCycle {
+// All that it says of the GPU.
+struct GpuTrace {
   uint64_t cycle = 0;
   std::optional<KernelRecord> kernel;
   uint32_t running = 0;  // One bit for each slot, from the cycle of its kernel record on.

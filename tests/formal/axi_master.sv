@@ -39,11 +39,12 @@ end
 
 // The AxLEN of each write that the port has accepted, in a ring that both channels must follow.
 reg [BEAT_BITS-1:0] lengths[0:7];
+wire atomic_succeeds = atomic_answer_valid && !atomic_answer_failed;
 reg [2:0] accepted, addressed, written;
 reg [7:0] beats;  // Of the burst that is being written.
 always @(posedge clk) begin
-  if ((line_request_valid && line_request_write) || atomic_answer_valid) begin
-    lengths[accepted] <= atomic_answer_valid ? 0 : last_beat - first_beat;
+  if ((line_request_valid && line_request_write) || atomic_succeeds) begin
+    lengths[accepted] <= atomic_succeeds ? 0 : last_beat - first_beat;
     accepted <= accepted + 1;
   end
   if (m_axi_awvalid && m_axi_awready) addressed <= addressed + 1;
@@ -72,7 +73,7 @@ always @* if (started) begin
 
   read_stalls: cover (read_waits && m_axi_arready);
   data_before_address: cover (write_waits && written != addressed && m_axi_awlen != 0);
-  atomic_writes: cover (atomic_answer_valid);
+  atomic_writes: cover (atomic_succeeds);
 end
 
 `include "axi_master_lemmas.sv"

@@ -34,6 +34,8 @@ std::string output_of(const std::vector<std::string>& command, const TemporaryFo
 // The module with its properties inside, where they see every net.
 std::string source_of(const Proof& proof) {
   std::string text = "`default_nettype none\n";
+  // The generator's own assertions are proved too.
+  text += "`define HEDDLE_ASSERT(name, holds) always @* if (!rst) name: assert (holds);\n";
   for (const auto& [name, value] : proof.defines)
     text += fmt::format("`define {} {}\n", name, value);
   const std::string& top = proof.files.front().text;

@@ -1,4 +1,5 @@
-// Proves properties of generated Verilog with Yosys and z3. docs/proofs.md has the method.
+// Proves properties of generated Verilog with Yosys and z3. docs/internals/proofs.md has the
+// method.
 #pragma once
 
 #include <map>

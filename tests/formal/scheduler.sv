@@ -17,10 +17,6 @@ always @(posedge clk) begin
   in_sfu <= rst ? 0 : in_sfu + |(grant & next_needs_sfu) - sfu_freed;
 end
 
-wire [9:0] charges = {event_issued, event_collector_full, event_lsu_busy, event_sfu_busy,
-                      event_sp_busy, event_throttled, event_dependency, event_ibuffer_empty,
-                      event_barrier, event_no_warp};
-
 always @* if (started) begin
   assume ((next_independent & ~ever_launched) == 0);
   // A unit frees only places that it holds, and not in the cycle after the grant.
@@ -31,7 +27,6 @@ always @* if (started) begin
   only_requesters: assert ((grant & ~(next_independent & eligible)) == 0);
   work_conserving: assert (grant_valid == (collector_ready && eligible != 0));
   units_have_room: assert (in_lsu <= `LSU_QUEUE && in_sfu <= 1);
-  one_cause: assert (charges != 0 && at_most_one(charges));
 
   lemma_credits: assert (in_lsu + lsu_credits == `LSU_QUEUE + lsu_just_issued &&
                          in_sfu + sfu_credits == 1 + sfu_just_issued &&

@@ -8,14 +8,13 @@ localparam PC = $bits(execute_pc);
 wire [7:0] depth = probed_path_depth;
 wire controls = execute_control && execute_warp == watched;
 wire updating = update_valid && now_warp == watched;
-wire faults = control_fault_valid && control_fault_warp == watched;
 
 reg fetching_it;  // Fetch has the warp.
-reg has_stack;    // It has been started, and has not faulted.
+reg has_stack;    // It has been started.
 reg [7:0] depth_before;
 always @(posedge clk) begin
   fetching_it <= !rst && (resumed[watched] || (fetching_it && !controls && !reconverging[watched]));
-  has_stack <= !rst && !launched[watched] && (updating || (has_stack && !faults));
+  has_stack <= !rst && !launched[watched] && (updating || has_stack);
   depth_before <= depth;
 end
 
@@ -49,19 +48,19 @@ always @* if (started) begin
   assume (!controls || (fetching_it && execute_mask == probed_path_mask));
   assume (!reconverging[watched] || (fetching_it && !controls));
 
-  if (has_stack && !faults) begin
+  if (has_stack) begin
     depth_bound: assert (depth + lanes_in(probed_path_mask) <= LANES);
     no_overflow: assert (!(event_divergent_branches && done_warp == watched) ||
                          depth_before < LANES - 1);
     lemma_nested: assert (nested);
   end
   one_step_at_a_time: assert (at_most_one(places) && (places == 0 || resident[watched]));
-  lemma_started: assert (places[3:0] == 0 || (has_stack && !faults));
-  lemma_request: assert (!places[5] || request_step == STEP_START || (has_stack && !faults && (
+  lemma_started: assert (places[3:0] == 0 || has_stack);
+  lemma_request: assert (!places[5] || request_step == STEP_START || (has_stack && (
       request_step == STEP_POP ||
       (request_mask == probed_path_mask && (request_step != STEP_BRANCH ||
                                             (request_taken & ~request_mask) == 0)))));
 
-  goes_deep: cover (has_stack && !faults && depth == (LANES < 4 ? LANES - 1 : 3));
+  goes_deep: cover (has_stack && depth == (LANES < 4 ? LANES - 1 : 3));
   pops: cover (updating && now_step == STEP_POP && depth != 0);
 end

@@ -144,7 +144,8 @@ TEST_P(EveryCounter, CountsSomething) {
   }
   const std::vector<LaunchStatistics>& both = driver_->launches();
   for (const CounterRow& row : counter_table)
-    EXPECT_GT(both[0][row.counter] + both[1][row.counter], 0U) << row.name;
+    EXPECT_EQ(both[0][row.counter] + both[1][row.counter] > 0, Config{}.has(row.counter))
+        << row.name;
   EXPECT_EQ(both[0][Counter::throttled], 0U);
 }
 
@@ -209,7 +210,7 @@ TEST(KnownFaults, EachRowNamesTestsThatExist) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root / "tests")) {
     if (entry.path().extension() == ".cpp") sources += read_file(entry.path(), SIZE_MAX);
   }
-  std::istringstream page(read_file(root / "docs/known-faults.md", SIZE_MAX));
+  std::istringstream page(read_file(root / "docs/internals/known-faults.md", SIZE_MAX));
   const std::regex test_name(R"(`([A-Z]\w+)\.([A-Z]\w+)`)");
   int rows = 0;
   for (std::string line; std::getline(page, line);) {

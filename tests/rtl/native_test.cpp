@@ -73,7 +73,7 @@ struct Sweep {
   std::vector<double> binades;  // Each covers from this number to its double.
 };
 
-// The long run takes every significand, and prints the figures of docs/arithmetic.md.
+// The long run takes every significand, and prints the figures of docs/internals/arithmetic.md.
 TEST(Native, BoundsHoldAndAreTight) {
   const std::vector<Sweep> sweeps = {{nrcp_f32, {1}},
                                      {nrsqrt_f32, {1, 2}},

@@ -21,42 +21,44 @@ class Trace : public testing::Test {
     object_ = object_of(code, target_, 8);
     memory.write(0x1000, object_.kernels[0].image());
     counters = {};
-    lockstep.emplace(target_, 32, memory,
-                     LaunchHints{.object = &object_,
-                                 .kernel = object_.kernels.data(),
-                                 .packet = {.workgroup_size = {group, 1, 1},
-                                            .grid_size = {grid == 0 ? group : grid, 1, 1},
-                                            .group_segment_size = 8,
-                                            .kernel_object = 0x1000},
-                                 .buffers = {{"data", data_address, 16}}});
+    hints_ = LaunchHints{.object = &object_,
+                         .kernel = object_.kernels.data(),
+                         .packet = {.workgroup_size = {group, 1, 1},
+                                    .grid_size = {grid == 0 ? group : grid, 1, 1},
+                                    .group_segment_size = 8,
+                                    .kernel_object = 0x1000},
+                         .buffers = {{"data", data_address, 16}}};
+    lockstep.reset();
+    global.emplace(memory, 32, 1, false).begin_kernel(0, 0, &hints_);
+    lockstep.emplace(target_, memory, hints_, *global);
     for (uint32_t warp = 0; warp < group / 2U; ++warp) start(warp, 0, warp, 2 * warp);
   }
   void start(uint32_t warp, uint32_t group, uint32_t index, uint32_t first_id) {
     write(warp, 0, {first_id, first_id + 1});
-    lockstep->start({record(warp), {group, 0, 0}, index});
+    lockstep->follow(StartRecord{record(warp), {group, 0, 0}, index});
     if (index == 0) ++counter(Counter::groups);
   }
   void issue(uint32_t warp, uint32_t pc, LaneMask mask = 3) {
-    lockstep->issue({record(warp, mask), pc});
+    lockstep->follow(IssueRecord{record(warp, mask), pc});
     ++counter(Counter::cycles);
     ++counter(Counter::issued);
     counter(Counter::lane_instructions) += static_cast<uint64_t>(std::popcount(mask));
   }
   void sp(uint32_t warp, uint32_t reg, Pair data, LaneMask mask = 3) {
-    lockstep->write({record(warp, mask), true, reg, data.data()});
+    lockstep->follow(WriteRecord{record(warp, mask), true, reg, data.data()});
   }
   void write(uint32_t warp, uint32_t reg, Pair data, LaneMask mask = 3) {
-    lockstep->write({record(warp, mask), false, reg, data.data()});
+    lockstep->follow(WriteRecord{record(warp, mask), false, reg, data.data()});
   }
   void access(uint32_t warp, uint32_t pc, AccessKind kind, LaneMask mask = 3) {
-    lockstep->access({record(warp, mask), pc, kind, data_address});
+    lockstep->follow(AccessRecord{record(warp, mask), pc, kind, data_address});
     ++counter(counter_of(kind));
   }
   void bus_write(uint8_t low_byte) {
-    lockstep->bus_write(cycle, {{data_address, low_byte},
-                                {data_address + 1, 0},
-                                {data_address + 2, 0},
-                                {data_address + 3, 0}});
+    global->bus_write(cycle, {{data_address, low_byte},
+                              {data_address + 1, 0},
+                              {data_address + 2, 0},
+                              {data_address + 3, 0}});
   }
   void finish(const FaultRecord& fault = {}) { lockstep->finish(cycle, fault, counters); }
   uint64_t& counter(Counter which) { return counters[static_cast<size_t>(which)]; }
@@ -74,6 +76,7 @@ class Trace : public testing::Test {
   }
 
   DeviceMemory memory{1};
+  std::optional<GlobalMemory> global;
   std::optional<Lockstep> lockstep;
   CounterValues counters{};
   uint64_t cycle = 77;
@@ -85,6 +88,7 @@ class Trace : public testing::Test {
 
   Target target_{.lanes = 2, .warps = 2};
   CodeObject object_;
+  LaunchHints hints_;
 };
 
 TEST_F(Trace, AMismatchNamesEverything) {
@@ -104,9 +108,9 @@ TEST_F(Trace, LoadsSeeEarlierStoresBeforeTheyReachMemory) {
   write(0, 2, {0, 55}, 1);
   expect_wrong({"lane 1", "r2 was never written"}, [&] { finish(); });
   write(0, 2, {55, 0}, 2);
-  expect_wrong({"never reached memory"}, [&] { finish(); });
+  expect_wrong({"before memory had answered"}, [&] { global->end_kernel(0, cycle); });
   expect_wrong({"has 0x01 for address 0x2000, expected 0x00"}, [&] { bus_write(1); });
-  expect_wrong({"lacks the byte"}, [&] { lockstep->bus_write(cycle, {{data_address, 0}}); });
+  expect_wrong({"lacks the byte"}, [&] { global->bus_write(cycle, {{data_address, 0}}); });
   bus_write(0);
   expect_wrong({"belongs to no store"}, [&] { bus_write(0); });
   finish();
@@ -120,8 +124,9 @@ TEST_F(Trace, AccessesKeepProgramOrderAndTheirLine) {
   store_and_load();
   expect_wrong({"expected PC 1"}, [&] { access(0, 2, AccessKind::hit); });
   expect_wrong({"does not fit"}, [&] { access(0, 1, AccessKind::hit); });
-  expect_wrong({"line at 0x2020"},
-               [&] { lockstep->access({{.mask = 3}, 1, AccessKind::store, data_address + 32}); });
+  expect_wrong({"line at 0x2020"}, [&] {
+    lockstep->follow(AccessRecord{{.mask = 3}, 1, AccessKind::store, data_address + 32});
+  });
   expect_wrong({"without this access"}, [&] { finish(); });
 }
 
@@ -142,9 +147,11 @@ TEST_F(Trace, EachGroupStartsOnceWithItsPreloads) {
   run_first_group();
   expect_wrong({"preloaded with 0x00000007, expected 0x00000002"}, [&] { start(0, 1, 0, 7); });
   run_first_group();
-  expect_wrong({"r0 was not preloaded"}, [&] { lockstep->start({{.mask = 3}, {1, 0, 0}, 0}); });
+  expect_wrong({"r0 was not preloaded"},
+               [&] { lockstep->follow(StartRecord{{.mask = 3}, {1, 0, 0}, 0}); });
   run_first_group();
-  expect_wrong({"mask 0x1, expected 0x3"}, [&] { lockstep->start({{.mask = 1}, {1, 0, 0}, 0}); });
+  expect_wrong({"mask 0x1, expected 0x3"},
+               [&] { lockstep->follow(StartRecord{{.mask = 1}, {1, 0, 0}, 0}); });
 }
 
 TEST_F(Trace, IssuesFollowTheSimtStack) {

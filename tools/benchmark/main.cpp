@@ -1,5 +1,5 @@
 // heddle-benchmark [issue|copy|speed|cores|checks|cost|compile]...: measures the figures of
-// docs/performance.md and sets each beside its target.
+// docs/results/performance.md and sets each beside its target.
 
 #include <algorithm>
 #include <chrono>

@@ -9,6 +9,7 @@
 #include "gen/config/load.h"
 #include "support/error.h"
 #include "support/interrupts.h"
+#include "support/process.h"
 #include "tools/cli/arguments/arguments.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/device_option.h"

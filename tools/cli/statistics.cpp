@@ -29,13 +29,16 @@ Json config_json(const Config& config, bool of_board = false) {
   return json;
 }
 
-Json launch_json(const LaunchStatistics& launch, DeviceKind device, bool shared) {
+Json launch_json(const LaunchStatistics& launch, DeviceKind device) {
   Json json{{"kernel", launch.kernel},
             {"queue", launch.queue},
             {"grid", launch.grid},
             {"group", launch.group},
             {"registers", launch.registers},
             {"start_cycle", launch.start_cycle},
+            {"waited_cycles", launch.waited_cycles},
+            {"hardware_queue", launch.hardware_queue},
+            {"slot", launch.slot},
             {"warp_instructions", launch[Counter::issued]}};
   Json slots;
   for (const CounterRow& row : counter_table) {
@@ -46,16 +49,8 @@ Json launch_json(const LaunchStatistics& launch, DeviceKind device, bool shared)
       slots[row.name] = device == DeviceKind::emulator ? 0 : launch[row.counter];
     }
   }
-  slots["other_kernel"] = launch[SharedCounter::other_kernel];
   json["issue_slots"] = slots;
   if (!launch.plugin_counters.empty()) json["plugin_counters"] = launch.plugin_counters;
-  if (!shared) return json;
-  json.update({{"waited_cycles", launch.waited_cycles},
-               {"hardware_queue", launch.hardware_queue},
-               {"slot", launch.slot}});
-  for (const SharedCounterRow& row : shared_counter_table) {
-    if (row.kind == CounterKind::event) json[row.name] = launch[row.counter];
-  }
   return json;
 }
 
@@ -69,7 +64,6 @@ std::string summarize_slots(const LaunchStatistics& launch) {
   for (const CounterRow& row : counter_table) {
     if (row.kind == CounterKind::issue_slot) causes.emplace_back(row.name, launch[row.counter]);
   }
-  causes.emplace_back("other_kernel", launch[SharedCounter::other_kernel]);
   std::ranges::stable_sort(causes, std::greater(), [](const auto& cause) { return cause.second; });
   uint64_t slots = 0;
   for (const auto& [name, count] : causes) slots += count;
@@ -98,12 +92,10 @@ std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device
       percent(launch[lane_instructions], launch[issued] * static_cast<uint64_t>(lanes)),
       launch[divergent_branches]);
   if (device == DeviceKind::emulator) return text;
-  const uint64_t l2_hits = launch[SharedCounter::l2_hits];
-  const uint64_t l2_misses = launch[SharedCounter::l2_misses];
   const std::string l2 =
-      l2_misses + l2_hits == 0
+      launch[l2_hits] + launch[l2_misses] == 0
           ? ""
-          : fmt::format("  L2            {} hits, {} misses\n", l2_hits, l2_misses);
+          : fmt::format("  L2            {} hits, {} misses\n", launch[l2_hits], launch[l2_misses]);
   std::string added;
   for (const auto& [name, count] : launch.plugin_counters)
     added += fmt::format("  plugin        {} {}\n", count, name);
@@ -166,7 +158,7 @@ std::string statistics_json(const Config& config, DeviceKind device, int exit_st
   Json list = Json::array();
   for (const LaunchStatistics& launch : launches) {
     seconds += launch.simulation_seconds;
-    list.push_back(launch_json(launch, device, shared));
+    list.push_back(launch_json(launch, device));
     if (owners.programs == 1) continue;
     const RunId& owner = owners.runs.at(list.size() - 1);
     list.back().update({{"program", owner.program}, {"run", owner.run}});
@@ -220,8 +212,6 @@ std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind 
   for (const LaunchStatistics& launch : launches) {
     for (const auto& [name, count] : launch.plugin_counters) all.plugin_counters[name] += count;
     for (size_t i = 0; i < all.counters.size(); ++i) all.counters[i] += launch.counters[i];
-    for (size_t i = 0; i < all.shared_counters.size(); ++i)
-      all.shared_counters[i] += launch.shared_counters[i];
     all.simulation_seconds += launch.simulation_seconds;
     auto& [count, work] = kernels[launch.kernel];
     ++count;

@@ -28,7 +28,7 @@ struct LaunchOwners {
 uint64_t turnaround_cycles(const std::vector<LaunchStatistics>& launches,
                            const std::vector<RunId>& owners, uint32_t program);
 
-// The file of --stats; docs/commands.md describes it. A board stands in for `config`.
+// The file of --stats; docs/reference/commands.md describes it. A board stands in for `config`.
 std::string statistics_json(const Config& config, DeviceKind device, int exit_status,
                             const std::vector<LaunchStatistics>& launches,
                             const BoardFacts* board = nullptr, const LaunchOwners& owners = {});
@@ -50,7 +50,7 @@ struct SynthesisReport {
   std::vector<synth::PathStep> critical_path;
 };
 
-// The file of `heddle synth --stats`; docs/fpga.md describes it.
+// The file of `heddle synth --stats`; docs/guides/fpga.md describes it.
 std::string synthesis_json(const Config& config, Status status, const SynthesisReport& report);
 
 }  // namespace heddle

@@ -6,6 +6,7 @@
 
 #include "gen/config/plugins.h"
 #include "support/error.h"
+#include "support/process.h"
 #include "tb/sim/device/simulated_device.h"
 #include "tb/stimulus/random/configurations.h"
 #include "tools/cli/chosen_device.h"
@@ -66,7 +67,7 @@ std::string compare_with_pocl(const Config& config, const VerifyRequest& request
       driver,
       {.seed = request.seed,
        .count = request.kernels,
-       .device_options = fmt::format("{}", fmt::join(options_for(config), " ")),
+       .device_options = shell_command(options_for(config)),
        .note = [](const std::string& text) { fmt::print(stderr, "heddle: {}\n", text); },
        .progress =
            [&](uint64_t done) { show(fmt::format("{} of {} kernels", done, request.kernels)); },

@@ -1,4 +1,4 @@
-// docs/report.md states these rules and their thresholds.
+// docs/guides/report.md states these rules and their thresholds.
 #include <fmt/format.h>
 
 #include <map>
@@ -197,8 +197,7 @@ class Examiner {
     const Occupancy::Limit& limit = occupancy_.limits.front();
     const bool limited = 2 * limit.warps <= static_cast<uint64_t>(config_.core.warps);
     // Beside another kernel, few warps are its share.
-    const bool shares =
-        profile_.shared_hardware[static_cast<size_t>(SharedCounter::other_kernel)] > 0;
+    const bool shares = count[Counter::other_kernel] > 0;
     if (!limited && shares) return;
     if (!limited && 3 * occupancy_.resident > config_.core.warps) return;
     const uint64_t slots = cycles_ * static_cast<uint64_t>(config_.core.schedulers);

@@ -24,9 +24,11 @@ using Json = nlohmann::ordered_json;
 // JavaScript's numbers have too few bits for a mask.
 std::string mask_text(LaneMask mask) { return fmt::format("{:x}", mask); }
 
-Json counters_json(const CounterCounts& counts) {
+Json counters_json(const Config& config, const CounterCounts& counts) {
   Json json;
-  for (const CounterRow& row : counter_table) json[row.name] = counts[row.counter];
+  for (const CounterRow& row : counter_table) {
+    if (config.has(row.counter)) json[row.name] = counts[row.counter];
+  }
   return json;
 }
 
@@ -36,8 +38,9 @@ Json traced_json(const Config& config, const Profile& profile) {
   for (const InstructionProfile& instruction : profile.instructions) {
     counts[Counter::divergent_branches] += instruction.splits;
   }
-  Json json = counters_json(counts);
-  for (const char* name : {"cycles", "no_warp", "groups", "icache_misses", "lsu_stall_cycles"}) {
+  Json json = counters_json(config, counts);
+  for (const char* name : {"cycles", "no_warp", "groups", "icache_misses", "lsu_stall_cycles",
+                           "other_kernel", "l2_hits", "l2_misses"}) {
     json.erase(name);
   }
   // Nor does it say whose a beat on the bus is.
@@ -86,11 +89,7 @@ Json launch_json(const Recording& recording, const Profile& profile) {
                         {"text", finding.text},
                         {"advice", finding.advice}});
   }
-  Json counters = counters_json(profile.hardware);
-  for (const SharedCounterRow& row : shared_counter_table) {
-    if (recording.config.is_shared())
-      counters[row.name] = profile.shared_hardware[static_cast<size_t>(row.counter)];
-  }
+  Json counters = counters_json(recording.config, profile.hardware);
   for (const auto& [name, count] : profile.of_plugins) counters[name] = count;
   return {{"kernel", listing.kernel.name},
           {"number", profile.launches.front()},
@@ -151,6 +150,7 @@ Json series_json(const Series& series) {
   column("refetches", &Tally::refetches);
   column("other_kernel", &Tally::other_kernel);
   for (const CounterRow& row : counter_table) {
+    if (row.counter >= Counter::other_kernel) continue;  // The trace does not show these.
     column(row.name, [&](const Tally& tally) { return tally.counters[row.counter]; });
   }
   return json;
@@ -240,7 +240,6 @@ Json detail_json(const Recording& recording) {
   for (const WarpLife& life : recording.timeline.warps) warps.push_back(life_json(life));
   Json meanings;
   for (const CounterRow& row : counter_table) meanings[row.name] = row.meaning;
-  for (const SharedCounterRow& row : shared_counter_table) meanings[row.name] = row.meaning;
   for (const PluginCounter& counter : declarations().counters)
     meanings[counter.name] = counter.meaning;
   return {{"states", state_names},

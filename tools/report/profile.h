@@ -139,7 +139,6 @@ struct Profile {
   DispatchPacket packet{};  // Of the launch with the largest grid.
   std::vector<size_t> launches{};
   CounterCounts hardware{};  // What the driver read from the counters.
-  std::array<uint64_t, shared_counter_table.size()> shared_hardware{};
   std::map<std::string, uint64_t> of_plugins{};
   uint64_t first_cycle = 0;
   uint64_t end_cycle = 0;

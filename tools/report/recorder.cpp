@@ -58,10 +58,6 @@ void Recorder::note_failure(const std::string& message, size_t launches) {
   if (launches > 0 && failures.size() < most_failures) failures.push_back({launches - 1, message});
 }
 
-void Recorder::begin_launch(const LaunchHints& hints, const Ports& ports) {
-  begin_kernel(0, hints, ports);
-}
-
 void Recorder::begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports& ports) {
   const size_t kernel = kernel_for(hints);
   const size_t number = profile_for(kernel, hints.packet);
@@ -86,9 +82,7 @@ void Recorder::begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports
     running.cores.emplace_back(config, hints, context, slot);
 }
 
-void Recorder::observe(const TraceCycle& trace) { observe_cores(trace.cycle, std::array{&trace}); }
-
-void Recorder::observe_shared(const SharedTraceCycle& trace) {
+void Recorder::observe(const GpuTrace& trace) {
   observe_cores(trace.cycle, trace.cores);
   // What a dying kernel's warps do is not its code.
   for (uint32_t slot = 0; slot < slots_.size(); ++slot) {
@@ -135,8 +129,6 @@ void Recorder::observe_cores(uint64_t cycle, std::span<const TraceCycle* const> 
   end_cycle(tally_);
 }
 
-void Recorder::end_launch() { end_kernel(0); }
-
 void Recorder::end_kernel(uint32_t slot) {
   const std::unique_ptr<Running> running = std::move(slots_.at(slot));
   if (!running) return;
@@ -146,7 +138,7 @@ void Recorder::end_kernel(uint32_t slot) {
   add_own_events(tally_, running->tally);
 }
 
-// On a shared GPU the driver numbers launches as they end, and this as they begin.
+// The driver numbers launches as they end, and this as they begin.
 void Recorder::renumber(const std::vector<LaunchStatistics>& launches) {
   std::map<uint64_t, size_t> by_first_cycle;
   for (size_t number = 0; number < launches.size(); ++number)
@@ -163,14 +155,12 @@ const Recording& Recorder::finish(const std::vector<LaunchStatistics>& launches)
   for (uint32_t slot = 0; slot < slots_.size(); ++slot) end_kernel(slot);
   recording_.series.close(tally_);
   recording_.cycles = busy_cycles(launches);
-  if (recording_.config.is_shared()) renumber(launches);
+  renumber(launches);
   for (Profile& profile : recording_.profiles) {
     for (const size_t number : profile.launches) {
       if (number >= launches.size()) continue;  // The device failed before it could be read.
       const LaunchStatistics& launch = launches[number];
       profile.hardware += {launch.counters};
-      for (size_t i = 0; i < launch.shared_counters.size(); ++i)
-        profile.shared_hardware[i] += launch.shared_counters[i];
       for (const auto& [name, count] : launch.plugin_counters) profile.of_plugins[name] += count;
       if (number == profile.launches.front()) profile.first_cycle = launch.start_cycle;
       profile.end_cycle = launch.start_cycle + launch[Counter::cycles];

@@ -39,11 +39,8 @@ class Recorder final : public TraceObserver {
   // Says why a launch failed: the driver's latest, when it has made so many.
   void note_failure(const std::string& message, size_t launches);
 
-  void begin_launch(const LaunchHints& hints, const Ports& ports) override;
-  void observe(const TraceCycle& trace) override;
-  void end_launch() override;
   void begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports& ports) override;
-  void observe_shared(const SharedTraceCycle& trace) override;
+  void observe(const GpuTrace& trace) override;
   void end_kernel(uint32_t slot) override;
 
   // Once only. `launches` are the driver's.

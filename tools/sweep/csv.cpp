@@ -29,12 +29,15 @@ void add_count(const Counts& counts, const std::string& prefix, std::string_view
                       found == counts.end() ? "" : std::to_string(found->second));
 }
 
+constexpr auto sharing_rows_from = static_cast<size_t>(Counter::other_kernel);
+
 void add_counters(const Outcome& outcome, Record& record) {
   add_count(outcome.counters, "", "warp_instructions", record);
-  for (const CounterRow& row : counter_table) {
+  const std::span first_rows = std::span(counter_table).first(sharing_rows_from);
+  for (const CounterRow& row : first_rows) {
     if (row.kind == CounterKind::event) add_count(outcome.counters, "", row.name, record);
   }
-  for (const CounterRow& row : counter_table) {
+  for (const CounterRow& row : first_rows) {
     if (row.kind == CounterKind::issue_slot)
       add_count(outcome.issue_slots, "issue_slots.", row.name, record);
   }
@@ -43,7 +46,7 @@ void add_counters(const Outcome& outcome, Record& record) {
 // These come last, and only in a sweep of a shared GPU, so that no other column moves.
 void add_sharing(const Sweep& sweep, const Workload& workload, const Variant& variant,
                  const Outcome& outcome, Record& record) {
-  for (const SharedCounterRow& row : shared_counter_table) {
+  for (const CounterRow& row : std::span(counter_table).subspan(sharing_rows_from)) {
     const bool is_slot = row.kind == CounterKind::issue_slot;
     add_count(is_slot ? outcome.issue_slots : outcome.counters, is_slot ? "issue_slots." : "",
               row.name, record);

@@ -233,10 +233,6 @@ Outcome outcome_of_statistics(const fs::path& path) {
         if (row.kind != CounterKind::event) continue;
         outcome.counters[std::string(row.name)] += launch.at(row.name).get<uint64_t>();
       }
-      for (const SharedCounterRow& row : shared_counter_table) {
-        if (launch.contains(row.name))
-          outcome.counters[std::string(row.name)] += launch.at(row.name).get<uint64_t>();
-      }
       const Json added = launch.value("plugin_counters", Json::object());
       for (const auto& [name, count] : added.items())
         outcome.counters["plugin." + name] += count.get<uint64_t>();

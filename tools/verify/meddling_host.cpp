@@ -7,12 +7,14 @@
 
 namespace heddle {
 
-MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience,
-                           bool shared)
-    : device_(std::move(device)), dice_(dice), patience_(patience), shared_(shared) {
+MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience)
+    : device_(std::move(device)),
+      dice_(dice),
+      patience_(patience),
+      shared_((device_->read_register(Register::features) & feature_shared) != 0) {
   for (int visits = 0; visits < 8; ++visits) {
     const Register offset = dice_.pick(register_table).offset;
-    if (offset == Register::doorbell || offset == Register::control) continue;
+    if (offset == Register::doorbell || offset == Register::control || is_shared(offset)) continue;
     if (dice_.one_in(2)) write_register(offset, dice_.word());
     read_register(offset);
   }
@@ -21,16 +23,19 @@ MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t p
 // The driver takes this for a checker's word that the kernel hangs.
 void MeddlingHost::give_up_a_slot() {
   cycles_left_ = UINT64_MAX;
-  const uint32_t running = read_register(Register::slots_running);
-  const uint32_t slot = dice_.below(read_register(Register::kernel_slots));
-  if ((running >> slot & 1) == 0) return;
+  const uint32_t running = shared_ ? read_register(Register::slots_running)
+                                   : read_register(Register::status) & status_busy;
+  // The packet may still be on its way to a slot.
+  if (running == 0 && (read_register(Register::status) & status_busy) != 0) cycles_left_ = 16;
+  if (running == 0) return;
+  uint32_t slot = dice_.below(max_kernel_slots);
+  while ((running >> slot & 1) == 0) slot = (slot + 1) % max_kernel_slots;
   ++aborts_;
   throw KernelError("the host has given it up", slot, true);
 }
 
 // No quota is so small that a program takes long.
 void MeddlingHost::change_sharing() {
-  read_register(dice_.pick(shared_register_table).offset);
   write_register(Register::debug_core, dice_.word());
   if (dice_.one_in(4)) write_register(Register::sharing, dice_.word());
   if (dice_.one_in(4)) write_register(Register::protection, dice_.word());
@@ -46,7 +51,7 @@ void MeddlingHost::change_sharing() {
 }
 
 Activity MeddlingHost::run(uint64_t cycles) {
-  const uint32_t issued = read_issued(*this, shared_ ? read_register(Register::kernel_slots) : 0);
+  const uint32_t issued = read_issued(*this, read_register(Register::kernel_slots));
   idle_cycles_ = std::exchange(issued_, issued) == issued ? idle_cycles_ + cycles : 0;
   if (idle_cycles_ > patience_) return Activity::stalled;
   Activity activity = Activity::running;
@@ -57,12 +62,7 @@ Activity MeddlingHost::run(uint64_t cycles) {
     cycles_left_ -= slice;
     look_around();
     if (shared_ && dice_.one_in(8)) change_sharing();
-    if (shared_ && cycles_left_ == 0) give_up_a_slot();
-    if (cycles_left_ == 0 && activity == Activity::running) {
-      aborted_ = true;
-      cycles_left_ = UINT64_MAX;
-      return Activity::stalled;
-    }
+    if (cycles_left_ == 0) give_up_a_slot();
   } while (cycles > 0 && activity == Activity::running);
   return activity;
 }
@@ -77,27 +77,28 @@ void MeddlingHost::look_around() {
     }
   } else if (dice_.one_in(2)) {
     read_register(dice_.pick(register_table).offset);
+  } else if (dice_.one_in(2)) {
+    write_register(Register::slot_select,
+                   dice_.below(std::max(read_register(Register::kernel_slots), 1U)));
+    read_register(static_cast<Register>(counter_offset(dice_.pick(counter_table).counter)));
   } else {
     read_register(static_cast<Register>(4 * dice_.below(dice_.one_in(4) ? 1024 : 320)));
   }
 }
 
 void MeddlingHost::begin_launch(const LaunchHints& hints) {
-  if (shared_ && dice_.one_in(6)) planned_ = dice_.one_in(3) ? Mishap::bad_packet : Mishap::abort;
+  if (planned_ == Mishap::none && dice_.one_in(8))
+    planned_ = dice_.one_in(3) ? Mishap::bad_packet : Mishap::abort;
   const Mishap mishap = std::exchange(planned_, Mishap::none);
-  if (!shared_) cycles_left_ = UINT64_MAX;
   if (mishap == Mishap::abort) cycles_left_ = static_cast<uint64_t>(dice_.mostly_small(1, 4000));
   idle_cycles_ = 0;
-  aborted_ = false;
-  fault_ = Fault::none;
   LaunchHints real = hints;
   if (mishap == Mishap::bad_packet) spoil(real);
   device_->begin_launch(real);
 }
 
 void MeddlingHost::finish_launch() {
-  if (!shared_) cycles_left_ = UINT64_MAX;
-  faults_.push_back(fault_ = static_cast<Fault>(read_register(Register::fault_cause)));
+  faults_.push_back(static_cast<Fault>(read_register(Register::fault_cause)));
   device_->finish_launch();
 }
 

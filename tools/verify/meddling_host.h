@@ -8,23 +8,19 @@
 namespace heddle {
 
 // Stands between the driver and a device, and does what the driver never would: reads any register
-// at any time, spoils a packet, or gives a launch up in the middle. On a shared GPU it chooses
-// those mishaps itself, and keeps changing how the kernels share.
+// at any time, spoils a packet, or gives a launch up in the middle. It also keeps changing how
+// the kernels share.
 class MeddlingHost final : public Device {
  public:
   enum class Mishap : uint8_t { none, abort, bad_packet };
 
   // Writes and reads back the registers that the driver has yet to set. A launch that issues
   // nothing for `patience` cycles has stalled, however busy the bus is.
-  MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience, bool shared = false);
+  MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience);
 
-  // For the next launch alone.
-  void plan(Mishap mishap) { planned_ = mishap; }
-  // Of the latest launch.
-  [[nodiscard]] bool aborted() const { return aborted_; }
-  [[nodiscard]] Fault fault() const { return fault_; }
-
-  // On a shared GPU: the kernels that it has had aborted, and how each packet has ended.
+  // The next launch will be given up.
+  void plan_abort() { planned_ = Mishap::abort; }
+  // The kernels that it has had aborted, and how each packet has ended.
   [[nodiscard]] size_t aborts() const { return aborts_; }
   [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
 
@@ -66,8 +62,6 @@ class MeddlingHost final : public Device {
   uint64_t idle_cycles_ = 0;
   Mishap planned_ = Mishap::none;
   uint64_t cycles_left_ = UINT64_MAX;  // Until the abort.
-  bool aborted_ = false;
-  Fault fault_ = Fault::none;
 };
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 #include "isa/disassembler.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "tb/stimulus/random/configurations.h"
 #include "tools/verify/campaigns.h"
 #include "tools/verify/line_coverage.h"
@@ -31,7 +32,7 @@ std::string replay_command(const Bench& bench, uint64_t seed, const Selection& s
   words.insert(words.end(), {"--seed", std::to_string(seed), "--programs", "1", "--only",
                              selection.text(), "--wave", fmt::format("verify-{}.fst", seed),
                              "--wave-cycles", fmt::format("{}:{}", cycle - lead, cycle + lead)});
-  return fmt::format("{}", fmt::join(words, " "));
+  return shell_command(words);
 }
 
 }  // namespace

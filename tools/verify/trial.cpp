@@ -131,7 +131,7 @@ void Trial::launch(Bench& bench, const Selection& selection) const {
                                    .observer = &bench.coverage};
   auto meddler = std::make_unique<MeddlingHost>(
       make_simulated_device(bench.open_model(seed_ + 1), config_, testbench),
-      Dice(seed_, for_meddling), longest_pause(config_), config_.is_shared());
+      Dice(seed_, for_meddling), longest_pause(config_));
   MeddlingHost& host = *meddler;
   std::optional<Driver> driver;
   try {
@@ -157,52 +157,25 @@ void Trial::launch(Bench& bench, const Selection& selection) const {
         std::min<uint64_t>(launch.grid[d], uint64_t{selection.groups} * launch.group[d]));
   }
   // What a kernel sees of another's write that memory refused is not defined.
-  if (config_.is_shared())
-    return launch_together(bench, *driver, host, loaded, launch,
-                           testbench.memory_error_period == 0);
-  const auto run = [&](const Launch& what, MeddlingHost::Mishap mishap) {
-    host.plan(mishap);
-    try {
-      driver->launch(loaded, what);
-    } catch (const Error& error) {
-      if (error.status() != Status::kernel_failed) throw;
-      // Lockstep has seen to it that a fault was deserved.
-      if (!host.aborted() && host.fault() == Fault::none) {
-        fail(Status::hardware_wrong, "the hardware is wrong: {}", error.what());
-      }
-    }
-    const LaunchStatistics& statistics = driver->launches().back();
-    bench.coverage.note_launch(scheduling_.policy, statistics.counters, host.fault(),
-                               host.aborted());
-    bench.cycles += statistics[Counter::cycles];
-  };
-  if (dice.one_in(8)) {
-    // A grid that could never be run to its end shows the upper bits of the dispatcher's counters.
-    Launch endless = launch;
-    for (uint32_t& items : endless.grid) items |= dice.one_in(2) ? 1U << dice.below(32) : 0;
-    run(endless, MeddlingHost::Mishap::abort);
-  }
-  if (dice.one_in(10)) run(launch, MeddlingHost::Mishap::bad_packet);
-  run(launch, MeddlingHost::Mishap::none);
-  if (host.fault() != Fault::none || dice.one_in(16)) run(launch, MeddlingHost::Mishap::none);
+  launch_together(bench, *driver, host, loaded, launch, testbench.memory_error_period == 0);
 }
 
 // Launches are submitted in bursts, so that kernels begin and end beside others.
-void Trial::launch_together(Bench& bench, Driver& driver, const MeddlingHost& host, Program& own,
+void Trial::launch_together(Bench& bench, Driver& driver, MeddlingHost& host, Program& own,
                             const Launch& launch, bool may_race) const {
   Dice dice(seed_, for_neighbours);
   const auto queues = static_cast<uint32_t>(config_.gpu.queues);
-  Config sharing = config_;
-  sharing.gpu.sharing = dice.pick(sharing_names);
-  driver.set_sharing(sharing);
+  Config setting = config_;
+  setting.scheduler = scheduling_;
+  setting.gpu.sharing = dice.pick(sharing_names);
+  driver.set_sharing(setting);
   size_t under_way = 0;
   size_t failures = 0;
   const auto wait = [&] {
     const Ending ending = driver.wait_for_any();
     --under_way;
     bench.cycles += ending.statistics[Counter::cycles];
-    bench.coverage.note_shared_launch(sharing.gpu.sharing, ending.statistics.shared_counters);
-    bench.coverage.note_launch(scheduling_.policy, ending.statistics.counters,
+    bench.coverage.note_launch(setting, ending.statistics.counters,
                                host.faults().empty() ? Fault::none : host.faults().back(), false);
     if (!ending.error) return;
     if (ending.error->status() != Status::kernel_failed) throw Error(*ending.error);
@@ -211,8 +184,18 @@ void Trial::launch_together(Bench& bench, Driver& driver, const MeddlingHost& ho
     if (++failures > host.faults().size() - sound + host.aborts())
       fail(Status::hardware_wrong, "the hardware is wrong: {}", ending.error->what());
   };
+  if (dice.one_in(8)) {
+    // A grid that could never be run to its end shows the upper bits of the grid's counters.
+    Launch endless = launch;
+    for (uint32_t& items : endless.grid) items |= dice.one_in(2) ? 1U << dice.below(32) : 0;
+    host.plan_abort();
+    driver.submit(own, endless);
+    ++under_way;
+    wait();
+  }
   std::deque<Program> neighbours;
-  const int count = dice.between(1, std::min(config_.kernel_slots() + 2, 6));
+  const int count =
+      queues > 1 || dice.one_in(8) ? dice.between(1, std::min(config_.kernel_slots() + 2, 6)) : 1;
   const int own_place = dice.between(0, count - 1);
   for (int number = 0; number < count; ++number) {
     Launch next = launch;
@@ -231,7 +214,13 @@ void Trial::launch_together(Bench& bench, Driver& driver, const MeddlingHost& ho
     if (dice.one_in(4)) wait();
   }
   while (under_way > 0) wait();
-  if (host.aborts() > 0) bench.coverage.note_launch(scheduling_.policy, {}, Fault::none, true);
+  // A mishap may have cut the program short, and the GPU must get over it.
+  if (failures > 0) {
+    driver.submit(own, launch);
+    ++under_way;
+    wait();
+  }
+  if (host.aborts() > 0) bench.coverage.note_launch(setting, {}, Fault::none, true);
 }
 
 Selection Trial::shrink(Bench& bench) const {

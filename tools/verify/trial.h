@@ -57,7 +57,7 @@ class Trial {
 
  private:
   void launch(Bench& bench, const Selection& selection) const;
-  void launch_together(Bench& bench, Driver& driver, const MeddlingHost& host, Program& own,
+  void launch_together(Bench& bench, Driver& driver, MeddlingHost& host, Program& own,
                        const Launch& launch, bool may_race) const;
 
   uint64_t seed_;

@@ -100,7 +100,7 @@ void write_save_file(const Config& config, const fs::path& wave, uint64_t cycle)
     for (const WaveRow& row : stage.rows) text += row_text(row, top, on_one_line(files[1]));
     text += fmt::format("@{:x}\n-{}\n", flags | group_end, stage.title);
   }
-  write_file(files[1], wave_names(config));
+  write_file(files[1], wave_names());
   // One that GTKWave has saved holds the user's own arrangement.
   const bool is_users =
       fs::exists(files[0]) &&
@@ -112,22 +112,13 @@ SaveFileAtFirstIssue::SaveFileAtFirstIssue(Config config, fs::path wave, uint64_
                                            TraceObserver* next)
     : config_(std::move(config)), wave_(std::move(wave)), from_(from), to_(to), next_(next) {}
 
-void SaveFileAtFirstIssue::begin_launch(const LaunchHints& hints, const Ports& ports) {
-  if (next_ != nullptr) next_->begin_launch(hints, ports);
-}
-
-void SaveFileAtFirstIssue::observe(const TraceCycle& trace) {
-  if (next_ != nullptr) next_->observe(trace);
-  look_for_issue(trace);
-}
-
 void SaveFileAtFirstIssue::begin_kernel(uint32_t slot, const LaunchHints& hints,
                                         const Ports& ports) {
   if (next_ != nullptr) next_->begin_kernel(slot, hints, ports);
 }
 
-void SaveFileAtFirstIssue::observe_shared(const SharedTraceCycle& trace) {
-  if (next_ != nullptr) next_->observe_shared(trace);
+void SaveFileAtFirstIssue::observe(const GpuTrace& trace) {
+  if (next_ != nullptr) next_->observe(trace);
   for (const TraceCycle* core : trace.cores) look_for_issue(*core);
 }
 
@@ -141,10 +132,6 @@ void SaveFileAtFirstIssue::look_for_issue(const TraceCycle& trace) {
     return;
   from_ = UINT64_MAX;
   write_save_file(config_, wave_, trace.cycle);
-}
-
-void SaveFileAtFirstIssue::end_launch() {
-  if (next_ != nullptr) next_->end_launch();
 }
 
 }  // namespace heddle

@@ -23,11 +23,8 @@ class SaveFileAtFirstIssue final : public TraceObserver {
   SaveFileAtFirstIssue(Config config, std::filesystem::path wave, uint64_t from, uint64_t to,
                        TraceObserver* next);
 
-  void begin_launch(const LaunchHints& hints, const Ports& ports) override;
-  void observe(const TraceCycle& trace) override;
-  void end_launch() override;
   void begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports& ports) override;
-  void observe_shared(const SharedTraceCycle& trace) override;
+  void observe(const GpuTrace& trace) override;
   void end_kernel(uint32_t slot) override;
 
  private:

@@ -20,10 +20,12 @@ constexpr auto access_names =
     std::to_array<std::string_view>({"hit", "miss", "merge", "store", "atomic", "group", "fence"});
 static_assert(access_names.size() == static_cast<size_t>(AccessKind::fence) + 1);
 
+// In the order of their precedence.
 std::vector<std::string> slot_causes() {
   std::vector<std::string> names;
   for (const CounterRow& row : counter_table) {
-    if (row.kind == CounterKind::issue_slot) names.emplace_back(row.name);
+    if (row.kind != CounterKind::issue_slot) continue;
+    names.emplace(row.counter == Counter::other_kernel ? names.begin() + 1 : names.end(), row.name);
   }
   return names;
 }
@@ -39,21 +41,23 @@ WaveRow named(const std::string& label, const std::string& valid, const std::str
 
 // Where one core's signals are.
 struct CorePaths {
-  std::string title{};
-  std::string trace = "trace_";
-  std::string core = "u_core.";
+  std::string title;
+  std::string trace;
+  std::string core;
 };
+
+std::string of_kernel(const Config& config, const std::string& label, int slot) {
+  return config.kernel_slots() == 1 ? label : fmt::format("{} of kernel {}", label, slot);
+}
 
 std::vector<WaveRow> slot_rows(const Config& config, const std::string& inside) {
   std::vector<WaveRow> rows;
-  for (int slot = 0; config.is_shared() && slot < config.kernel_slots(); ++slot) {
-    rows.push_back(named(fmt::format("slot of kernel {}", slot), fmt::format("k{}_running", slot),
+  rows.reserve(static_cast<size_t>(config.kernel_slots()));
+  for (int slot = 0; slot < config.kernel_slots(); ++slot) {
+    rows.push_back(named(of_kernel(config, "slot", slot), fmt::format("k{}_running", slot),
                          fmt::format("{}causes_{}", inside, slot)));
   }
-  if (!rows.empty()) return rows;
-  WaveRow slot{"slot", by_name, {}};
-  for (const std::string& cause : slot_causes()) slot.signals.push_back(inside + "event_" + cause);
-  return {slot};
+  return rows;
 }
 
 std::vector<WaveStage> scheduler_stages(const Config& config, const CorePaths& paths, int k) {
@@ -141,23 +145,8 @@ void add_core_stages(const Config& config, const CorePaths& paths, bool open,
         row(binary, "stall", paths.core + "l1_stall"), row(binary, "fill", traced("fill_valid"))}});
 }
 
-void add_shared_stages(const Config& config, std::vector<WaveStage>& stages) {
-  std::vector<WaveRow>& launch = stages.front().rows;
-  launch.insert(launch.end(),
-                {row(binary, "queues busy", "queues_busy"),
-                 row(binary, "running", "kernels_running"), row(binary, "dying", "kernels_dying")});
-  for (int slot = 0; slot < config.kernel_slots(); ++slot) {
-    launch.push_back(named(fmt::format("fault of kernel {}", slot),
-                           fmt::format("k{}_faulted", slot),
-                           fmt::format("k{}_status_cause", slot)));
-  }
-  for (int core = 0; core < config.gpu.cores; ++core) {
-    add_core_stages(config,
-                    {config.gpu.cores == 1 ? "" : fmt::format("C{} ", core),
-                     fmt::format("trace_c{}_", core), fmt::format("u_c{}_tile.u_core.", core)},
-                    core == 0, stages);
-  }
-  WaveStage& order = stages.emplace_back(WaveStage{"Ordering point", false});
+WaveStage ordering_stage(const Config& config) {
+  WaveStage order{"Ordering point", false};
   for (int bank = 0; bank < (config.l2.enabled ? config.l2.banks : 1); ++bank) {
     const std::string record = fmt::format("trace_b{}_order_", bank);
     order.rows.insert(
@@ -165,22 +154,35 @@ void add_shared_stages(const Config& config, std::vector<WaveStage>& stages) {
         {named(fmt::format("bank {}", bank), record + "valid", record + "kind"),
          row(decimal, "core", record + "core"), row(hex, "line", record + "address")});
   }
+  return order;
 }
 
 }  // namespace
 
 std::vector<WaveStage> wave_stages(const Config& config) {
   std::vector<WaveStage> stages{
-      {"Launch", true, {row(binary, "clk", "clk"), row(by_name, "policy", "tuning_policy")}}};
-  if (config.is_shared()) {
-    add_shared_stages(config, stages);
-  } else {
-    std::vector<WaveRow>& launch = stages.front().rows;
-    launch.insert(launch.end(), {row(binary, "busy", "busy"),
-                                 named("fault", "core_fault_valid", "core_fault_cause")});
-    add_core_stages(config, {}, true, stages);
-    for (WaveStage& stage : stages)
-      std::erase_if(stage.rows, [](const WaveRow& one) { return one.label == "kernel"; });
+      {"Launch",
+       true,
+       {row(binary, "clk", "clk"), row(by_name, "policy", "tuning_policy"),
+        row(binary, "busy", "queues_busy"), row(binary, "running", "kernels_running"),
+        row(binary, "dying", "kernels_dying")}}};
+  for (int slot = 0; slot < config.kernel_slots(); ++slot) {
+    stages.front().rows.push_back(named(of_kernel(config, "fault", slot),
+                                        fmt::format("k{}_faulted", slot),
+                                        fmt::format("k{}_status_cause", slot)));
+  }
+  for (int core = 0; core < config.gpu.cores; ++core) {
+    const std::string own = config.core_prefix(core);
+    add_core_stages(config,
+                    {config.gpu.cores == 1 ? "" : fmt::format("C{} ", core), "trace_" + own,
+                     "u_" + own + "tile.u_core."},
+                    core == 0, stages);
+  }
+  if (config.is_shared()) stages.push_back(ordering_stage(config));
+  for (WaveStage& stage : stages) {
+    std::erase_if(stage.rows, [&](const WaveRow& one) {
+      return one.label == "kernel" && config.kernel_slots() == 1;
+    });
   }
   stages.push_back(bus("Memory bus", "m_axi_",
                        {"arvalid", "arready", "araddr", "rvalid", "rready", "rdata", "awvalid",
@@ -192,7 +194,7 @@ std::vector<WaveStage> wave_stages(const Config& config) {
 
 // One file serves every row, because each kind of value has a width of its own, and a filter goes
 // by the digits as they would be shown.
-std::string wave_names(const Config& config) {
+std::string wave_names() {
   std::string text;
   const auto add = [&](size_t value, size_t bits, std::string_view name) {
     text += fmt::format("{:0{}b} {}\n", value, bits, name);
@@ -215,15 +217,10 @@ std::string wave_names(const Config& config) {
   for (const Description& fault : fault_descriptions()) faults.push_back(fault.name);
   add_with_valid(fault_bits, faults);
 
-  std::vector<std::string> causes = slot_causes();
-  for (size_t i = 0; i < causes.size(); ++i) {
-    add(size_t{1} << (causes.size() - 1 - i), causes.size(),
-        (i == 0 ? "?dark green?" : "?saddle brown?") + causes[i]);
-  }
-  // A shared GPU has a bit for each cause that holds, and the first of them counts.
-  causes.insert(causes.begin() + 1, "other_kernel");
+  // There is a bit for each cause that holds, and the first of them counts.
+  const std::vector<std::string> causes = slot_causes();
   const size_t running = size_t{1} << causes.size();
-  for (size_t holds = running / 2; config.is_shared() && holds < running; ++holds) {
+  for (size_t holds = running / 2; holds < running; ++holds) {
     const auto first = static_cast<size_t>(std::countr_zero(holds));
     add(holds, causes.size() + 1, "-");
     add(running | holds, causes.size() + 1,

@@ -27,6 +27,6 @@ struct WaveStage {
 std::vector<WaveStage> wave_stages(const Config& config);
 
 // GTKWave's translation filter for the rows that are shown by name.
-std::string wave_names(const Config& config);
+std::string wave_names();
 
 }  // namespace heddle

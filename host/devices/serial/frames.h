@@ -1,4 +1,4 @@
-// Messages on the serial line. docs/board.md describes them, and fpga/ is the other end.
+// Messages on the serial line. docs/guides/board.md describes them, and fpga/ is the other end.
 #pragma once
 
 #include <cstdint>

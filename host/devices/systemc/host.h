@@ -1,4 +1,5 @@
-// A processor that runs Heddle's driver inside a SystemC platform; docs/systemc.md describes it.
+// A processor that runs Heddle's driver inside a SystemC platform; docs/guides/systemc.md describes
+// it.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
 // Configurations, the compiler and the driver, for other projects: link heddle::driver.
-// docs/installation.md lists the names that later releases keep.
+// docs/guides/installation.md lists the names that later releases keep.
 #pragma once
 
 #include "gen/config/load.h"

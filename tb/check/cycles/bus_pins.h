@@ -18,11 +18,15 @@ class BusPins {
         rready_(port_named(ports, "m_axi_rready")),
         rlast_(port_named(ports, "m_axi_rlast")),
         bvalid_(port_named(ports, "m_axi_bvalid")),
-        rid_(port_named(ports, "m_axi_rid")) {}
+        rid_(port_named(ports, "m_axi_rid")),
+        rresp_(port_named(ports, "m_axi_rresp")),
+        bresp_(port_named(ports, "m_axi_bresp")) {}
 
   [[nodiscard]] SlavePins slave() const {
-    SlavePins pins{ar_.ready.get(), aw_.ready.get(), wready_.get(), bvalid_.get(), {}};
-    if (rvalid_.get()) pins.read_beat = {static_cast<uint32_t>(rid_.get()), rlast_.get()};
+    SlavePins pins{ar_.ready.get(), aw_.ready.get(),   wready_.get(),
+                   bvalid_.get(),   bresp_.get() >= 2, {}};
+    if (rvalid_.get())
+      pins.read_beat = {static_cast<Reader>(rid_.get()), rlast_.get(), rresp_.get() >= 2};
     return pins;
   }
 
@@ -59,7 +63,7 @@ class BusPins {
 
   AddressChannel ar_, aw_;
   Pin wvalid_, wready_, wlast_, rvalid_, rready_, rlast_, bvalid_;
-  Port rid_;
+  Port rid_, rresp_, bresp_;
 };
 
 }  // namespace heddle::timing

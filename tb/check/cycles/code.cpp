@@ -7,7 +7,7 @@
 namespace heddle::timing {
 namespace {
 
-// The table of docs/arithmetic.md.
+// The table of docs/internals/arithmetic.md.
 struct Pace {
   int latency;
   int interval;
@@ -42,17 +42,36 @@ uint64_t read_rounds(const Config::Registers& registers, const Decoded& instruct
 
 }  // namespace
 
-void Code::add(const Decoded& instruction) {
-  Facts& facts = facts_.emplace_back(Facts{instruction});
+Code::Code(const Config& config, RunningKernel kernel)
+    : config_(config),
+      kernel_(std::move(kernel)),
+      end_(facts_of({{.opcode = Opcode::ret}, &row_of(Opcode::ret)})) {
+  // Of a packet that will be refused, the hardware looks at only so many bits.
+  const int rows =
+      divide_up(static_cast<int>(kernel_.descriptor().registers % 256), config.registers.banks);
+  warps_with_registers = config.warps_per_scheduler();
+  if (rows > 0) warps_with_registers = std::min(warps_with_registers, capacities(config)[1] / rows);
+  if (kernel_.refusal() != Fault::none) return;
+  const DispatchPacket& packet = kernel_.packet();
+  const auto& size = packet.workgroup_size;
+  const int warps = divide_up(size[0] * size[1] * size[2], config.core.lanes);
+  needs = {warps, rows * divide_up(warps, config.core.schedulers),
+           divide_up(static_cast<int>(packet.group_segment_size), 4)};
+}
+
+Facts Code::facts_of(const Decoded& instruction) const {
+  Facts facts{instruction};
   const InstructionRow* row = instruction.row;
   facts.drains = row == nullptr || row->opcode == Opcode::barrier || row->opcode == Opcode::ret;
-  if (row == nullptr) return;
+  if (row == nullptr) return facts;
   facts.unit = row->unit;
   facts.writes = row->writes_register();
   facts.reads_l1 = row->form == Form::load && (instruction.segment == Segment::global ||
                                                instruction.segment == Segment::private_);
+  facts.is_global = row->unit == Unit::lsu && instruction.segment != Segment::group;
   facts.read_rounds = read_rounds(config_.registers, instruction);
   facts.sfu_cycles = sfu_cycles(config_.core, *row);
+  return facts;
 }
 
 }  // namespace heddle::timing

@@ -5,7 +5,9 @@
 namespace heddle::timing {
 namespace {
 
-bool same(const Record& a, const Record& b) { return a.warp == b.warp && a.mask == b.mask; }
+bool same(const Record& a, const Record& b) {
+  return a.warp == b.warp && a.mask == b.mask && a.slot == b.slot && a.core == b.core;
+}
 bool same(const IssueRecord& a, const IssueRecord& b) { return a.pc == b.pc && same(Record(a), b); }
 bool same(const WriteRecord& a, const WriteRecord& b) {
   return a.reg == b.reg && same(Record(a), b);
@@ -40,6 +42,13 @@ std::string text_of(const BusRequest& r) {
   return fmt::format("a {} of {} beats at {:#x} with id {}", r.write ? "write" : "read", r.beats,
                      r.address, r.id);
 }
+std::string text_of(const KernelRecord& r) {
+  return fmt::format("packet {} of queue {} to slot {}", r.packet, r.queue, r.slot);
+}
+std::string text_of(const OrderRecord& r) {
+  return fmt::format("an access of kind {} to {:#x} by core {} for slot {} in bank {}",
+                     static_cast<int>(r.kind), r.address, r.core, r.slot, r.bank);
+}
 std::string text_of(bool last) { return last ? "a last write beat" : "a write beat"; }
 
 template <typename T>
@@ -51,7 +60,7 @@ std::string contrast(const char* subject, const std::optional<T>& seen,
 
 class Comparison {
  public:
-  explicit Comparison(uint64_t cycle) : cycle_(cycle) {}
+  Comparison(uint64_t cycle, uint32_t core) : cycle_(cycle), core_(core) {}
 
   template <typename T>
   void records(const char* subject, const std::optional<T>& seen,
@@ -60,7 +69,9 @@ class Comparison {
     const T& either = expected ? *expected : *seen;
     std::optional<uint32_t> pc;
     if constexpr (requires { either.pc; }) pc = either.pc;
-    note(either.warp, pc, contrast(subject, seen, expected));
+    const bool of_another = seen && expected && seen->slot != expected->slot;
+    note(either.warp, pc,
+         contrast(subject, seen, expected) + (of_another ? " of another slot" : ""), either.slot);
   }
 
   void sets(const WarpSets& seen, const WarpSets& expected, size_t scheduler, size_t schedulers) {
@@ -87,21 +98,24 @@ class Comparison {
     compare(&WarpSets::granted, "granted");
   }
 
-  void note(uint32_t warp, std::optional<uint32_t> pc, std::string what) {
-    if (!first) first = {{{.cycle = cycle_, .warp = warp}, pc}, std::move(what)};
+  void note(uint32_t warp, std::optional<uint32_t> pc, std::string what, uint32_t slot = 0) {
+    if (!first)
+      first = {{{.cycle = cycle_, .core = core_, .warp = warp, .slot = slot}, pc}, std::move(what)};
   }
 
   std::optional<Difference> first;
 
  private:
   uint64_t cycle_;
+  uint32_t core_;
 };
 
 }  // namespace
 
-std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCycle& expected) {
-  Comparison compare(seen.cycle);
-  compare.records("the dispatcher starts", seen.start, expected.start);
+std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCycle& expected,
+                                           uint32_t core) {
+  Comparison compare(seen.cycle, core);
+  compare.records("the warp starter starts", seen.start, expected.start);
   for (size_t k = 0; k < seen.schedulers.size(); ++k) {
     const SchedulerTrace& is = seen.schedulers[k];
     const SchedulerTrace& should = expected.schedulers[k];
@@ -118,7 +132,22 @@ std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCy
   return std::move(compare.first);
 }
 
+std::string describe_difference(const GpuTrace& seen, const GpuTrace& expected) {
+  if (seen.kernel != expected.kernel)
+    return contrast("the command processor gives", seen.kernel, expected.kernel);
+  if (seen.running != expected.running || seen.dying != expected.dying) {
+    return fmt::format("the slots {:#x} run and {:#x} are dying, expected {:#x} and {:#x}",
+                       seen.running, seen.dying, expected.running, expected.dying);
+  }
+  if (seen.signal) return "a completion signal is lowered, which no packet has";
+  if (seen.orders == expected.orders) return "";
+  const auto [is, should] = std::ranges::mismatch(seen.orders, expected.orders);
+  return contrast("memory orders", is == seen.orders.end() ? std::nullopt : std::optional(*is),
+                  should == expected.orders.end() ? std::nullopt : std::optional(*should));
+}
+
 std::string describe_difference(const MasterPins& seen, const MasterPins& expected) {
+  if (seen == expected) return "";
   if (seen.request != expected.request) {
     return contrast("m_axi offers", seen.request, expected.request);
   }

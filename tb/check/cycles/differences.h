@@ -12,10 +12,14 @@ namespace heddle::timing {
 struct Difference {
   Place place;
   std::string what;
+  bool is_of_warp = true;  // Otherwise the place has only a cycle.
 };
 
 // Of several, the one that lies earliest in the pipeline.
-std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCycle& expected);
+std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCycle& expected,
+                                           uint32_t core);
+// These two leave the cores out, and return nothing where all is the same.
+std::string describe_difference(const GpuTrace& seen, const GpuTrace& expected);
 std::string describe_difference(const MasterPins& seen, const MasterPins& expected);
 
 }  // namespace heddle::timing

@@ -11,6 +11,7 @@ struct Result {
   LaneMask mask = 0;
   bool writes = true;
   const Facts* releases = nullptr;
+  uint32_t slot = 0;
 };
 
 // From the grant to the register file: the operand collector, the SP, the SFU and write-back.
@@ -75,7 +76,7 @@ class Execution {
 
   void dispatch(uint64_t now, const Op& op, Outputs& out) {
     constexpr uint64_t sp_cycles = 6;
-    const Result result{op.warp, op.facts->d, op.mask, true, op.facts};
+    const Result result{op.warp, op.facts->d, op.mask, true, op.facts, op.slot};
     if (op.facts->unit == Unit::sp) {
       sp_releases_.put(now + 1, {op.warp, op.facts});
       sp_writes_.put(now + sp_cycles, result);

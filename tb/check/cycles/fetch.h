@@ -15,12 +15,12 @@ class Fetch {
     WarpSet at_meeting = 0;
   };
 
-  Fetch(const Config& config, Code& code, InstructionCache& cache)
-      : places_(config.core.ibuffer),
-        fair_(config.core.fair_fetch),
-        code_(code),
+  Fetch(const Context& context, InstructionCache& cache)
+      : places_(context.config.core.ibuffer),
+        fair_(context.config.core.fair_fetch),
+        context_(context),
         cache_(cache),
-        warps_(static_cast<size_t>(config.warps_per_scheduler())) {}
+        warps_(static_cast<size_t>(context.config.warps_per_scheduler())) {}
 
   // Nothing until it has decoded an instruction of the path on which the warp was last resumed.
   [[nodiscard]] std::optional<uint32_t> next_pc(size_t warp) const {
@@ -40,9 +40,12 @@ class Fetch {
     }
     if (Pick& asking = picks_[0]; asking.live) {
       const auto is_ahead = [&](const Pick& pick) { return pick.live && pick.warp == asking.warp; };
-      asking.hits = cache_.hits(warps_[asking.warp].pc + uint32_t{is_ahead(picks_[1])} +
-                                uint32_t{is_ahead(picks_[2])});
+      asking.hits = cache_.hits(
+          stacks.path(asking.warp).slot,
+          warps_[asking.warp].pc + uint32_t{is_ahead(picks_[1])} + uint32_t{is_ahead(picks_[2])});
     }
+    if (Pick& tagged = picks_[1]; tagged.live)
+      tagged.dies = holds(context_.are.dying, stacks.path(tagged.warp).slot);
     const Pick decoding = picks_[2];
     picks_ = {newest, picks_[0], picks_[1]};
     if (!cache_.filling()) asleep_ = 0;
@@ -69,6 +72,7 @@ class Fetch {
     bool claims = false;
     bool live = false;
     bool hits = false;
+    bool dies = false;
     uint32_t warp = 0;
   };
   struct Warp {
@@ -82,12 +86,14 @@ class Fetch {
     if (pc == path.meeting) {
       out.at_meeting = only(pick.warp);
       running_ &= ~only(pick.warp);
-    } else if (!pick.hits) {
-      cache_.note_miss(pc);
+    } else if (!pick.hits && !pick.dies) {
+      cache_.note_miss(path.slot, pc);
       asleep_ |= only(pick.warp);
     } else {
-      cache_.note_hit(pc);
-      if (const Op op{&code_.at(pc), pc, pick.warp, path.mask}; scoreboard.accept(op)) {
+      cache_.note_hit(path.slot, pc);
+      Code& code = *context_.code[path.slot];
+      if (const Op op{pick.dies ? &code.end() : &code.at(pc), pc, pick.warp, path.mask, path.slot};
+          scoreboard.accept(op)) {
         out.decoded = op;
         ++pc;
         fresh_ &= ~only(pick.warp);
@@ -100,7 +106,7 @@ class Fetch {
 
   int places_;
   bool fair_;
-  Code& code_;
+  const Context& context_;
   InstructionCache& cache_;
   std::vector<Warp> warps_;
   std::array<Pick, 3> picks_{};  // The youngest first.

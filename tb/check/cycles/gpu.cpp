@@ -1,94 +1,102 @@
 #include "tb/check/cycles/gpu.h"
 
-#include "gen/config/plugins.h"
-
 namespace heddle::timing {
 
-Gpu::Gpu(const Config& config, const Config::Scheduler& tuning, RunningKernel kernel,
-         uint32_t packet_address, Outcomes& outcomes, uint64_t now)
-    : start_(now),
-      schedulers_(static_cast<uint64_t>(config.core.schedulers)),
-      counter_count_(counter_table.size() + plugin_counters(config).size()),
-      kernel_(std::move(kernel)),
-      core_(std::in_place, config, tuning, kernel_, outcomes, now),
-      dispatcher_(config, kernel_),
-      port_(config),
-      request_(packet_address) {
-  trace_.schedulers.resize(schedulers_);
+Gpu::Gpu(const Config& config, const Settings& settings, const DeviceMemory& memory,
+         std::span<Outcomes> outcomes, size_t counters, bool after_reset)
+    : context_{config, settings},
+      outcomes_(outcomes),
+      processor_(context_, memory),
+      port_(context_),
+      requests_(outcomes.size()) {
+  for (uint32_t k = 0; k < context_.slots; ++k)
+    slots_.emplace_back(context_, k, counters, after_reset);
 }
 
-CounterValues Gpu::counters() const {
-  CounterValues values = core_ ? core_->counters() : core_counters_;
-  const auto at = [&](Counter counter) -> uint64_t& {
-    return values[static_cast<size_t>(counter)];
-  };
-  at(Counter::cycles) = cycles_;
-  at(Counter::no_warp) += (cycles_ - core_cycles_) * schedulers_;
-  at(Counter::groups) = groups_;
-  at(Counter::bytes_read) = port_.bytes_read();
-  at(Counter::bytes_written) = port_.bytes_written();
-  return values;
+void Gpu::clear_fault(size_t slot) {
+  slots_[slot].clear_fault();
+  slots_[slot].show(context_.are);
 }
 
-void Gpu::step(uint64_t now, const TraceCycle& seen, const SlavePins& memory,
-               std::optional<uint32_t> probed_warp) {
-  const FromPort port = port_.signals();
-  pins_ = port_.pins();
-  trace_.cycle = now;
-  trace_.start = std::exchange(started_, std::nullopt);
-  if (phase_ != Phase::ended) ++cycles_;
-  if (probed_warp) probe_ = {};
-
-  ToPort requests{.packet = request_};
-  if (phase_ < Phase::drain) {
-    step_core(now, {port, seen, dispatcher_.starting(), dispatcher_.preload(), probed_warp},
-              requests);
-    step_packet(now, port);
-  } else if (phase_ == Phase::drain) {
-    core_.reset();
-    if (port.idle) {
-      // The counters take a last round.
-      end_ = now + counter_count_ + 3;
-      phase_ = Phase::ended;
-    }
+void Gpu::follow_reset(uint64_t now) {
+  if (processor_.idle_reset() == tiles_.empty()) return;
+  tiles_.clear();
+  sharing_.reset();
+  crossbar_.reset();
+  context_.quotas = {};
+  for (KernelSlot& slot : slots_) slot.reset_cores();
+  if (processor_.idle_reset()) return;
+  if (context_.config.is_shared()) {
+    sharing_ = std::make_unique<SharingControl>(context_);
+    crossbar_ = std::make_unique<Crossbar>(context_);
   }
-  port_.step(now, requests, memory);
+  for (uint32_t c = 0; c < outcomes_.size(); ++c)
+    tiles_.push_back(std::make_unique<Tile>(context_, c, sharing_.get(), outcomes_[c], now));
 }
 
-void Gpu::step_core(uint64_t now, const Core::Inputs& in, ToPort& requests) {
-  const Dispatcher::Core view = core_->view_for(now, dispatcher_.next_warp());
-  if (in.start != nullptr) {
-    started_ = in.start->record;
-    groups_ += uint64_t{in.start->ends_group};
-  }
-  // The core works on in the first cycle of its reset, but that is no longer counted.
-  if (phase_ == Phase::stop) core_counters_ = core_->counters();
-  const Core::Outputs out = core_->step(now, in, requests, trace_);
-  if (in.probed_warp) probe_ = core_->probe();
-  lost_ = lost_ || out.grants_illegal;
-  if (phase_ == Phase::stop) {
-    requests.takes_line_beat = true;  // They are thrown away.
-    phase_ = Phase::drain;
-    return;
-  }
-  ++core_cycles_;
-  if (now < runs_from_) return;
-  faulted_ = out.faults;
-  if (faulted_ || (dispatcher_.finished() && view.occupied_places == 0)) phase_ = Phase::stop;
-  dispatcher_.step(view);
+std::optional<Difference> Gpu::step(uint64_t now, const GpuTrace& seen, const SlavePins& memory,
+                                    const Questions& asked) {
+  follow_reset(now);
+  expected_.running = static_cast<uint32_t>(context_.are.running);
+  expected_.dying = static_cast<uint32_t>(context_.are.dying);
+  if (crossbar_) expected_.orders = crossbar_->orders();
+  if (std::string what = describe_difference(seen, expected_); !what.empty())
+    return {{{}, std::move(what), false}};
+
+  const CommandProcessor::Acts acts = processor_.acts();
+  const std::optional<uint32_t> packet = processor_.request();
+  const FromPort from = port_.signals(packet.has_value());
+  const WarpSet aborting = processor_.aborting();
+  ToPort requests;
+  context_.faults = at_work_ = 0;
+  granted_ = {};
+  if (asked.warp) probe_ = {};
+  if (auto found = step_tiles(now, seen, from, asked, requests)) return found;
+  port_.step(requests, packet, memory);
+  if (sharing_) sharing_->step(acts, ages_);
+  ages_.update(acts.admitted, 0);
+  if (acts.admitted != 0) context_.code[first_of(acts.admitted)] = processor_.take_kernel();
+  processor_.step(now, acts, from);
+  for (size_t k = 0; k < slots_.size(); ++k)
+    slots_[k].step(now, {acts, aborting, holds(at_work_, k), granted_[k], asked.counter});
+  for (const KernelSlot& slot : slots_) slot.show(context_.are);
+  expected_.kernel = acts.claimed != 0 ? std::optional(acts.record) : std::nullopt;
+  return std::nullopt;
 }
 
-void Gpu::step_packet(uint64_t now, const FromPort& port) {
-  if (port.takes_block) request_.reset();
-  if (!port.packet_arrives) return;
-  if (phase_ == Phase::packet) {
-    request_ = static_cast<uint32_t>(kernel_.packet().kernel_object);
-    phase_ = Phase::descriptor;
-  } else {
-    // Checking that a group fits takes five cycles, and one for each warp that has registers.
-    runs_from_ = now + 6 + static_cast<uint64_t>(dispatcher_.warps_with_registers());
-    phase_ = Phase::run;
+std::optional<Difference> Gpu::step_tiles(uint64_t now, const GpuTrace& seen, const FromPort& from,
+                                          const Questions& asked, ToPort& requests) {
+  if (tiles_.empty()) return std::nullopt;
+  BySlot<WarpSet> asking{};
+  WarpSet wanting_code = 0;
+  for (size_t c = 0; c < tiles_.size(); ++c) {
+    for_each_lane(tiles_[c]->asks(), [&](size_t k) { asking[k] |= only(c); });
+    at_work_ |=
+        tiles_[c]->present() | (crossbar_ ? crossbar_->writing(c) : WarpSet{!from.data_idle});
+    if (crossbar_) place(wanting_code, c, tiles_[c]->code_request().has_value());
   }
+  WarpSet granted = 0;
+  for (size_t k = 0; k < slots_.size(); ++k) granted |= granted_[k] = slots_[k].grant(asking[k]);
+
+  for (uint32_t c = 0; c < tiles_.size(); ++c) {
+    Tile& tile = *tiles_[c];
+    const ToCore port = crossbar_ ? crossbar_->signals(c, wanting_code, port_, from)
+                                  : ToCore{from.has_line_room,
+                                           from.takes_atomic,
+                                           from.answers_atomic,
+                                           from.takes_code_request,
+                                           from.data_idle,
+                                           from.last_beat_for(Reader::l1),
+                                           from.last_beat_for(Reader::code)};
+    const bool is_probed = asked.warp && asked.core == c;
+    requests_[c] = tile.step(
+        now, {port, *seen.cores[c], holds(granted, c), is_probed ? asked.warp : std::nullopt});
+    if (is_probed) probe_ = tile.probe();
+    if (auto found = first_difference(*seen.cores[c], tile.trace(), c)) return found;
+    if (tile.objection()) return tile.objection();
+  }
+  requests = crossbar_ ? crossbar_->step(requests_, port_, from) : requests_[0];
+  return std::nullopt;
 }
 
 }  // namespace heddle::timing

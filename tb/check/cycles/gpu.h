@@ -1,61 +1,64 @@
 #pragma once
 
-#include "tb/check/cycles/core.h"
-#include "tb/check/cycles/memory_port.h"
+#include "tb/check/cycles/crossbar.h"
+#include "tb/check/cycles/kernel_slot.h"
+#include "tb/check/cycles/tile.h"
 
 namespace heddle::timing {
 
-// One launch, from the cycle in which its packet is asked for to the one in which it has ended. It
-// is told what memory and the host do, and by lockstep where branches and accesses go; it works out
-// everything else.
+// The whole GPU, from a cycle in which it is idle. It is told what memory and the host do, and by
+// lockstep where branches and accesses go; it works out everything else.
 class Gpu {
  public:
-  Gpu(const Config& config, const Config::Scheduler& tuning, RunningKernel kernel,
-      uint32_t packet_address, Outcomes& outcomes, uint64_t now);
+  // What the host's read of a register asks in this cycle.
+  struct Questions {
+    std::optional<size_t> counter{};
+    uint32_t core = 0;
+    std::optional<uint32_t> warp{};
+  };
 
-  // What the ports must show in the cycle that was stepped last; the trace only if the core runs.
-  [[nodiscard]] const TraceCycle& trace() const { return trace_; }
-  [[nodiscard]] const MasterPins& pins() const { return pins_; }
-  // It cannot follow an illegal instruction, whose operands are anything.
-  [[nodiscard]] bool lost() const { return lost_; }
-  [[nodiscard]] bool core_runs() const { return core_.has_value(); }
-  [[nodiscard]] uint64_t start() const { return start_; }
-  // The first cycle in which the packet has ended, once that is known.
-  [[nodiscard]] uint64_t end() const { return end_; }
-  [[nodiscard]] bool faulted() const { return faulted_; }
-  [[nodiscard]] CounterValues counters() const;
+  Gpu(const Config& config, const Settings& settings, const DeviceMemory& memory,
+      std::span<Outcomes> outcomes, size_t counters, bool after_reset);
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  ~Gpu() = default;
+
+  // These are of the cycle that is to be stepped next.
+  [[nodiscard]] const SlotSets& slots() const { return context_.are; }
+  [[nodiscard]] const KernelSlot& slot(size_t number) const { return slots_[number]; }
+  [[nodiscard]] const CommandProcessor& queues() const { return processor_; }
+  [[nodiscard]] int groups_granted(size_t slot) const {
+    return sharing_ ? sharing_->granted(slot) : 0;
+  }
   [[nodiscard]] const Probe& probe() const { return probe_; }
+  [[nodiscard]] const MasterPins& pins() const { return port_.pins(); }
 
-  void step(uint64_t now, const TraceCycle& seen, const SlavePins& memory,
-            std::optional<uint32_t> probed_warp);
+  // Returns where the trace differs from what it expects.
+  std::optional<Difference> step(uint64_t now, const GpuTrace& seen, const SlavePins& memory,
+                                 const Questions& asked);
+  void clear_fault(size_t slot);
 
  private:
-  enum class Phase : uint8_t { packet, descriptor, run, stop, drain, ended };
+  void follow_reset(uint64_t now);
+  std::optional<Difference> step_tiles(uint64_t now, const GpuTrace& seen, const FromPort& from,
+                                       const Questions& asked, ToPort& requests);
 
-  void step_core(uint64_t now, const Core::Inputs& in, ToPort& requests);
-  void step_packet(uint64_t now, const FromPort& port);
-
-  uint64_t start_;
-  uint64_t schedulers_;
-  uint64_t counter_count_;
-  RunningKernel kernel_;
-  std::optional<Core> core_;
-  Dispatcher dispatcher_;
+  Context context_;
+  std::span<Outcomes> outcomes_;
+  CommandProcessor processor_;
+  std::vector<KernelSlot> slots_;
+  Ages ages_;  // Of the slots.
   MemoryPort port_;
-  Phase phase_ = Phase::packet;
-  std::optional<uint32_t> request_;
-  uint64_t runs_from_ = UINT64_MAX;
-  uint64_t end_ = UINT64_MAX;
-  bool faulted_ = false;
-  bool lost_ = false;
-  std::optional<StartRecord> started_;
-  TraceCycle trace_;
-  MasterPins pins_;
+  // These three do not exist while they are in reset.
+  std::unique_ptr<SharingControl> sharing_;
+  std::vector<std::unique_ptr<Tile>> tiles_;
+  std::unique_ptr<Crossbar> crossbar_;
+
+  GpuTrace expected_;
+  std::vector<ToPort> requests_;
+  BySlot<WarpSet> granted_{};  // Cores.
+  WarpSet at_work_ = 0;
   Probe probe_;
-  CounterValues core_counters_{};  // From its reset on.
-  uint64_t cycles_ = 0;
-  uint64_t core_cycles_ = 0;
-  uint64_t groups_ = 0;
 };
 
 }  // namespace heddle::timing

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "tb/check/cycles/dispatcher.h"
-#include "tb/check/cycles/policy.h"
+#include "tb/check/cycles/warp_starter.h"
 
 namespace heddle::timing {
 

@@ -22,19 +22,24 @@ class LoadReturn {
     return is_atomic(2) && stages_[2].op->in_group && stages_[2].reads;
   }
 
-  void advance(Command command) {
+  // Returns the slot of an instruction that is through, unless it was for group memory.
+  std::optional<size_t> advance(Command command) {
+    std::optional<size_t> finished;
     result_.reset();
     if (const Command& done = stages_[2]; done.lanes != 0) {
       MemoryOp& op = *done.op;
       op.lacking &= ~done.lanes;
       if (done.reads || op.lacking == 0) {
-        result_ = {op.warp, op.facts->d, done.lanes, done.reads,
-                   op.lacking == 0 ? op.facts : nullptr};
+        result_ = {
+            op.warp, op.facts->d, done.lanes, done.reads, op.lacking == 0 ? op.facts : nullptr,
+            op.slot};
       }
+      if (op.lacking == 0 && !op.in_group) finished = op.slot;
     }
     stages_[2] = std::move(stages_[1]);
     stages_[1] = std::move(stages_[0]);
     stages_[0] = std::move(command);
+    return finished;
   }
 
  private:

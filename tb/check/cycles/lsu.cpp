@@ -20,7 +20,7 @@ Lsu::Lsu(Shared& shared, uint64_t now)
   empty(now);
 }
 
-WarpSet Lsu::step(uint64_t now, bool result_taken, const FromPort& port, ToPort& requests,
+WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& requests,
                   const TraceCycle& seen, TraceCycle& trace) {
   if (arriving_ && (seen.fill || !believes_bypass_))
     keep(arriving_->first, arriving_->second, seen.fill_way);
@@ -29,8 +29,16 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const FromPort& port, ToPort&
   trace.access = std::exchange(accessed_, std::nullopt);
   trace.fill = std::exchange(filled_, std::nullopt);
   requests.line = sending_ = std::exchange(to_send_, std::nullopt);
-  if (phase_ == AtomicPhase::request)
-    requests.atomic = pass->op->addresses[lowest_lane(pass->lanes)];
+  if (phase_ == AtomicPhase::request) requests.atomic = request(AccessKind::atomic, *pass);
+  Context& context = shared_.context;
+  context.faults |= front_.faults();
+  if (replays_failed_ && !replays_.empty()) context.faults |= only(replays_.front().op->slot);
+  const bool must_flush = flush_due_;
+  if (flush_due_ && mshrs_.empty() && replays_.empty() && now >= emptied_) {
+    empty(now + 1);
+    flush_due_ = false;
+  }
+  flush_due_ = flush_due_ || context.kernel_joins;
   news_.free_mshrs -= int{news_.miss};
   news_.evicts = evicted_.has_value();
   if (evicted_) {
@@ -43,26 +51,41 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const FromPort& port, ToPort&
   const bool atomic_under_way = phase_ == AtomicPhase::request || phase_ == AtomicPhase::await;
   requests.takes_line_beat = !line_waits_;
   Turn turn;
+  news_.refused = false;
   if (moves && !replays_.empty()) {
     turn.command = replay();
   } else if (moves && line_waits_ && now >= fills_from_) {
     fill(now);
     // The next line's first beat can follow at once, unless it is its only one.
     requests.takes_line_beat = line_shift_ > beat_shift_;
-  } else if (moves && !line_waits_ && pass != nullptr && now >= passes_from_) {
+  } else if (moves && !line_waits_ && pass != nullptr && now >= passes_from_ && !must_flush) {
     turn = serve(now, *pass, port);
+    news_.refused = !turn.leaves && pass->op->kind <= Kind::store;
   }
   if (atomic_under_way) advance_atomic(port);
-  if (port.line_arrives && requests.takes_line_beat) line_waits_ = true;
+  if (port.line && requests.takes_line_beat) {
+    line_waits_ = true;
+    line_failed_ = port.line->failed;
+  }
   all_answered_ = answered;
 
   report(pass, turn);
-  if (moves) return_.advance(std::move(turn.command));
+  news_.finished = moves ? return_.advance(std::move(turn.command)) : std::nullopt;
   tags_.end_cycle();
-  return front_.step(turn.leaves, turn.certain);
+  return front_.step(turn.leaves, turn.certain, context.are.dying);
 }
 
-Lsu::Turn Lsu::serve(uint64_t now, const Pass& pass, const FromPort& port) {
+LineRequest Lsu::request(AccessKind kind, const Pass& pass) const {
+  LineRequest made{kind, pass.line, UINT32_MAX, 0, pass.op->slot, shared_.core};
+  for_each_lane(kind == AccessKind::miss ? 0 : pass.lanes, [&](size_t lane) {
+    const uint32_t beat = (pass.op->addresses[lane] - (pass.line << line_shift_)) >> beat_shift_;
+    made.first_beat = std::min(made.first_beat, beat);
+    made.last_beat = std::max(made.last_beat, beat);
+  });
+  return made;
+}
+
+Lsu::Turn Lsu::serve(uint64_t now, const Pass& pass, const ToCore& port) {
   const MemoryOp& op = *pass.op;
   if (op.kind == Kind::fence) return fence(now, pass);
   if (op.kind == Kind::atomic) return atomic(now, pass);
@@ -88,7 +111,7 @@ Lsu::Turn Lsu::load(uint64_t now, const Pass& pass, bool may_send) {
   if (mshr == nullptr) {
     const bool bypasses = l1_.bypass_after > 0 && pass.index >= l1_.bypass_after;
     mshr = &mshrs_.emplace_back(Mshr{pass.line, bypasses});
-    to_send_ = {.line = pass.line};
+    to_send_ = request(AccessKind::miss, pass);
   }
   mshr->loads.push_back({pass.op, pass.lanes, true});
   count_missing(pass.op->warp, 1);
@@ -101,12 +124,7 @@ Lsu::Turn Lsu::store(uint64_t now, const Pass& pass, bool may_send) {
   if (L1Tags::Way* way = tags_.find(pass.line); way != nullptr && !stores_evict_) tags_.touch(*way);
   if (!may_send || mshr_of(pass.line) != nullptr) return {};
   if (stores_evict_) drop(now, pass.line);
-  to_send_ = {.write = true, .line = pass.line, .first_beat = UINT32_MAX};
-  for_each_lane(pass.lanes, [&](size_t lane) {
-    const uint32_t beat = (pass.op->addresses[lane] - (pass.line << line_shift_)) >> beat_shift_;
-    to_send_->first_beat = std::min(to_send_->first_beat, beat);
-    to_send_->last_beat = std::max(to_send_->last_beat, beat);
-  });
+  to_send_ = request(AccessKind::store, pass);
   return {true, true, AccessKind::store, {pass.op, pass.lanes}};
 }
 
@@ -138,7 +156,7 @@ Lsu::Turn Lsu::atomic(uint64_t now, const Pass& pass) {
   return {.reported = AccessKind::atomic};
 }
 
-void Lsu::advance_atomic(const FromPort& port) {
+void Lsu::advance_atomic(const ToCore& port) {
   if (phase_ == AtomicPhase::request) {
     if (port.takes_atomic) phase_ = AtomicPhase::await;
   } else if (front_.pass()->op->in_group ? return_.shows_old_group_word() : port.answers_atomic) {
@@ -154,6 +172,8 @@ void Lsu::fill(uint64_t now) {
   mshrs_.erase(mshrs_.begin());
   ++news_.free_mshrs;
   line_waits_ = false;
+  replays_failed_ = line_failed_;
+  flush_due_ = flush_due_ || (line_failed_ && shared_.context.slots > 1);
   passes_from_ = std::max(passes_from_, now + 2);
 }
 
@@ -174,19 +194,24 @@ void Lsu::report(const Pass* pass, const Turn& turn) {
   news_.hit = turn.reported == AccessKind::hit;
   news_.miss = turn.reported == AccessKind::miss;
   news_.merge = turn.reported == AccessKind::merge;
+  news_.store = turn.reported == AccessKind::store;
+  news_.last = turn.leaves && pass->last && !pass->op->in_group;
   news_.stall = pass != nullptr && !turn.leaves;
   if (pass == nullptr) return;
   news_.first = pass->index == 0;
   news_.warp = pass->op->warp;
   news_.line = pass->line;
-  if (news_.stall) shared_.count(Counter::lsu_stall_cycles);
+  news_.slot = pass->op->slot;
+  if (news_.stall) shared_.context.count(news_.slot, Counter::lsu_stall_cycles);
   if (!turn.reported) return;
-  if (turn.reported != AccessKind::fence) shared_.count(counter_of(*turn.reported));
+  if (turn.reported != AccessKind::fence)
+    shared_.context.count(news_.slot, counter_of(*turn.reported));
   const bool has_line = turn.reported != AccessKind::fence;
-  accessed_ = {{.warp = pass->op->warp, .mask = pass->lanes},
-               pass->op->pc,
-               *turn.reported,
-               has_line ? pass->line << line_shift_ : 0};
+  accessed_ = {
+      {.core = shared_.core, .warp = pass->op->warp, .mask = pass->lanes, .slot = news_.slot},
+      pass->op->pc,
+      *turn.reported,
+      has_line ? pass->line << line_shift_ : 0};
 }
 
 void Lsu::count_missing(uint32_t warp, int change) {
@@ -202,7 +227,7 @@ void Lsu::drop(uint64_t now, uint32_t line) {
 // It takes a cycle for each set.
 void Lsu::empty(uint64_t from) {
   tags_.empty();
-  fills_from_ = from + tags_.sets();
+  emptied_ = fills_from_ = from + tags_.sets();
   passes_from_ = fills_from_ + 1;
 }
 

@@ -15,10 +15,9 @@ class Lsu {
 
   [[nodiscard]] const L1News& news() const { return news_; }
   [[nodiscard]] const std::optional<Result>& result() const { return return_.result(); }
-  [[nodiscard]] bool faulted() const { return front_.faulted(); }
 
   // Fills in the trace's `access` and `fill`, and returns what LsuFront::step does.
-  WarpSet step(uint64_t now, bool result_taken, const FromPort& port, ToPort& requests,
+  WarpSet step(uint64_t now, bool result_taken, const ToCore& port, ToPort& requests,
                const TraceCycle& seen, TraceCycle& trace);
   void enqueue(size_t scheduler, std::shared_ptr<MemoryOp> op) {
     front_.enqueue(scheduler, std::move(op));
@@ -40,12 +39,13 @@ class Lsu {
     Command command{};
   };
 
-  Turn serve(uint64_t now, const Pass& pass, const FromPort& port);
+  Turn serve(uint64_t now, const Pass& pass, const ToCore& port);
   Turn load(uint64_t now, const Pass& pass, bool may_send);
   Turn store(uint64_t now, const Pass& pass, bool may_send);
   Turn fence(uint64_t now, const Pass& pass);
   Turn atomic(uint64_t now, const Pass& pass);
-  void advance_atomic(const FromPort& port);
+  [[nodiscard]] LineRequest request(AccessKind kind, const Pass& pass) const;
+  void advance_atomic(const ToCore& port);
   void fill(uint64_t now);
   void keep(uint32_t line, uint32_t warp, std::optional<size_t> way);
   Command replay();
@@ -66,7 +66,11 @@ class Lsu {
   std::vector<Mshr> mshrs_;      // The oldest first.
   std::deque<Command> replays_;  // The loads of the line that came last.
   bool line_waits_ = false;      // Has arrived, for the oldest MSHR.
-  uint64_t passes_from_ = 0;     // A change to the tags costs a cycle, to read them again.
+  bool line_failed_ = false;
+  bool replays_failed_ = false;
+  bool flush_due_ = false;
+  uint64_t emptied_ = 0;      // From when the tags are no longer being emptied.
+  uint64_t passes_from_ = 0;  // A change to the tags costs a cycle, to read them again.
   uint64_t fills_from_ = 0;
   std::optional<LineRequest> sending_;
   std::optional<LineRequest> to_send_;

@@ -17,7 +17,8 @@ class LsuFront {
 
   // What access control is offered.
   [[nodiscard]] const Pass* pass() const { return pass_.op ? &pass_ : nullptr; }
-  [[nodiscard]] bool faulted() const { return faulted_; }
+  // The slot whose access faults, as a set.
+  [[nodiscard]] WarpSet faults() const { return faults_; }
 
   // After `step`.
   void enqueue(size_t scheduler, std::shared_ptr<MemoryOp> op) {
@@ -27,7 +28,10 @@ class LsuFront {
 
   // A pass that `leaves` is followed at once only if that was `certain` before the tags answered.
   // Returns the set of the one scheduler whose queue has a place more.
-  WarpSet step(bool leaves, bool certain) {
+  WarpSet step(bool leaves, bool certain, WarpSet dying) {
+    const WarpSet dead = dying | faulted_;
+    faulted_ &= ~dying;
+    faults_ = 0;
     const bool coalescer_has_room = requests_held_ < 2;
     const bool arbiter_moves = !pass_.op || certain;
     if (leaves) pass_.op = nullptr;
@@ -44,8 +48,10 @@ class LsuFront {
       if (checked_->known_early) checked_.reset();
     }
     if (!checked_ && added_) {
-      faulted_ = faulted_ || added_->faults;
-      if (!faulted_) checked_ = split_access(config_, added_, passes_);
+      const bool is_dead = holds(dead, added_->slot);
+      if (added_->faults && !is_dead) faulted_ |= faults_ = only(added_->slot);
+      if (added_->faults || is_dead) added_->kind = MemoryOp::Kind::fence;
+      checked_ = split_access(config_, added_, passes_);
       added_ = nullptr;
     }
     if (added_ || waiting_ == 0) return 0;
@@ -66,7 +72,8 @@ class LsuFront {
   int requests_held_ = 0;
   std::deque<Pass> passes_;
   Pass pass_;
-  bool faulted_ = false;
+  WarpSet faults_ = 0;
+  WarpSet faulted_ = 0;  // Until they are dying.
 };
 
 }  // namespace heddle::timing

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "gen/config/config.h"
+#include "tb/check/cycles/context.h"
 #include "tb/check/cycles/port_links.h"
 #include "tb/check/cycles/queues.h"
 
@@ -27,54 +27,57 @@ struct MasterPins {
   bool operator==(const MasterPins&) const = default;
 };
 
-struct ReadBeat {
-  uint32_t id = 0;
-  bool last = false;
-};
-
 // What memory drives.
 struct SlavePins {
   bool takes_read = false;
   bool takes_write = false;
   bool takes_write_beat = false;
   bool answers_write = false;
+  bool write_failed = false;
   std::optional<ReadBeat> read_beat;
 };
 
-// Everything between the core and AXI4, as long as memory answers with no error.
+// Everything between the GPU and AXI4. It counts each kernel's bytes, and raises its bus errors.
 class MemoryPort {
  public:
-  explicit MemoryPort(const Config& config);
+  explicit MemoryPort(Context& context);
 
   [[nodiscard]] const MasterPins& pins() const { return pins_; }
-  [[nodiscard]] FromPort signals() const;
-  [[nodiscard]] uint64_t bytes_read() const { return beats_read_ * beat_bytes_; }
-  [[nodiscard]] uint64_t bytes_written() const { return beats_written_ * beat_bytes_; }
+  [[nodiscard]] FromPort signals(bool packet_is_wanted) const;
+  // Whose the beat of code is, and the write that is being answered.
+  [[nodiscard]] uint32_t fetching_core() const {
+    return fetches_.empty() ? 0 : fetches_.front().core;
+  }
+  [[nodiscard]] const LineRequest* answered_write() const {
+    return write_answered_ && !unanswered_writes_.empty() ? &unanswered_writes_.front() : nullptr;
+  }
+  // Whether the answer to an atomic is followed by a write.
+  [[nodiscard]] bool atomic_writes() const { return atomic_ == Atomic::update; }
 
-  void step(uint64_t now, const ToPort& in, const SlavePins& memory);
+  void step(const ToPort& in, std::optional<uint32_t> packet, const SlavePins& memory);
 
  private:
-  enum Reader : uint8_t { l1, code, packet, atomics };
   enum class Atomic : uint8_t { idle, look, fetch, collect, read, update, write };
 
   // An access that is next for the address channel.
   struct Order : LineRequest {
-    bool atomic = false;
+    bool write = false;
   };
 
   [[nodiscard]] bool all_sent() const { return requests_.empty() && stores_ == 0 && !order_; }
   [[nodiscard]] bool arrives(Reader reader) const {
-    return beat_ && beat_->id == reader && beat_->last;
+    return beat_ && beat_->reader == reader && beat_->last;
   }
   [[nodiscard]] bool data_idle() const {
     return all_sent() && unanswered_writes_.empty() && atomic_ == Atomic::idle;
   }
 
   std::optional<Order> step_atomic(const ToPort& in);
-  void send_address(const ToPort& in, const SlavePins& memory);
+  void send_address(const ToPort& in, std::optional<uint32_t> packet, const SlavePins& memory);
   void send_data(bool atomic_writes, bool beat_taken);
-  void receive(uint64_t now, bool line_beat_taken, const SlavePins& memory);
+  void receive(bool line_beat_taken, const SlavePins& memory);
 
+  Context& context_;
   uint32_t line_bytes_;
   uint32_t code_line_bytes_;
   uint32_t beat_bytes_;
@@ -84,8 +87,9 @@ class MemoryPort {
   Ring<LineRequest, 4> requests_;
   std::optional<Order> order_;
   bool order_is_clear_ = false;  // Of writes to its line, as of the previous cycle.
-  std::deque<uint32_t> unanswered_writes_;
+  std::deque<LineRequest> unanswered_writes_;
   bool write_answered_ = false;
+  bool write_failed_ = false;
 
   Ring<uint32_t, 4> store_lengths_;
   size_t stores_ = 0;  // Whose last beat has yet to be offered.
@@ -93,16 +97,13 @@ class MemoryPort {
 
   Ring<ReadBeat, 2> received_;
   std::optional<ReadBeat> beat_;
-  int unanswered_reads_ = 0;
-  Pipe<bool> reads_ending_;
+  std::array<bool, 4> spoilt_{};  // By reader.
+  std::deque<CodeRequest> fetches_;
 
   Atomic atomic_ = Atomic::idle;
   bool atomic_was_busy_ = false;
-  uint32_t atomic_address_ = 0;
+  LineRequest atomic_request_;
   std::optional<uint32_t> kept_line_;
-
-  uint64_t beats_read_ = 0;
-  uint64_t beats_written_ = 0;
 };
 
 }  // namespace heddle::timing

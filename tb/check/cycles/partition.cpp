@@ -6,10 +6,14 @@ namespace heddle::timing {
 Partition::Partition(Shared& shared, size_t number)
     : shared_(shared),
       number_(number),
-      fetch_(shared.config, shared.code, shared.instruction_cache),
+      fetch_(shared.context, shared.instruction_cache),
       scoreboard_(shared.config),
-      scheduler_(shared.config, make_policy_model(shared.tuning.policy, shared.config),
-                 shared.tuning.policy == shared.config.scheduler.policies.front() ? 0 : 1),
+      scheduler_(
+          shared.config, make_policy_model(shared.context.settings.tuning.policy, shared.config),
+          shared.context.settings.tuning.policy == shared.config.scheduler.policies.front() ? 0
+                                                                                            : 1),
+      tenants_(shared.context),
+      starvation_(shared.config.warps_per_scheduler(), shared.context.settings.tuning.time_slice),
       execution_(shared.config),
       stacks_(static_cast<size_t>(shared.config.warps_per_scheduler())),
       lsu_{shared.config.lsu.queue} {}
@@ -24,9 +28,11 @@ Probe Partition::probe(size_t warp) const {
   if (!holds(resident(), warp)) return {};
   const SimtStacks::Path& path = stacks_.path(warp);
   Probe probe{holds(at_barrier(), warp) ? WarpState::barrier : WarpState::instruction,
-              !holds(without_path_, warp) && !path.faulted,
-              static_cast<uint32_t>(path.frames.size()), fetch_.next_pc(warp).value_or(path.pc),
-              path.mask};
+              !holds(without_path_, warp),
+              static_cast<uint32_t>(path.frames.size()),
+              fetch_.next_pc(warp).value_or(path.pc),
+              path.mask,
+              path.slot};
   if (holds(scoreboard_.next().buffered, warp)) {
     probe.state =
         holds(scoreboard_.next().independent, warp) ? WarpState::ready : WarpState::dependency;
@@ -38,9 +44,9 @@ Probe Partition::probe(size_t warp) const {
 
 Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrace& trace) {
   Outputs out;
-  schedule(now, in, trace.warps);
+  out.starved = schedule(now, in, trace.warps);
+  Context& context = shared_.context;
   const WarpSets& sets = trace.warps;
-  shared_.count(cause_of(sets));
 
   const WarpSet passed_over =
       std::exchange(passed_over_, sets.ready & sets.allowed & ~sets.granted);
@@ -53,11 +59,10 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
     fetch_.free_place(granted->warp);
     if (granted->facts->unit == Unit::lsu) --lsu_.free;
     if (granted->facts->unit == Unit::sfu) --sfu_.free;
-    out.grants_illegal = granted->facts->row == nullptr;
   }
   record(now, execution_.issuing(now), trace.issue);
   if (trace.issue) {
-    shared_.count(Counter::lane_instructions,
+    context.count(trace.issue->slot, Counter::lane_instructions,
                   static_cast<uint64_t>(std::popcount(trace.issue->mask)));
   }
   const Execution::Outputs done = execution_.step(now, granted, in.loaded, in.preload, scoreboard_);
@@ -71,50 +76,74 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
     out.to_lsu = done.elsewhere;
   } else if (done.elsewhere) {
     steps.control = done.elsewhere;
-    steps.taken = shared_.outcomes.taken[core_warp(done.elsewhere->warp)];
+    if (!holds(context.are.dying, done.elsewhere->slot))
+      steps.taken = shared_.outcomes.taken[core_warp(done.elsewhere->warp)];
   }
   const SimtStacks::Outputs stepped = stacks_.step(now, steps);
   fetch_.resume(stepped.resumed, stacks_);
   without_path_ = (without_path_ | (in.launch ? only(in.launch->warp) : 0)) & ~stepped.resumed;
-  if (stepped.diverges) shared_.count(Counter::divergent_branches);
-  out.faults = stepped.faults;
+  if (stepped.diverges) context.count(*stepped.diverges, Counter::divergent_branches);
+  context.faults |= stepped.faults;
   return out;
 }
 
-void Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
+WarpSet Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
   const NextInstructions& next = scoreboard_.next();
   const WarpSet without_room = (lsu_.free == 0 ? next.need(Unit::lsu) : 0) |
                                (sfu_.free == 0 ? next.need(Unit::sfu) : 0) |
                                (execution_.sp_yields() ? next.need(Unit::sp) : 0);
   sets = {resident(), at_barrier(), next.buffered, next.independent,
           next.independent & ~without_room};
-  scheduler_.step({.tuning = shared_.tuning,
-                   .ages = scheduler_.ages(),
-                   .next = next,
-                   .l1 = in.l1,
-                   .reports = shared_.reports,
-                   .scheduler = number_,
-                   .resident = sets.resident,
-                   .at_barrier = sets.at_barrier,
-                   .ready = sets.ready,
-                   .launched = in.launch ? only(in.launch->warp) : 0,
-                   .launched_group = in.launched_group,
-                   .issuing = execution_.issuing(now)},
-                  execution_.collector_ready(now), in.seen, sets);
+  const bool shares = shared_.context.slots > 1;
+  const Gates& gates = shared_.gates;
+  const WarpSet held = shares ? tenants_.held(next.global, gates) : 0;
+  const View view{.tuning = shared_.context.settings.tuning,
+                  .ages = scheduler_.ages(),
+                  .next = next,
+                  .l1 = in.l1,
+                  .reports = shared_.reports,
+                  .scheduler = number_,
+                  .resident = sets.resident,
+                  .at_barrier = sets.at_barrier,
+                  .ready = sets.ready & ~held,
+                  .launched = in.launch ? only(in.launch->warp) : 0,
+                  .launched_group = in.launched_group,
+                  .issuing = execution_.issuing(now),
+                  .last_granted = scheduler_.last_granted(),
+                  .kernels = std::span(tenants_.warps()).first(shares ? shared_.context.slots : 0),
+                  .blocking = tenants_.stopped(next.global, gates.blocking, gates.were_blocking)};
+  scheduler_.choose(view, execution_.collector_ready(now), held, in.seen, sets);
+  charge_kernels(sets);
+  if (shares) tenants_.step(view, sets, in.launch);
+  scheduler_.end_cycle(view, sets);
+  return scheduler_.has_model() ? 0 : starvation_.step(sets, held);
 }
 
-// The first row of the counters' table that holds.
-Counter Partition::cause_of(const WarpSets& sets) const {
-  const WarpSet unhindered = sets.independent & sets.allowed;
+void Partition::charge_kernels(const WarpSets& sets) {
+  Context& context = shared_.context;
+  if (context.slots == 1) return context.count(0, cause_of(sets, every_warp));
+  for_each_lane(context.are.running, [&](size_t k) {
+    const WarpSet own = tenants_.warps()[k];
+    if ((sets.granted & ~own) != 0) {
+      ++context.lost_to_others[k];
+    } else {
+      context.count(static_cast<uint32_t>(k), cause_of(sets, own));
+    }
+  });
+}
+
+// The first row of the counters' table that holds for these warps.
+Counter Partition::cause_of(const WarpSets& sets, WarpSet own) const {
+  const WarpSet unhindered = sets.independent & sets.allowed & own;
   if (sets.granted != 0) return Counter::issued;
-  if ((sets.ready & sets.allowed) != 0) return Counter::collector_full;
+  if ((sets.ready & unhindered) != 0) return Counter::collector_full;
   if ((unhindered & scoreboard_.next().need(Unit::lsu)) != 0) return Counter::lsu_busy;
   if ((unhindered & scoreboard_.next().need(Unit::sfu)) != 0) return Counter::sfu_busy;
   if (unhindered != 0) return Counter::sp_busy;
-  if (sets.independent != 0) return Counter::throttled;
-  if (sets.buffered != 0) return Counter::dependency;
-  if (sets.resident != sets.at_barrier) return Counter::ibuffer_empty;
-  return sets.resident != 0 ? Counter::barrier : Counter::no_warp;
+  if ((sets.independent & own) != 0) return Counter::throttled;
+  if ((sets.buffered & own) != 0) return Counter::dependency;
+  if ((sets.resident & ~sets.at_barrier & own) != 0) return Counter::ibuffer_empty;
+  return (sets.resident & own) != 0 ? Counter::barrier : Counter::no_warp;
 }
 
 uint32_t Partition::core_warp(uint32_t warp) const {
@@ -124,13 +153,17 @@ uint32_t Partition::core_warp(uint32_t warp) const {
 
 void Partition::record(uint64_t now, const Op* op, std::optional<IssueRecord>& record) const {
   record.reset();
-  if (op != nullptr) record = {{now, 0, core_warp(op->warp), op->mask}, op->pc};
+  if (op != nullptr)
+    record = {{now, shared_.core, core_warp(op->warp), op->mask, op->slot}, op->pc};
 }
 
 void Partition::record(uint64_t now, const std::optional<Result>& result,
                        std::optional<WriteRecord>& record) const {
   record.reset();
-  if (result) record = {{now, 0, core_warp(result->warp), result->mask}, false, result->reg};
+  if (result)
+    record = {{now, shared_.core, core_warp(result->warp), result->mask, result->slot},
+              false,
+              result->reg};
 }
 
 }  // namespace heddle::timing

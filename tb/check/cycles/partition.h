@@ -1,9 +1,10 @@
 #pragma once
 
-#include "isa/registers.h"
 #include "tb/check/cycles/execution.h"
 #include "tb/check/cycles/fetch.h"
 #include "tb/check/cycles/scheduler.h"
+#include "tb/check/cycles/starvation.h"
+#include "tb/check/cycles/tenants.h"
 #include "tb/check/lockstep/outcomes.h"
 
 namespace heddle::timing {
@@ -11,25 +12,22 @@ namespace heddle::timing {
 // What the debug registers say of a warp.
 struct Probe {
   WarpState state = WarpState::idle;
-  bool has_path = true;  // From when a warp that has started is first resumed until it faults.
+  bool has_path = true;  // From when a warp that has started is first resumed.
   uint32_t depth = 0;
   uint32_t pc = 0;
   LaneMask mask = 0;
+  uint32_t slot = 0;
 };
 
 // What the models of one core's units share.
 struct Shared {
+  Context& context;
   const Config& config;
-  const Config::Scheduler& tuning;
-  Code& code;
+  uint32_t core;
   Outcomes& outcomes;
   InstructionCache instruction_cache;
   Reports reports{};
-  CounterValues counters{};
-
-  void count(Counter counter, uint64_t amount = 1) {
-    counters[static_cast<size_t>(counter)] += amount;
-  }
+  Gates gates{};
 };
 
 // One scheduler with its warps, from fetch to write-back.
@@ -46,8 +44,7 @@ class Partition {
   };
   struct Outputs {
     std::optional<Op> to_lsu{};
-    bool faults = false;
-    bool grants_illegal = false;
+    WarpSet starved = 0;
   };
 
   Partition(Shared& shared, size_t number);
@@ -55,6 +52,7 @@ class Partition {
   [[nodiscard]] WarpSet resident() const { return stacks_.resident(); }
   [[nodiscard]] WarpSet at_barrier() const { return stacks_.at_barrier(); }
   [[nodiscard]] uint32_t report() const { return scheduler_.report(); }
+  [[nodiscard]] const Tenants& tenants() const { return tenants_; }
   [[nodiscard]] bool takes_load() const { return !execution_.blocked(); }
   [[nodiscard]] bool takes_launch() const { return takes_load() && stacks_.takes_launch(); }
   // Unless the LSU has a result for it.
@@ -81,8 +79,10 @@ class Partition {
     }
   };
 
-  void schedule(uint64_t now, const Inputs& in, WarpSets& sets);
-  [[nodiscard]] Counter cause_of(const WarpSets& sets) const;
+  // Returns the warps that it starves.
+  WarpSet schedule(uint64_t now, const Inputs& in, WarpSets& sets);
+  void charge_kernels(const WarpSets& sets);
+  [[nodiscard]] Counter cause_of(const WarpSets& sets, WarpSet own) const;
   [[nodiscard]] uint32_t core_warp(uint32_t warp) const;
   void record(uint64_t now, const Op* op, std::optional<IssueRecord>& record) const;
   void record(uint64_t now, const std::optional<Result>& result,
@@ -93,6 +93,8 @@ class Partition {
   Fetch fetch_;
   Scoreboard scoreboard_;
   Scheduler scheduler_;
+  Tenants tenants_;
+  Starvation starvation_;
   Execution execution_;
   SimtStacks stacks_;
   Places lsu_;

@@ -171,11 +171,34 @@ class Caws final : public PolicyModel {
   WarpSet critical_ = 0;
 };
 
+class Fcbws final : public PolicyModel {
+ public:
+  Decision step(const View& view) override {
+    const WarpSet willing = view.ready & ~view.blocking;
+    WarpSet willing_kernels = 0;
+    WarpSet previous = 0;
+    for (size_t k = 0; k < view.kernels.size(); ++k) {
+      place(willing_kernels, k, (view.kernels[k] & willing) != 0);
+      place(previous, k, (view.kernels[k] & view.last_granted) != 0);
+      if (holds(previous, k)) latest_ &= ~view.kernels[k];
+    }
+    latest_ |= view.last_granted;
+    const WarpSet turn = next_in_turn(willing_kernels, previous);
+    const WarpSet own = turn == 0 ? 0 : willing & view.kernels[first_of(turn)];
+    return {.oldest_first = true,
+            .admitted = ~view.blocking,
+            .preferred = (own & latest_) != 0 ? own & latest_ : own};
+  }
+
+ private:
+  WarpSet latest_ = 0;  // The warp of each kernel that issued last.
+};
+
 }  // namespace
 
 std::shared_ptr<PolicyModel> make_policy_model(const std::string& name, const Config& config) {
   if (name == "lrr") return std::make_unique<Lrr>();
-  // With one kernel, fcbws has nobody to be fair to.
+  if (name == "fcbws" && config.kernel_slots() > 1) return std::make_unique<Fcbws>();
   if (name == "gto" || name == "fcbws") return std::make_unique<Gto>();
   if (name == "swl") return std::make_unique<Swl>();
   if (name == "two_level") return std::make_unique<TwoLevel>();

@@ -1,8 +1,10 @@
-// What the model of a scheduling policy sees and decides. docs/scheduling.md defines each policy.
+// What the model of a scheduling policy sees and decides. docs/reference/scheduling.md defines each
+// policy.
 #pragma once
 
 #include <array>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "gen/config/plugins.h"
@@ -38,6 +40,8 @@ inline constexpr size_t max_schedulers = 4;
 
 // What the schedulers hear of the L1. Warps have the core's numbers.
 struct L1News {
+  [[nodiscard]] bool serves_line() const { return hit || miss || merge || store; }
+
   bool hit = false;  // These four and the next three are of the previous cycle's pass.
   bool miss = false;
   bool merge = false;
@@ -48,6 +52,11 @@ struct L1News {
   bool evicts = false;  // A fill two cycles ago replaced the line that this warp had fetched.
   uint32_t evicted_warp = 0;
   uint32_t evicted_line = 0;
+  bool store = false;    // These four are of that pass too.
+  bool refused = false;  // For want of an MSHR, or of room in the port.
+  bool last = false;     // Of an instruction that is not for group memory.
+  uint32_t slot = 0;
+  std::optional<size_t> finished;  // The slot of such an instruction, whose last result shows.
   int free_mshrs = 0;
   std::array<WarpSet, max_schedulers> missing{};  // Have a load in an MSHR.
 };
@@ -67,6 +76,9 @@ struct View {
   WarpSet launched = 0;
   size_t launched_group = 0;
   const Op* issuing = nullptr;
+  WarpSet last_granted = 0;
+  std::span<const WarpSet> kernels{};  // Their warps, if there are several slots.
+  WarpSet blocking = 0;                // Expected to block the cache with their next instruction.
 
   [[nodiscard]] int parameter(std::string_view name) const {
     const auto& all = declarations().parameters;

@@ -51,15 +51,22 @@ class Scheduler {
 
   [[nodiscard]] const Ages& ages() const { return ages_; }
   [[nodiscard]] uint32_t report() const { return report_; }
+  [[nodiscard]] WarpSet last_granted() const { return last_; }
+  [[nodiscard]] bool has_model() const { return policy_ != nullptr; }
 
   // Fills in `admitted`, `allowed` and `granted`. Where the policy has no model, it believes what
   // the hardware has `seen` as far as any policy could have decided so.
-  void step(const View& view, bool collector_ready, const WarpSets& seen, WarpSets& sets) {
+  void choose(const View& view, bool collector_ready, WarpSet held, const WarpSets& seen,
+              WarpSets& sets) {
     if (policy_ && wait_ == 0) {
       decide(view, collector_ready, sets);
     } else {
       believe(view, collector_ready, seen, sets);
     }
+    sets.allowed &= ~held;
+  }
+
+  void end_cycle(const View& view, const WarpSets& sets) {
     if (wait_ > 0) --wait_;
     if (sets.granted != 0) last_ = sets.granted;
     ages_.update(view.launched, slices_.promoted());

@@ -21,6 +21,7 @@ struct NextInstructions {
   WarpSet independent = 0;
   std::array<WarpSet, 4> by_unit{};
   WarpSet read_l1 = 0;
+  WarpSet global = 0;
 
   [[nodiscard]] WarpSet need(Unit unit) const { return by_unit[static_cast<size_t>(unit)]; }
 };
@@ -79,7 +80,7 @@ class Scoreboard {
     if (op.facts->writes) warp.unwritten.set(op.facts->d);
     if (op.facts->unit != Unit::control) ++warp.unfinished;
     next_.by_unit[static_cast<size_t>(op.facts->unit)] &= ~only(number);
-    for (WarpSet* set : {&next_.buffered, &next_.independent, &next_.read_l1})
+    for (WarpSet* set : {&next_.buffered, &next_.independent, &next_.read_l1, &next_.global})
       *set &= ~only(number);
     look_at(number);
     return op;
@@ -106,6 +107,7 @@ class Scoreboard {
     next_.by_unit[static_cast<size_t>(facts.unit)] |= only(number);
     place(next_.independent, number, !waits);
     place(next_.read_l1, number, facts.reads_l1);
+    place(next_.global, number, facts.is_global);
   }
 
   int entries_;

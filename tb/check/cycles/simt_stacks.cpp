@@ -8,17 +8,21 @@ SimtStacks::Outputs SimtStacks::step(uint64_t now, const Inputs& in) {
   begin_step(now, in);
   if (results_.has(now)) {
     const auto [warp, result] = results_.take();
-    if (result == Result::goes_on || result == Result::diverges) out.resumed |= only(warp);
+    if (result == Result::goes_on || result == Result::diverges || result == Result::faults)
+      out.resumed |= only(warp);
     if (result == Result::pops) to_pop_ |= only(warp);
     if (result == Result::arrives) at_barrier_ |= only(warp);
     if (result == Result::ends) resident_ &= ~only(warp);
-    out.faults = result == Result::faults;
+    if (result == Result::faults) out.faults = only(paths_[warp].slot);
   }
   if (steps_.has(now)) {
     const Step step = steps_.take();
     const Result result = update(step);
-    paths_[step.op.warp].faulted = result == Result::faults;
-    out.diverges = result == Result::diverges;
+    Path& path = paths_[step.op.warp];
+    if (step.kind != Step::Kind::pop) latest_mask_ = step.op.mask;
+    if (result == Result::faults)
+      path = {.mask = latest_mask_, .runnable = latest_mask_, .slot = path.slot};
+    if (result == Result::diverges) out.diverges = path.slot;
     results_.put(now + 1, {step.op.warp, result});
   }
   to_pop_ |= in.at_meeting;
@@ -47,9 +51,10 @@ SimtStacks::Result SimtStacks::update(const Step& step) {
   Path& path = paths_[step.op.warp];
   if (step.kind == Step::Kind::pop) return pop(path);
   if (step.kind == Step::Kind::launch) {
-    path = {.mask = step.op.mask, .runnable = step.op.mask};
+    path = {.mask = step.op.mask, .runnable = step.op.mask, .slot = step.op.slot};
     return Result::goes_on;
   }
+  if (step.op.facts->row == nullptr) return Result::faults;
   return step.op.facts->drains ? leave(path, step.op) : branch(path, step.op, step.taken);
 }
 
@@ -81,7 +86,8 @@ SimtStacks::Result SimtStacks::leave(Path& path, const Op& op) {
   path.runnable &= ~op.mask;
   path.mask = 0;
   if (path.runnable != 0) return Result::pops;
-  path = {.pc = path.after_barrier, .mask = path.parked, .runnable = path.parked};
+  path = {
+      .pc = path.after_barrier, .mask = path.parked, .runnable = path.parked, .slot = path.slot};
   return path.mask != 0 ? Result::arrives : Result::ends;
 }
 

@@ -27,7 +27,7 @@ class SimtStacks {
     LaneMask parked = 0;
     uint32_t after_barrier = 0;
     std::vector<Frame> frames{};
-    bool faulted = false;  // Then the rest means nothing, for the few cycles until the reset.
+    uint32_t slot = 0;
   };
 
   struct Inputs {
@@ -39,8 +39,8 @@ class SimtStacks {
   };
   struct Outputs {
     WarpSet resumed = 0;
-    bool diverges = false;
-    bool faults = false;
+    std::optional<uint32_t> diverges{};  // Its slot.
+    WarpSet faults = 0;                  // Slots.
   };
 
   explicit SimtStacks(size_t warps) : paths_(warps) {}
@@ -71,6 +71,7 @@ class SimtStacks {
   WarpSet at_barrier_ = 0;
   WarpSet to_pop_ = 0;
   std::optional<Op> launching_;
+  LaneMask latest_mask_ = 0;  // Of a step. A pop has none of its own.
   Pipe<Step> steps_;
   Pipe<std::pair<uint32_t, Result>> results_;
 };

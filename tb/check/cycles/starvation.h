@@ -13,14 +13,13 @@ class Starvation {
   Starvation(int warps, int time_slice)
       : patience_((warps + 1) * (time_slice == 0 ? 32768 : std::max(time_slice, 1024))) {}
 
-  [[nodiscard]] int patience() const { return patience_; }
-
-  // The warps that have been ready for that long, while none of them issued and no warp ended.
-  WarpSet step(const WarpSets& warps) {
+  // The warps that have been ready for that long, while none of them issued and no warp ended. One
+  // that is `held` for another kernel's sake starts to wait anew.
+  WarpSet step(const WarpSets& warps, WarpSet held) {
     if ((std::exchange(resident_, warps.resident) & ~warps.resident) != 0) waited_ = {};
     WarpSet starved = 0;
     for_each_lane(warps.ready, [&](size_t warp) {
-      waited_[warp] = holds(warps.granted, warp) ? 0 : waited_[warp] + 1;
+      waited_[warp] = holds(warps.granted | held, warp) ? 0 : waited_[warp] + 1;
       place(starved, warp, waited_[warp] > patience_);
     });
     return starved;

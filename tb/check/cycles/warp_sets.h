@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "tb/trace/records.h"
 

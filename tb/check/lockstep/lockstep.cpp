@@ -29,17 +29,16 @@ constexpr std::array traced_counters{Counter::issued,         Counter::lane_inst
 
 }  // namespace
 
-Lockstep::Lockstep(const Target& target, uint32_t line_bytes, const DeviceMemory& memory,
-                   LaunchHints hints, Outcomes* outcomes, SharedMemory* shared)
+Lockstep::Lockstep(const Target& target, const DeviceMemory& memory, LaunchHints hints,
+                   GlobalMemory& global, Outcomes* outcomes)
     : target_(target),
-      line_bytes_(line_bytes),
+      line_bytes_(global.line_bytes()),
       hints_(std::move(hints)),
       outcomes_(outcomes),
-      shared_(shared),
+      global_(global),
       kernel_(target, memory, hints_.packet, hints_.private_base),
-      shadow_(memory),
-      slots_(static_cast<size_t>(target.warps) * (shared != nullptr ? shared->cores() : 1)),
-      epoch_(shared != nullptr ? shared->epoch() : own_epoch_) {}
+      slots_(static_cast<size_t>(target.warps) * global.cores()),
+      epoch_(global.epoch()) {}
 
 Lockstep::Slot& Lockstep::slot_of(const Record& record) {
   const uint32_t number = number_of(record);
@@ -48,7 +47,7 @@ Lockstep::Slot& Lockstep::slot_of(const Record& record) {
   return slots_[number];
 }
 
-void Lockstep::start(const StartRecord& record) {
+void Lockstep::follow(const StartRecord& record) {
   Slot& slot = slot_of(record);
   if (kernel_.refusal() != Fault::none) {
     mismatch({record}, "a warp started, but the packet must be refused with fault {}",
@@ -60,6 +59,7 @@ void Lockstep::start(const StartRecord& record) {
   slot.group = join_group(record);
   slot.warp.emplace(kernel_, record.group, record.index);
   slot.watch = {};
+  if (outcomes_ != nullptr) outcomes_[record.core].accesses[record.warp].clear();
   ++epoch_;
   if (record.mask != slot.warp->simt().mask()) {
     mismatch({record}, "the warp started with mask {:#x}, expected {:#x}", record.mask,
@@ -161,7 +161,7 @@ bool Lockstep::endless(uint64_t cycle, uint64_t settle) {
   });
   // So could a store on its way from one core or kernel to another.
   return stores_landed &&
-         ((all_started && shared_ == nullptr) || cycle - suspicion_->cycle > settle);
+         ((all_started && !global_.has_orders()) || cycle - suspicion_->cycle > settle);
 }
 
 void Lockstep::require_no_fault(uint64_t cycle) const {
@@ -178,15 +178,14 @@ void Lockstep::require_no_fault(uint64_t cycle) const {
   }
 }
 
-void Lockstep::finish(uint64_t cycle, const FaultRecord& fault, const CounterValues& counters,
-                      uint64_t other_kernel) {
+void Lockstep::finish(uint64_t cycle, const FaultRecord& fault, const CounterValues& counters) {
   if (fault.cause != Fault::none) {
     check_fault(cycle, fault);
     return;
   }
   require_no_fault(cycle);
   check_nothing_owed(cycle);
-  check_counters(counters, other_kernel);
+  check_counters(counters);
 }
 
 // Several warps may deserve a fault; the core reports whichever it meets first.
@@ -227,15 +226,14 @@ void Lockstep::check_nothing_owed(uint64_t cycle) const {
     if (!slot.preloads.empty())
       mismatch({record}, "a register was written after the warp had ended");
   }
-  if (!bus_writes_.empty()) mismatch(bus_writes_.front().place, "this store never reached memory");
   if (next_group_ || !groups_.empty()) {
     mismatch({{.cycle = cycle}}, "the launch ended, but not every warp of group {} has started",
              text_of(groups_.empty() ? *next_group_ : groups_.begin()->first));
   }
 }
 
-void Lockstep::check_counters(const CounterValues& counters, uint64_t other_kernel) const {
-  uint64_t slots = other_kernel;
+void Lockstep::check_counters(const CounterValues& counters) const {
+  uint64_t slots = 0;
   for (const CounterRow& row : counter_table) {
     const auto index = static_cast<size_t>(row.counter);
     if (row.kind == CounterKind::issue_slot) slots += counters[index];
@@ -247,8 +245,7 @@ void Lockstep::check_counters(const CounterValues& counters, uint64_t other_kern
     }
   }
   const uint64_t cycles = counters[static_cast<size_t>(Counter::cycles)];
-  const uint64_t schedulers =
-      static_cast<uint64_t>(target_.schedulers) * (shared_ != nullptr ? shared_->cores() : 1);
+  const uint64_t schedulers = static_cast<uint64_t>(target_.schedulers) * global_.cores();
   if (slots != cycles * schedulers) {
     fail(Status::hardware_wrong,
          "the hardware is wrong in kernel {}: the issue slots sum to {}, not to {} cycles × {} "

@@ -1,7 +1,7 @@
 // Follows the trace port through one launch and checks each record against the emulator's warps.
 //
 // An issued instruction is executed as soon as its registers are known. That leaves debts which
-// later records must pay: register writes, memory accesses and AXI writes. A record that pays no
+// later records must pay: register writes and memory accesses. A record that pays no
 // debt, or a debt left at the end, is Status::hardware_wrong.
 //
 // lockstep.cpp has the warps' lives, lockstep_registers.cpp their instructions and writes, and
@@ -17,32 +17,26 @@
 #include <vector>
 
 #include "isa/emulator/emulated_core.h"
+#include "tb/check/lockstep/global_memory.h"
 #include "tb/check/lockstep/mismatch.h"
 #include "tb/check/lockstep/outcomes.h"
-#include "tb/check/lockstep/shared_memory.h"
 
 namespace heddle {
 
 class Lockstep {
  public:
-  // One of a shared GPU's kernels leaves global memory and the bus to `shared`.
-  Lockstep(const Target& target, uint32_t line_bytes, const DeviceMemory& memory, LaunchHints hints,
-           Outcomes* outcomes = nullptr, SharedMemory* shared = nullptr);
+  // `outcomes` has one for each core, or is null.
+  Lockstep(const Target& target, const DeviceMemory& memory, LaunchHints hints,
+           GlobalMemory& global, Outcomes* outcomes = nullptr);
   Lockstep(const Lockstep&) = delete;
   Lockstep& operator=(const Lockstep&) = delete;
   ~Lockstep() = default;
 
   // The records of one cycle come in this order.
-  void start(const StartRecord& record);
-  void issue(const IssueRecord& record);
-  void access(const AccessRecord& record);
-  void write(const WriteRecord& record);
-  void follow(const StartRecord& record) { start(record); }
-  void follow(const IssueRecord& record) { issue(record); }
-  void follow(const AccessRecord& record) { access(record); }
-  void follow(const WriteRecord& record) { write(record); }
-
-  void bus_write(uint64_t cycle, const std::vector<WrittenByte>& bytes);
+  void follow(const StartRecord& record);
+  void follow(const IssueRecord& record);
+  void follow(const AccessRecord& record);
+  void follow(const WriteRecord& record);
 
   [[nodiscard]] bool has_live_warp() const { return std::ranges::any_of(slots_, &Slot::live); }
   // Whether the kernel provably never ends. It takes two calls to know. `settle` is the longest
@@ -50,8 +44,7 @@ class Lockstep {
   bool endless(uint64_t cycle, uint64_t settle);
   // Throws if the core owes a fault.
   void require_no_fault(uint64_t cycle) const;
-  void finish(uint64_t cycle, const FaultRecord& fault, const CounterValues& counters,
-              uint64_t other_kernel = 0);
+  void finish(uint64_t cycle, const FaultRecord& fault, const CounterValues& counters);
 
  private:
   struct Group {
@@ -126,7 +119,7 @@ class Lockstep {
   void synchronise(const Record& record, Slot& slot);
   void check_fault(uint64_t cycle, const FaultRecord& fault);
   void check_nothing_owed(uint64_t cycle) const;
-  void check_counters(const CounterValues& counters, uint64_t other_kernel) const;
+  void check_counters(const CounterValues& counters) const;
 
   void catch_up(Slot& slot);
   bool try_execute(Slot& slot, const IssueRecord& record);
@@ -139,36 +132,30 @@ class Lockstep {
   void check_values(const OwedWrite& owed, const WriteRecord& record) const;
 
   void execute_access(Slot& slot, const IssueRecord& record, const Decoded& instruction);
-  void note_addresses(const OwedAccess& owed, uint32_t slot);
+  void note_addresses(const OwedAccess& owed, const Record& record);
   void check_access(const OwedAccess& owed, const AccessRecord& record) const;
-  void perform(Slot& slot, const OwedAccess& owed, const AccessRecord& record);
-  void perform_shared(Slot& slot, const OwedAccess& owed, const AccessRecord& record);
+  void perform_in_group(Slot& slot, const OwedAccess& owed, const AccessRecord& record);
+  void perform_global(Slot& slot, const OwedAccess& owed, const AccessRecord& record);
   template <typename Load>
   static void deliver(Slot& slot, uint64_t serial, LaneMask lanes, Load load);
   template <typename Store>
   void for_each_store(const OwedAccess& owed, const AccessRecord& record, Store store) const;
-  void perform_writes(const OwedAccess& owed, const AccessRecord& record);
-  [[nodiscard]] std::optional<uint32_t> load(const OwedAccess& owed, uint32_t slot,
-                                             size_t lane) const;
   [[nodiscard]] FaultRecord fault_of(const OwedAccess& owed, uint32_t slot, size_t lane) const;
 
   Target target_;
   uint32_t line_bytes_;
   LaunchHints hints_;
   Outcomes* outcomes_;
-  SharedMemory* shared_;
+  GlobalMemory& global_;
   RunningKernel kernel_;
-  ShadowMemory shadow_;
   std::vector<Slot> slots_;
   std::map<Dim3, std::shared_ptr<Group>> groups_;  // Started and not ended.
   // Every group before `next_group_` has started, and so have those in `started_early_`.
   std::optional<Dim3> next_group_ = Dim3{};
   std::set<Dim3> started_early_;
-  std::deque<OwedBusWrite> bus_writes_;
   CounterValues counters_{};
   uint64_t serial_ = 0;  // Numbers the instructions as they are executed.
-  uint64_t own_epoch_ = 0;
-  uint64_t& epoch_;  // See LoopWatch. Kernels that can steer each other have one between them.
+  uint64_t& epoch_;      // See LoopWatch. Kernels that can steer each other have one between them.
 
   struct Suspicion {
     uint64_t epoch;

@@ -35,7 +35,7 @@ void Lockstep::execute_access(Slot& slot, const IssueRecord& record, const Decod
                                                                  warp.undefined(instruction, 1),
                                                                  slot.group, slot.group->barriers});
   if (owed.faulty == 0) check_buffers(hints_, warp, owed);
-  if (outcomes_ != nullptr && outcomes_->wanted) note_addresses(owed, record.warp);
+  if (outcomes_ != nullptr && outcomes_->wanted) note_addresses(owed, record);
   if (const std::optional<size_t> space = shared_space(instruction)) ++slot.group->recent[*space];
   if (instruction.row->writes_register()) {
     owe_write(slot, record, instruction);
@@ -44,16 +44,16 @@ void Lockstep::execute_access(Slot& slot, const IssueRecord& record, const Decod
   warp.simt().step();
 }
 
-void Lockstep::note_addresses(const OwedAccess& owed, uint32_t slot) {
-  Outcomes::Access& noted = outcomes_->accesses[slot].emplace_back();
+void Lockstep::note_addresses(const OwedAccess& owed, const Record& record) {
+  Outcomes::Access& noted = outcomes_[record.core].accesses[record.warp].emplace_back();
   noted.faults = owed.faulty != 0;
   for_each_lane(owed.mask, [&](size_t lane) {
-    noted.addresses[lane] =
-        kernel_.device_address(owed.instruction.segment, owed.addresses[lane], slot, lane);
+    noted.addresses[lane] = kernel_.device_address(owed.instruction.segment, owed.addresses[lane],
+                                                   number_of(record), lane);
   });
 }
 
-void Lockstep::access(const AccessRecord& record) {
+void Lockstep::follow(const AccessRecord& record) {
   Slot& slot = slot_of(record);
   if (slot.accesses.empty()) mismatch({record, record.pc}, "no instruction owes this access");
   OwedAccess& owed = slot.accesses.front();
@@ -61,10 +61,10 @@ void Lockstep::access(const AccessRecord& record) {
   if (record.kind != AccessKind::fence) count(counter_of(record.kind));
 
   const InstructionRow& row = *owed.instruction.row;
-  if (shared_ != nullptr && record.kind != AccessKind::group) {
-    perform_shared(slot, owed, record);
+  if (record.kind == AccessKind::group) {
+    perform_in_group(slot, owed, record);
   } else {
-    perform(slot, owed, record);
+    perform_global(slot, owed, record);
   }
   owed.mask &= row.accesses_memory() ? ~record.mask : 0;
   if (owed.mask == 0) {
@@ -111,16 +111,6 @@ void Lockstep::check_access(const OwedAccess& owed, const AccessRecord& record) 
   });
 }
 
-std::optional<uint32_t> Lockstep::load(const OwedAccess& owed, uint32_t slot, size_t lane) const {
-  const Decoded& instruction = owed.instruction;
-  const uint32_t address = owed.addresses[lane];
-  if (instruction.segment == Segment::group) {
-    return load_shadow(&owed.group->memory[address], instruction.access_bytes);
-  }
-  return shadow_.load(kernel_.device_address(instruction.segment, address, slot, lane),
-                      instruction.access_bytes);
-}
-
 template <typename Load>
 void Lockstep::deliver(Slot& slot, uint64_t serial, LaneMask lanes, Load load) {
   OwedWrite& result = *std::ranges::find(slot.writes, serial, &OwedWrite::serial);
@@ -148,32 +138,25 @@ void Lockstep::for_each_store(const OwedAccess& owed, const AccessRecord& record
   });
 }
 
-void Lockstep::perform(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
-  const InstructionRow& row = *owed.instruction.row;
-  if (row.writes_register()) {
-    deliver(slot, owed.serial, record.mask,
-            [&](size_t lane) { return load(owed, record.warp, lane); });
-  }
-  if (row.accesses_memory() && row.form != Form::load) perform_writes(owed, record);
-}
-
-void Lockstep::perform_writes(const OwedAccess& owed, const AccessRecord& record) {
+void Lockstep::perform_in_group(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
   const Decoded& instruction = owed.instruction;
-  const bool on_bus = instruction.segment != Segment::group;
-  if (on_bus) bus_writes_.push_back({.place = {record, owed.pc}, .bytes = {}});
+  ShadowByte* memory = owed.group->memory.data();
+  const auto load = [&](size_t lane) {
+    return load_shadow(memory + owed.addresses[lane], instruction.access_bytes);
+  };
+  if (instruction.row->writes_register()) deliver(slot, owed.serial, record.mask, load);
+  if (instruction.row->form == Form::load) return;
   for_each_store(owed, record, [&](size_t lane, uint32_t address, std::optional<uint32_t> value) {
     if (instruction.row->is_atomic()) {
-      value = load(owed, record.warp, lane);
+      value = load(lane);
       if (value) value = atomic_result(instruction.opcode, *value, owed.b[lane], owed.c[lane]);
     }
-    ShadowByte* place = on_bus ? shadow_.writable(address) : &owed.group->memory[address];
-    if (store_shadow(place, instruction.access_bytes, value)) ++epoch_;
-    if (on_bus) bus_writes_.back().add(lane, address, instruction.access_bytes, value);
+    if (store_shadow(memory + address, instruction.access_bytes, value)) ++epoch_;
   });
 }
 
 // What a miss or an atomic finds is known only when it reaches the ordering point.
-void Lockstep::perform_shared(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
+void Lockstep::perform_global(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
   const Decoded& instruction = owed.instruction;
   const uint32_t bytes = instruction.access_bytes;
   const auto address_of = [&](size_t lane) {
@@ -182,15 +165,15 @@ void Lockstep::perform_shared(Slot& slot, const OwedAccess& owed, const AccessRe
   };
   OwedBusWrite write{.place = {record, owed.pc}, .bytes = {}};
   if (record.kind == AccessKind::fence) {
-    shared_->fence(record, instruction.opcode == Opcode::memfence_scacq);
+    global_.fence(record, instruction.opcode == Opcode::memfence_scacq);
   } else if (record.kind == AccessKind::store) {
     for_each_store(owed, record, [&](size_t lane, uint32_t address, std::optional<uint32_t> value) {
       write.add(lane, address, bytes, value);
     });
-    shared_->store(record, std::move(write));
+    global_.store(record, std::move(write));
   } else if (record.kind == AccessKind::atomic) {
     const size_t lane = lowest_lane(record.mask);
-    shared_->atomic(
+    global_.atomic(
         record, [=, this, &slot, serial = owed.serial, address = address_of(lane), b = owed.b[lane],
                  c = owed.c[lane], opcode = instruction.opcode](const ShadowByte* line) mutable {
           const std::optional<uint32_t> old = load_shadow(line + address % line_bytes_, bytes);
@@ -209,24 +192,12 @@ void Lockstep::perform_shared(Slot& slot, const OwedAccess& owed, const AccessRe
       deliver(slot, serial, lanes,
               [&](size_t lane) { return load_shadow(line + offsets[lane], bytes); });
     };
-    if (const ShadowByte* line = shared_->load(record)) {
+    if (const ShadowByte* line = global_.load(record)) {
       read(line);
     } else {
-      shared_->await_line(record, read);
+      global_.await_line(record, read);
     }
   }
-}
-
-void Lockstep::bus_write(uint64_t cycle, const std::vector<WrittenByte>& bytes) {
-  if (bus_writes_.empty()) {
-    fail(
-        Status::hardware_wrong,
-        "the hardware is wrong in kernel {} at cycle {}: an AXI write of {} bytes at {:#x} belongs "
-        "to no store",
-        hints_.kernel->name, cycle, bytes.size(), bytes.empty() ? 0 : bytes[0].address);
-  }
-  bus_writes_.front().check(hints_, cycle, bytes);
-  bus_writes_.pop_front();
 }
 
 FaultRecord Lockstep::fault_of(const OwedAccess& owed, uint32_t slot, size_t lane) const {

@@ -25,7 +25,7 @@ FaultRecord Lockstep::control_fault(Fault cause, const IssueRecord& record) cons
   return {cause, record.pc, 0, number_of(record), static_cast<uint32_t>(lowest_lane(record.mask))};
 }
 
-void Lockstep::issue(const IssueRecord& record) {
+void Lockstep::follow(const IssueRecord& record) {
   Slot& slot = slot_of(record);
   if (!slot.warp) mismatch({record, record.pc}, "a warp that never started issued");
   count(Counter::issued);
@@ -84,7 +84,7 @@ void Lockstep::execute_control(Slot& slot, const IssueRecord& record, const Deco
     if (warp.diverges(instruction)) count(Counter::divergent_branches);
   }
   if (outcomes_ != nullptr) {
-    outcomes_->taken[record.warp] =
+    outcomes_[record.core].taken[record.warp] =
         instruction.row->form == Form::branch ? warp.taken(instruction) : record.mask;
   }
   if (instruction.opcode == Opcode::barrier) slot.watch.note_barrier();
@@ -141,7 +141,7 @@ void Lockstep::learn(Slot& slot, size_t reg, LaneMask lanes, const uint32_t* val
   if (slot.unknown[reg] == 0) --slot.unknown_registers;
 }
 
-void Lockstep::write(const WriteRecord& record) {
+void Lockstep::follow(const WriteRecord& record) {
   Slot& slot = slot_of(record);
   if (slot.fault) return;
   const auto owed = std::ranges::find_if(slot.writes, [&](const OwedWrite& candidate) {

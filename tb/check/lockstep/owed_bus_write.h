@@ -4,7 +4,7 @@
 
 #include "tb/bus/axi_slave.h"
 #include "tb/check/lockstep/mismatch.h"
-#include "tb/check/lockstep/shadow_memory.h"
+#include "tb/check/lockstep/shadow_bytes.h"
 
 namespace heddle {
 

@@ -4,18 +4,14 @@
 #include <exception>
 #include <functional>
 #include <memory>
-#include <set>
 
 #include "gen/config/config.h"
 #include "isa/device.h"
 #include "tb/bus/axi_memory.h"
-#include "tb/trace/trace_port.h"
 
 namespace heddle {
 
-class CycleChecker;
-class Lockstep;
-class SharedMonitor;
+class KernelMonitor;
 class TraceObserver;
 
 // Ends the message of whatever the reference models of each cycle find.
@@ -61,26 +57,14 @@ class Monitors {
 
  private:
   template <typename Check>
-  void while_checking(Check check);
-  void sample_shared();
-  void record_finding(std::exception_ptr finding);
+  void keep_finding(Check check);
   void throw_finding();
-  void stop_checking();
-  void stop_observing();
 
-  const Ports& ports_;
   Config config_;
-  const DeviceMemory& memory_;
-  TestbenchOptions options_;
-  std::unique_ptr<SharedMonitor> shared_;  // For a shared GPU, in place of the next four.
-  std::optional<TracePort> trace_;
-  std::unique_ptr<CycleChecker> cycles_;
-  std::unique_ptr<Lockstep> lockstep_;
-  TraceObserver* observer_ = nullptr;  // During a launch.
+  std::unique_ptr<KernelMonitor> kernels_;
   Pin irq_;
   std::deque<std::exception_ptr> findings_;
-  std::set<uint32_t> refused_;  // Addresses of the bursts that memory answers with an error.
-  uint64_t cycle_ = 0;          // Since reset.
+  uint64_t cycle_ = 0;  // Since reset.
   uint64_t last_record_ = 0;
 };
 

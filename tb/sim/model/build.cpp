@@ -29,13 +29,20 @@ Words operator+(Words left, const Words& right) {
   return left;
 }
 
+// Tells the shim of a broken assertion.
+constexpr std::string_view assertions =
+    R"v(`define HEDDLE_ASSERT(name, holds) always @(posedge clk) if (!rst && !(holds)) )v"
+    R"v($c("extern thread_local const char* heddle_broken; heddle_broken = \"", `"name`", "\";");)v"
+    "\n";
+
 // Verilator writes the code of each instance anew, and several cores' worth overflows the host's
 // caches. If no tile's input is replaced by what drives it, and statements keep their order, the
 // copies are the same and g++ folds them into one.
 std::string directives_for(const std::vector<VerilogFile>& files) {
   std::string text = "`verilator_config\n";
   const auto tile = std::ranges::find(files, "heddle_tile.v", &VerilogFile::name);
-  if (tile == files.end()) return text;
+  const auto top = std::ranges::find(files, "heddle_gpu.v", &VerilogFile::name);
+  if (top == files.end() || top->text.find(" u_c1_tile ") == std::string::npos) return text;
   text += "no_inline -module \"heddle_tile\"\n";
   std::istringstream lines(tile->text);
   for (std::string line; std::getline(lines, line);) {
@@ -79,6 +86,7 @@ class Builder {
                 Words{"-Wno-fatal", "-Wno-lint", "-Wno-style"};
     // These passes would treat each core differently, and gain nothing with one.
     verilate_ = verilate_ + Words{"-fno-table", "-fno-split", "-fno-reorder", "directives.vlt"};
+    verilate_.emplace_back("assertions.vh");
     // By default Verilator leaves out signals as wide as a register of 16 lanes.
     if (waves_) verilate_ = verilate_ + Words{"--trace-fst", "--trace-max-width", "4096"};
     if (covers_) verilate_.emplace_back("--coverage-line");
@@ -151,6 +159,7 @@ class Builder {
       names.push_back(file.name);
     }
     write_file(folder / "directives.vlt", directives_for(files_));
+    write_file(folder / "assertions.vh", assertions);
     run(verilate_ + names, folder);
 
     // Verilator marks the files that run only once, at start-up.

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <optional>
+#include <utility>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -35,8 +36,9 @@ class VerilatedModel final : public Model {
         seed == 0 ? 0 : static_cast<int>(1 + seed % INT32_MAX), wave_ ? wave_->path().c_str() : "",
         options.wave_ticks.first, options.wave_ticks.last, options.wave_ticks.zero,
         coverage_ ? coverage_->path().c_str() : "");
-    tick_ = symbol<void(void*)>("heddle_tick");
+    tick_ = symbol<const char*(void*)>("heddle_tick");
     symbol<void(void*, void*, decltype(&add_port))>("heddle_ports")(instance_, &ports_, add_port);
+    if (ports_.contains("rst")) reset_ = ports_.at("rst");
   }
   ~VerilatedModel() override {
     const int error = symbol<int(void*)>("heddle_destroy")(instance_);
@@ -45,7 +47,15 @@ class VerilatedModel final : public Model {
   }
 
   [[nodiscard]] const Ports& ports() const override { return ports_; }
-  void tick() override { tick_(instance_); }
+  // Assertions count from the end of a reset until the first of them breaks.
+  void tick() override {
+    const char* broken = tick_(instance_);
+    if (reset_.get() != 0) {
+      was_reset_ = true;
+    } else if (broken != nullptr && std::exchange(was_reset_, false)) {
+      fail(Status::hardware_wrong, "the hardware is wrong: its assertion {} does not hold", broken);
+    }
+  }
 
  private:
   using Create = void*(int, const char*, uint64_t, uint64_t, uint64_t, const char*);
@@ -76,7 +86,9 @@ class VerilatedModel final : public Model {
   std::optional<Draft> wave_;
   std::optional<Draft> coverage_;
   void* instance_ = nullptr;
-  void (*tick_)(void*) = nullptr;
+  const char* (*tick_)(void*) = nullptr;
+  Port reset_;
+  bool was_reset_ = false;
   Ports ports_;
 };
 

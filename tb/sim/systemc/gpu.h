@@ -1,4 +1,4 @@
-// The core as a SystemC module; docs/systemc.md describes it.
+// The core as a SystemC module; docs/guides/systemc.md describes it.
 #pragma once
 
 #include <filesystem>

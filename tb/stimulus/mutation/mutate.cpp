@@ -54,7 +54,9 @@ void find_sites(size_t file, const Tokens& tokens, std::vector<Site>& sites) {
   int depth = 0;
   auto reset_ends = tokens.begin();
   for (auto at = tokens.begin(); at != tokens.end(); ++at) {
-    if (*at == "if") {
+    if (*at == "ifdef") {
+      at = std::find(at, tokens.end(), "endif");
+    } else if (*at == "if") {
       const auto first = ++at + 1;
       for (int open = 1; (open += nesting(*++at)) > 0;) continue;
       sites.push_back({file, "if", {first, at}});

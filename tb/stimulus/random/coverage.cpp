@@ -85,7 +85,9 @@ void Coverage::set_config(const Config& config) {
         (row.counter == Counter::collector_full && target.register_read_ports == 3) ||
         (row.counter == Counter::divergent_branches && !diverges) ||
         (row.counter == Counter::l1_merges && config.l1.merges == 1) ||
-        (row.counter == Counter::global_atomics && !target.atomics);
+        (row.counter == Counter::global_atomics && !target.atomics) ||
+        (row.counter == Counter::other_kernel && config.gpu.queues == 1);
+    if (!config.has(row.counter)) continue;
     want("stalls and events", std::string(row.name), !never);
   }
   for (const std::string& name : config.scheduler.policies) want("policies", name);
@@ -105,13 +107,6 @@ void Coverage::set_config(const Config& config) {
                                             kernels};
   for (size_t i = 0; i < meetings; ++i) want("sharing", meeting_names.at(i), possible.at(i));
   for (const std::string_view name : sharing_names) want("sharing", std::string(name));
-  for (const SharedCounterRow& row : shared_counter_table)
-    want("sharing", std::string(row.name),
-         row.kind == CounterKind::issue_slot ? kernels : config.l2.enabled);
-}
-
-void Coverage::begin_launch(const LaunchHints& hints, const Ports& ports) {
-  begin_kernel(0, hints, ports);
 }
 
 void Coverage::begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports& /*ports*/) {
@@ -130,9 +125,7 @@ Coverage::Warp& Coverage::warp_of(const Record& record) {
   return warps[(record.core * 64 + record.warp) % warps.size()];
 }
 
-void Coverage::observe(const TraceCycle& trace) { observe_core(trace, 0); }
-
-void Coverage::observe_shared(const SharedTraceCycle& trace) {
+void Coverage::observe(const GpuTrace& trace) {
   met_[death_beside_another] |= trace.dying != 0 && (trace.running & ~trace.dying) != 0;
   met_[full_slots] |= std::popcount(trace.running) == config_.kernel_slots();
   followed_ &= ~trace.dying;
@@ -207,8 +200,6 @@ void Coverage::access(const AccessRecord& record) {
   seen_[full_mshrs] |= ++misses_pending_.at(record.core) >= config_.l1.mshrs;
 }
 
-void Coverage::end_launch() { end_kernel(0); }
-
 void Coverage::end_kernel(uint32_t slot) {
   followed_ &= ~(1U << slot);
   for (size_t i = 0; config_.is_shared() && i < meetings; ++i)
@@ -229,18 +220,13 @@ void Coverage::end_kernel(uint32_t slot) {
   for (size_t i = 0; i < situations; ++i) reach("situations", situation_names.at(i), seen_[i]);
 }
 
-void Coverage::note_shared_launch(
-    const std::string& sharing, const std::array<uint64_t, shared_counter_table.size()>& counters) {
-  reach("sharing", sharing);
-  for (const SharedCounterRow& row : shared_counter_table)
-    reach("sharing", std::string(row.name), counters[static_cast<size_t>(row.counter)] > 0);
-}
-
-void Coverage::note_launch(const std::string& policy, const CounterValues& counters, Fault fault,
+void Coverage::note_launch(const Config& setting, const CounterValues& counters, Fault fault,
                            bool aborted) {
-  reach("policies", policy);
+  reach("policies", setting.scheduler.policy);
+  if (config_.is_shared()) reach("sharing", setting.gpu.sharing);
   reach("endings", aborted ? "abort" : ending_names.at(static_cast<size_t>(fault)));
   for (const CounterRow& row : counter_table) {
+    if (!config_.has(row.counter)) continue;
     reach("stalls and events", std::string(row.name),
           counters[static_cast<size_t>(row.counter)] > 0);
   }

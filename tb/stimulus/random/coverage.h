@@ -17,17 +17,11 @@ class Coverage final : public TraceObserver {
   // Adds the points that this configuration can reach. The launches that follow are on it.
   void set_config(const Config& config);
 
-  void begin_launch(const LaunchHints& hints, const Ports& ports) override;
-  void observe(const TraceCycle& trace) override;
-  void end_launch() override;
   void begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports& ports) override;
-  void observe_shared(const SharedTraceCycle& trace) override;
+  void observe(const GpuTrace& trace) override;
   void end_kernel(uint32_t slot) override;
   // What the trace does not show.
-  void note_shared_launch(const std::string& sharing,
-                          const std::array<uint64_t, shared_counter_table.size()>& counters);
-  void note_launch(const std::string& policy, const CounterValues& counters, Fault fault,
-                   bool aborted);
+  void note_launch(const Config& setting, const CounterValues& counters, Fault fault, bool aborted);
 
   [[nodiscard]] uint64_t last_cycle() const { return last_cycle_; }
   // A line for each group of points, with those that were missed.

@@ -44,7 +44,7 @@ TEST(Hsail, TheAssemblerAndTheManualKnowEveryOperation) {
       read_file(HEDDLE_SOURCE_DIR "/tests/compiler/hsail/instructions.txt", 1 << 20);
   const std::string text = module_with("", lines.substr(lines.find('\n')));
   EXPECT_EQ(reprinted(through_assembler(reprinted(text))), reprinted(through_assembler(text)));
-  const std::string manual = read_file(HEDDLE_SOURCE_DIR "/docs/hsail.md", 1 << 20);
+  const std::string manual = read_file(HEDDLE_SOURCE_DIR "/docs/reference/hsail.md", 1 << 20);
   for (const OperationRow& row : operation_table) {
     const std::string name(row.name);
     if (name == "heddle") continue;  // A plugin's, which HSAILasm cannot know.

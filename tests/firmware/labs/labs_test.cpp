@@ -1,4 +1,4 @@
-// Runs the commands on the pages of docs/labs, and checks what each lab teaches.
+// Runs the commands on the pages of the labs and the tutorial, and checks what each teaches.
 #include <fmt/format.h>
 
 #include <sstream>
@@ -78,6 +78,22 @@ class Lab : public ReportFixture {
 
   Words blocks;
 };
+
+TEST_F(Lab, Tutorial) {
+  open("../tutorial", 6);
+  EXPECT_EQ(perform(blocks[0]), "0\n1\n4\n9\n16\n25\n36\n49\n");
+  EXPECT_THAT(perform(blocks[1]), HasSubstr("st_global_u32"));
+  EXPECT_TRUE(fs::exists(folder / "verilog/heddle_scheduler.v"));
+  const std::vector<int> cycles = column(perform(blocks[2] + blocks[3] + blocks[4]), 1);
+  EXPECT_THAT(findings("walk.html"), testing::StartsWith("thrashing"));
+  const auto cycles_of = [&](const std::string& file) {
+    return std::stoi(perform("jq .cycles " + file));
+  };
+  EXPECT_LT(3 * cycles_of("few.json"), 2 * cycles_of("usual.json"));
+  ASSERT_EQ(cycles.size(), 4U);
+  EXPECT_LT(std::min(cycles[1], cycles[2]), std::min(cycles[0], cycles[3]));
+  EXPECT_THAT(perform(blocks[5]), HasSubstr("Passed"));
+}
 
 TEST_F(Lab, Divergence) {
   open("divergence", 3);

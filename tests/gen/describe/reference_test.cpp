@@ -2,6 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <regex>
+#include <set>
+#include <sstream>
+
 #include "gen/describe/descriptions.h"
 #include "isa/counters.h"
 #include "isa/dispatch.h"
@@ -14,13 +18,54 @@ namespace {
 
 TEST(Manual, IsUpToDate) {
   int pages_with_tables = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/docs")) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(HEDDLE_SOURCE_DIR "/docs")) {
     if (entry.path().extension() != ".md") continue;
     const std::string page = read_file(entry.path(), SIZE_MAX);
     if (page.find("<!-- table:") != std::string::npos) ++pages_with_tables;
     EXPECT_TRUE(refresh_tables(page) == page) << entry.path() << " is stale: run ./dev docs";
   }
   EXPECT_GE(pages_with_tables, 3);
+}
+
+// As GitHub names them.
+std::set<std::string> anchors_of(const std::filesystem::path& page) {
+  std::set<std::string> anchors;
+  std::istringstream lines(read_file(page, SIZE_MAX));
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('#')) continue;
+    std::string anchor;
+    for (const char c : line.substr(line.find(' ') + 1)) {
+      if (std::isalnum(c) != 0 || c == '_') anchor += static_cast<char>(std::tolower(c));
+      if (c == ' ' || c == '-') anchor += '-';
+    }
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+TEST(Manual, HasNoBrokenLinkAndNoPageThatTheIndexLacks) {
+  namespace fs = std::filesystem;
+  const fs::path root = HEDDLE_SOURCE_DIR;
+  std::vector<fs::path> pages{root / "README.md", root / "CHANGELOG.md"};
+  for (const fs::path& path : fs::recursive_directory_iterator(root / "docs")) {
+    if (path.extension() == ".md") pages.push_back(path);
+  }
+  std::set<fs::path> indexed{pages[0]};
+  const std::regex link(R"(\]\(([^):#]*)#?([^):]*)\))");
+  for (const fs::path& page : pages) {
+    const std::string text = read_file(page, SIZE_MAX);
+    for (std::sregex_iterator at(text.begin(), text.end(), link); at != std::sregex_iterator();
+         ++at) {
+      const fs::path target =
+          at->length(1) == 0 ? page : (page.parent_path() / at->str(1)).lexically_normal();
+      ASSERT_TRUE(fs::exists(target)) << page << at->str();
+      EXPECT_TRUE(at->length(2) == 0 || anchors_of(target).contains(at->str(2)))
+          << page << at->str();
+      if (page.filename() == "README.md") indexed.insert(target);
+    }
+  }
+  EXPECT_THAT(pages, testing::IsSubsetOf(indexed));
 }
 
 TEST(Manual, RefreshingReplacesTablesAndKeepsProse) {

@@ -127,10 +127,84 @@ enum class TrafficLight : uint8_t { red, dark_green };
 
 TEST(Printer, ShowsEnumeratorsByName) {
   EXPECT_THAT(verilog_of([](Module& m) {
-                m.output("go", m.input("light", 2) == named<TrafficLight::dark_green>());
+                m.output("go", m.input("light", 2) == TrafficLight::dark_green);
               }),
               AllOf(HasSubstr("localparam [1:0] TRAFFIC_LIGHT_DARK_GREEN = 2'd1;"),
                     HasSubstr("light == TRAFFIC_LIGHT_DARK_GREEN")));
+}
+
+TEST(Mistakes, LinksOfTwoTypesAreNotJoined) {
+  expect_mistake("is of type apple", [](Module& m) {
+    m.instance("u", "tree", [](Module& inner) {
+      inner.output("fruit", typed("apple", {{"size", 2}}), {{"size", ones(2)}});
+    });
+    m.instance("v", "eater",
+               [](Module& inner) { inner.input("fruit", typed("pear", {{"size", 2}})); });
+  });
+}
+
+TEST(Instances, GetTheirOwnNetsOrCommonOnesAndLeaveTheRestAsPorts) {
+  const std::string text = verilog_of([](Module& m) {
+    const Build add = [](Module& inner) {
+      inner.output("sum", inner.input("a", 4) + inner.input("b", 4));
+    };
+    m.instance("u_first", "adder", add, {.prefix = "first_"});
+    m.instance("u_second", "adder", add, {.prefix = "second_"});
+    m.wire("second_a", 4).drive(m.wire("first_sum", 4));
+  });
+  EXPECT_THAT(text, AllOf(HasSubstr("input  wire [3:0] a,"), HasSubstr("input  wire [3:0] b"),
+                          HasSubstr("output wire [3:0] second_sum"), HasSubstr(".a(second_a)"),
+                          Not(HasSubstr("output wire [3:0] first_sum"))));
+}
+
+TEST(Printer, GroupsAStreamsPortsAndGuardsAssertions) {
+  const std::string text = verilog_of([](Module& m) {
+    const StreamIn in(m, "in", typed("job", {{"valid", 1}, {"size", 2}}));
+    const Signal busy = m.delay("busy", m.input("other"));
+    m.output("taken", in.accept_if(~busy));
+    m.require("never_empty", ~in["valid"] | any(in["size"]));
+  });
+  EXPECT_THAT(
+      text,
+      HasSubstr("  // in: a job link.\n  input  wire in_valid,\n  input  wire [1:0] in_size,\n"
+                "  output wire in_ready,\n\n"));
+  EXPECT_THAT(
+      text,
+      HasSubstr("`ifdef HEDDLE_ASSERT\n  `HEDDLE_ASSERT(never_empty, ~in_valid | (|in_size))"));
+}
+
+enum class Pace : uint8_t { stand, walk, run };
+
+Signal paced(Module& m, const Signal& in) {
+  const State<Pace> pace(m, "pace");
+  const Signal steps = m.reg("steps", {.width = 8, .reset = 0});
+  const Signal more = m.let(
+      "more",
+      steps + m.select("stride", in.slice(0, 2), {{Pace::walk, in}, {Pace::run, ~in}}, zeros(8)));
+  const auto move = [&](Pace next) -> Body {
+    return [&, next] {
+      steps.next(more);
+      pace.go_if(in[1], next);
+    };
+  };
+  pace.cases({{Pace::stand, [&] { pace.go(mux(in[3], Pace::run, Pace::walk)); }},
+              {Pace::walk, move(Pace::run)},
+              {Pace::run, move(Pace::stand)}});
+  return concat({pace.is(Pace::walk, Pace::run), steps});
+}
+
+TEST(Circuits, StatesAndSelectionsPrintAsCases) {
+  EXPECT_THAT(verilog_of([](Module& m) { m.output("out", paced(m, m.input("in", 8))); }),
+              AllOf(HasSubstr("case (pace)\n      PACE_STAND: begin"),
+                    HasSubstr("PACE_RUN: stride = ~in;")));
+  unsigned pace = 0;
+  unsigned steps = 0;
+  EXPECT_EQ(simulate(9, paced), for_each_input([&](unsigned in) {
+              const unsigned shown = (pace != 0 ? 256 : 0) | steps;
+              if (pace != 0) steps = (steps + std::array{0U, in, ~in, 0U}[in & 3]) & 255;
+              pace = pace == 0 ? 1 + (in >> 3 & 1) : (pace + (in >> 1 & 1)) % 3;
+              return shown;
+            }));
 }
 
 TEST(Circuits, TheLastActiveAssignmentWins) {

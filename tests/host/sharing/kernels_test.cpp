@@ -144,12 +144,11 @@ TEST_F(Together, EachKernelHasItsOwnCounters) {
     for (const Counter counter :
          {Counter::issued, Counter::groups, Counter::l1_writes, Counter::bytes_written})
       EXPECT_EQ(shared[counter], alone[counter]);
-    EXPECT_EQ(alone[SharedCounter::other_kernel], 0U);
-    EXPECT_GT(shared[SharedCounter::other_kernel], 0U);
-    EXPECT_LE(shared[SharedCounter::other_kernel], endings[1 - k].statistics[Counter::issued]);
-    EXPECT_EQ(shared[SharedCounter::l2_hits] + shared[SharedCounter::l2_misses],
-              shared[Counter::l1_misses]);
-    EXPECT_GT(shared[SharedCounter::l2_hits], 0U) << "both cores read the arguments";
+    EXPECT_EQ(alone[Counter::other_kernel], 0U);
+    EXPECT_GT(shared[Counter::other_kernel], 0U);
+    EXPECT_LE(shared[Counter::other_kernel], endings[1 - k].statistics[Counter::issued]);
+    EXPECT_EQ(shared[Counter::l2_hits] + shared[Counter::l2_misses], shared[Counter::l1_misses]);
+    EXPECT_GT(shared[Counter::l2_hits], 0U) << "both cores read the arguments";
   }
 }
 

@@ -1,4 +1,4 @@
-// The hardware queues as docs/sharing.md describes them, driven through registers alone.
+// The hardware queues as docs/guides/sharing.md describes them, driven through registers alone.
 #include <gmock/gmock.h>
 
 #include "gen/config/load.h"

@@ -18,11 +18,12 @@ using testing::HasSubstr;
 
 // The cycle of each issue and fill since reset.
 struct Timeline final : TraceObserver {
-  void begin_launch(const LaunchHints& /*hints*/, const Ports& /*ports*/) override {}
-  void observe(const TraceCycle& trace) override {
-    if (trace.schedulers[0].issue || trace.fill) cycles.push_back(trace.cycle);
+  void begin_kernel(uint32_t /*slot*/, const LaunchHints& /*hints*/,
+                    const Ports& /*ports*/) override {}
+  void observe(const GpuTrace& trace) override {
+    if (trace.cores[0]->schedulers[0].issue || trace.cores[0]->fill) cycles.push_back(trace.cycle);
   }
-  void end_launch() override {}
+  void end_kernel(uint32_t /*slot*/) override {}
 
   std::vector<uint64_t> cycles;
 };

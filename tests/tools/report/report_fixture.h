@@ -4,7 +4,7 @@
 
 namespace heddle {
 
-// Reads reports as docs/report.md tells scripts to.
+// Reads reports as docs/guides/report.md tells scripts to.
 class ReportFixture : public ProgramTest {
  protected:
   // What the jq filter prints for the report's data, a value a line but for the last line's end.

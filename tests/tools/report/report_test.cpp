@@ -28,7 +28,7 @@ class Report : public ReportFixture {
                 "<script>" + read_file(here + "drive.js", SIZE_MAX) + "</script>");
     write("driven.html", page);
     const ProcessResult result = run_process(
-        {"timeout", "300", "chromium", "--headless", "--no-sandbox", "--no-zygote", "--disable-gpu",
+        {"timeout", "100", "chromium", "--headless", "--no-sandbox", "--no-zygote", "--disable-gpu",
          "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
          "--user-data-dir=" + (folder / "profile").string(), "--window-size=1400,1200",
          "--dump-dom", "file://" + (folder / "driven.html").string()});
@@ -147,13 +147,13 @@ TEST_F(Report, TellsOfAHangAFaultOrAnInterruption) {
             3);
   EXPECT_THAT(query("r.html", ".failures[0].message"), HasSubstr("k.cl:2"));
 
-  // The kernel never ends, and the wave's file appears once its model is loaded.
+  // The kernel never ends, and the wave's view appears once its model is loaded.
   write("k.cl", "kernel void k(global uint* out) { " + spin + " }");
   const Words interrupter{"timeout",
                           "300",
                           "sh",
                           "-c",
-                          R"("$@" & until [ -e w.fst ]; do sleep 0.1; done; kill $!; wait $!)",
+                          R"("$@" & until [ -e w.gtkw ]; do sleep 0.1; done; kill $!; wait $!)",
                           "sh"};
   EXPECT_EQ(heddle(Words{"run", "k.cl", "--grid", "8", "--arg", "out=zeros:u32:1", "--wave",
                          "w.fst", "--max-cycles", "0"} +

@@ -133,16 +133,6 @@ TEST(Mutants, SomeEscapeWithoutTheCycleModels) {
   EXPECT_GT(run_mutants(preset("tiny"), {.programs = 1, .check_cycles = false}, 60).escaped, 0U);
 }
 
-TEST(GeneratedVerilog, NamesEachUnitsOwnStates) {
-  const std::vector<VerilogFile> files = generate_verilog(preset("tiny"));
-  for (const auto& [file, state] : {std::pair{"heddle_atomic_unit.v", "STATE_LOOK"},
-                                    {"heddle_packet_processor.v", "STATE_DESCRIPTOR"},
-                                    {"heddle_warp_starter.v", "STATE_PRELOAD"},
-                                    {"heddle_group_dispatcher.v", "STATE_FINISHED"}}) {
-    EXPECT_THAT(std::ranges::find(files, file, &VerilogFile::name)->text, HasSubstr(state));
-  }
-}
-
 TEST(PolicyWithoutModel, MayGrantAnyOneReadyWarpThatItAllows) {
   const Config config = preset("tiny");
   const timing::NextInstructions next;
@@ -150,8 +140,8 @@ TEST(PolicyWithoutModel, MayGrantAnyOneReadyWarpThatItAllows) {
   const auto believed = [&](WarpSet allowed, WarpSet granted, bool collector_ready = true) {
     timing::Scheduler scheduler(config, nullptr, 0);
     WarpSets sets;
-    scheduler.step({config.scheduler, scheduler.ages(), next, l1, {}, 0, 0b1111, 0, 0b0111},
-                   collector_ready, {.allowed = allowed, .granted = granted}, sets);
+    scheduler.choose({config.scheduler, scheduler.ages(), next, l1, {}, 0, 0b1111, 0, 0b0111},
+                     collector_ready, 0, {.allowed = allowed, .granted = granted}, sets);
     return sets.granted == granted;
   };
   EXPECT_TRUE(believed(0b1110, 0b0010));
@@ -166,14 +156,16 @@ TEST(PolicyWithoutModel, MayGrantAnyOneReadyWarpThatItAllows) {
 
 TEST(PolicyWithoutModel, MayNotStarveAWarp) {
   timing::Starvation starvation(3, 2000);
-  const auto cycles_until_starved = [&](const WarpSets& warps, int most) {
+  const auto cycles_until_starved = [&](const WarpSets& warps, int most, WarpSet held = 0) {
     int cycles = 0;
-    while (cycles < most && starvation.step(warps) == 0) ++cycles;
+    while (cycles < most && starvation.step(warps, held) == 0) ++cycles;
     return cycles;
   };
   EXPECT_EQ(cycles_until_starved({.resident = 7, .ready = 3, .granted = 1}, 7000), 7000);
   EXPECT_EQ(cycles_until_starved({.resident = 3, .ready = 3, .granted = 1}, 9000), 8000)
       << "a warp's end starts the count again";
+  EXPECT_EQ(cycles_until_starved({.resident = 3, .ready = 3, .granted = 1}, 9000, 2), 9000)
+      << "held for another kernel";
 }
 
 TEST(RandomConfigurations, ReachBothEndsOfEveryKeyOfTheHardware) {

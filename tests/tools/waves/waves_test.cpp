@@ -94,13 +94,14 @@ TEST_F(Waves, OpenAtTheFirstIssueWithSignalsThatExist) {
   const uint64_t time = 10 * marked_cycle();
   EXPECT_EQ(wave.at(time - 10, "trace_issue0_valid") + wave.at(time, "trace_issue0_valid"), "01");
   EXPECT_EQ(wave.at(time, "clk") + wave.at(time + 5, "clk"), "10");
-  EXPECT_THAT(read("w.gtkw.names"),
-              HasSubstr(fmt::format("\n1{} ld_u32\n",
-                                    wave.at(time, "u_core.u_s0_partition.issue_opcode[6:0]"))));
+  EXPECT_THAT(
+      read("w.gtkw.names"),
+      HasSubstr(fmt::format("\n1{} ld_u32\n",
+                            wave.at(time, "u_tile.u_core.u_s0_partition.issue_opcode[6:0]"))));
 
   const std::string statistics = read("s.json");
   const uint64_t start = std::stoull(statistics.substr(statistics.find("start_cycle\":") + 13));
-  EXPECT_EQ(wave.at(10 * start, "packet_begins"), "1");
+  EXPECT_EQ(wave.at(10 * start, "k0_packet_begins"), "1");
   EXPECT_EQ(std::stoull(wave.at(time, "clock[63:0]"), nullptr, 2), marked_cycle());
 }
 
@@ -153,14 +154,11 @@ TEST_F(Waves, NameOnlySignalsThatTheVerilogDeclares) {
 }
 
 TEST_F(Waves, GiveEachValueOneName) {
-  for (const Config& config : {Config{}, load_config(shared_gpu_file)}) {
-    std::set<std::string> values;
-    for (const std::string& line : split(wave_names(config), '\n')) {
-      EXPECT_TRUE(values.insert(split(line, ' ')[0]).second) << line;
-    }
-  }
-  EXPECT_THAT(wave_names({}), testing::AllOf(HasSubstr("\n1001 miss\n"), HasSubstr("\n1 gto\n"),
-                                             HasSubstr("\n0000000001 ?saddle brown?no_warp\n")));
+  std::set<std::string> values;
+  for (const std::string& line : split(wave_names(), '\n'))
+    EXPECT_TRUE(values.insert(split(line, ' ')[0]).second) << line;
+  EXPECT_THAT(wave_names(), testing::AllOf(HasSubstr("\n1001 miss\n"), HasSubstr("\n1 gto\n"),
+                                           HasSubstr("\n110000000000 ?saddle brown?no_warp\n")));
 }
 
 TEST_F(Waves, KeepAFilesNameOnOneLine) {

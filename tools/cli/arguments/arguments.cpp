@@ -379,18 +379,4 @@ std::vector<uint32_t> parse_sizes(std::string_view text, std::string_view option
   return sizes;
 }
 
-std::string shell_command(const std::vector<std::string>& words) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::strchr("_-+=.,:/", c) != nullptr;
-  };
-  std::vector<std::string> quoted;
-  for (const std::string& word : words) {
-    std::string text;
-    for (const char c : word) text += c == '\'' ? R"('\'')" : std::string(1, c);
-    quoted.push_back(!word.empty() && std::ranges::all_of(word, is_plain) ? text
-                                                                          : "'" + text + "'");
-  }
-  return fmt::format("{}", fmt::join(quoted, " "));
-}
-
 }  // namespace heddle

@@ -1,4 +1,4 @@
-// From `--arg NAME=VALUE` to what a kernel receives. docs/commands.md lists the forms.
+// From `--arg NAME=VALUE` to what a kernel receives. docs/reference/commands.md lists the forms.
 #pragma once
 
 #include <cstdint>
@@ -44,8 +44,5 @@ std::pair<std::string, std::string> split_assignment(const std::string& text,
 
 // X[,Y[,Z]]
 std::vector<uint32_t> parse_sizes(std::string_view text, std::string_view option);
-
-// The words as a line to paste into a shell.
-std::string shell_command(const std::vector<std::string>& words);
 
 }  // namespace heddle

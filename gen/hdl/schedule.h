@@ -1,7 +1,7 @@
 // Decides what is printed and where. Logic that nothing reads is dropped; assignments that share a
-// register form one always block; and a `let` whose readers all sit under one condition sinks into
-// that condition, where a simulator evaluates it only when it matters. Synthesis sees the same
-// circuit either way.
+// register form one always block; and a `let` whose readers all sit under one condition is printed
+// inside that condition, where a simulator evaluates it only when it matters. Synthesis sees the
+// same circuit either way.
 #pragma once
 
 #include <map>
@@ -16,7 +16,7 @@ using Block = std::list<Statement>;
 struct Process {
   Block statements;
   std::vector<const Net*> registers;    // And memories.
-  std::vector<const Net*> temporaries;  // The lets that sank into it.
+  std::vector<const Net*> temporaries;  // The lets that are printed inside it.
 };
 
 struct Schedule {

@@ -149,7 +149,7 @@ void KernelMonitor::require_no_fault(uint64_t cycle) const {
 // The registers are read even for a kernel that is not checked, so that checks change no timing.
 void KernelMonitor::finish(uint64_t cycle, bool memory_idle, const RegisterReader& read) {
   const uint32_t number = read(Register::slot_select);
-  const FaultRecord fault = read_fault(read, config_);
+  const FaultRecord fault = read_fault(read, config_, number, cycle);
   const CounterValues counters = read_counters(read);
   const Slot slot = std::exchange(slots_[number % slots_.size()], {});
   check_bus_error(fault, refused_, config_, cycle);

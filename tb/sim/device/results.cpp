@@ -4,10 +4,15 @@
 
 namespace heddle {
 
-FaultRecord read_fault(const RegisterReader& read, const Config& config) {
+FaultRecord read_fault(const RegisterReader& read, const Config& config, uint32_t slot,
+                       uint64_t cycle) {
   const auto cause = static_cast<Fault>(read(Register::fault_cause));
   if (cause == Fault::none) return {};
   const uint32_t source = read(Register::fault_source);
+  if (source >> 24 != slot) {
+    fail(Status::hardware_wrong, "the hardware is wrong at cycle {}: slot {}'s fault names slot {}",
+         cycle, slot, source >> 24);
+  }
   const uint32_t core = cause == Fault::bus_error ? 0 : (source >> 16) & 0xFF;
   return {cause, read(Register::fault_pc), read(Register::fault_address),
           core * static_cast<uint32_t>(config.core.warps) + ((source >> 8) & 0xFF), source & 0xFF};

@@ -12,8 +12,9 @@ namespace heddle {
 
 using RegisterReader = std::function<uint32_t(Register)>;
 
-// Its warp is numbered core by core.
-FaultRecord read_fault(const RegisterReader& read, const Config& config);
+// Of the selected slot, which the record must name. Its warp is numbered core by core.
+FaultRecord read_fault(const RegisterReader& read, const Config& config, uint32_t slot,
+                       uint64_t cycle);
 uint64_t read_counter(const RegisterReader& read, uint32_t offset);
 CounterValues read_counters(const RegisterReader& read);
 

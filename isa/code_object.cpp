@@ -127,7 +127,7 @@ bool is_sound(const Kernel& kernel, size_t files) {
 }  // namespace
 
 bool is_consistent(const Parameter& parameter) {
-  if (parameter.kind > ParameterKind::hidden || parameter.type > ScalarType::f32) return false;
+  if (parameter.kind > ParameterKind::hidden || parameter.type > ScalarType::f64) return false;
   if (parameter.kind == ParameterKind::value) {
     return uint64_t{parameter.count} * bytes_of(parameter.type) <= parameter.size;
   }
@@ -143,6 +143,7 @@ uint32_t hidden_argument(const Parameter& parameter, const HiddenArguments& argu
     if (name == fmt::format("__grid_size_{}", d)) return arguments.packet.grid_size[d];
   }
   if (name == "__dimensions") return arguments.packet.setup & 3U;
+  if (name == "__atomic_locks") return arguments.atomic_locks;
   if (name == "__printf_buffer") return arguments.printf_buffer;
   return name == "__program_variables" ? arguments.program_variables : 0;
 }

@@ -12,13 +12,15 @@
 
 namespace heddle {
 
-enum class ScalarType : uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32 };
-inline constexpr auto scalar_type_names =
-    std::to_array<std::string_view>({"u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32"});
+enum class ScalarType : uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32, f16, f64 };
+inline constexpr auto scalar_type_names = std::to_array<std::string_view>(
+    {"u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f16", "f64"});
 
 constexpr uint32_t bytes_of(ScalarType type) {
-  return type == ScalarType::f32 ? 4 : 1U << (static_cast<int>(type) % 4);
+  constexpr std::array<uint32_t, 11> bytes{1, 2, 4, 8, 1, 2, 4, 8, 4, 2, 8};
+  return bytes.at(static_cast<size_t>(type));
 }
+constexpr bool is_float(ScalarType type) { return type >= ScalarType::f32; }
 
 enum class ParameterKind : uint8_t {
   value,             // `count` numbers of `type`: a scalar or a vector.
@@ -51,12 +53,16 @@ struct Parameter {
 // Whether the parameter's size can hold what its kind and type say it holds.
 bool is_consistent(const Parameter& parameter);
 
+// The words of the table that 64-bit atomics on global memory lock.
+inline constexpr uint32_t global_atomic_locks = 256;
+
 // What a launch's hidden parameters are filled from.
 struct HiddenArguments {
   DispatchPacket packet{};  // Its dimensions and the sizes of its grid and group count.
   std::array<uint32_t, 3> global_offset{};
   uint32_t printf_buffer = 0;      // An address, if the kernel prints; see opencl/printf_buffer.h.
   uint32_t program_variables = 0;  // The address of the ProgramVariables, if there are any.
+  uint32_t atomic_locks = 0;       // That of a table of zeros, which all running kernels share.
 };
 
 // The low word of a hidden parameter, whose other bytes are 0.

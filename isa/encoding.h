@@ -23,6 +23,8 @@ enum class Segment : uint8_t { global, group, private_, kernarg };
 
 // A trap is a load from this kernarg address, which faults in every kernel.
 inline constexpr uint32_t trap_address = 0xFFFFFFFC;
+// The same, where recursion has used up its stack.
+inline constexpr uint32_t stack_overflow_address = 0xFFFFFFF8;
 
 // Which source the immediate replaces.
 enum class ImmediateSource : uint8_t { none, a, b, c };

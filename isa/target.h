@@ -7,6 +7,10 @@
 
 namespace heddle {
 
+// How a core computes with doubles.
+enum class Doubles : uint8_t { software, none };
+inline constexpr auto doubles_names = std::to_array<std::string_view>({"software", "none"});
+
 // What software must know about a core. The driver reads it from the hardware's registers.
 struct Target {
   int lanes = 8;
@@ -24,8 +28,9 @@ struct Target {
   bool floating = true;
   bool native = true;
   bool atomics = true;
-  uint32_t plugin_opcodes =
-      0;  // Bit i is for first_plugin_opcode + i. Code objects do not store it.
+  // Code objects do not store the rest.
+  Doubles doubles = Doubles::software;
+  uint32_t plugin_opcodes = 0;  // Bit i is for first_plugin_opcode + i.
 
   [[nodiscard]] constexpr bool has(Feature feature) const {
     return feature == Feature::none || (feature == Feature::floating && floating) ||

@@ -26,7 +26,8 @@ constexpr int repair_rounds = 3;
 class Allocator {
  public:
   // Values from `first_temporary` up come from spilling.
-  Allocator(const Function& function, const RegisterLimits& limits, Value first_temporary)
+  Allocator(const Function& function, const RegisterLimits& limits, Value first_temporary,
+            const std::deque<Function>& subroutines)
       : limits_(limits),
         ranges_(live_ranges(function)),
         constraints_(function.values),
@@ -45,6 +46,7 @@ class Allocator {
     }
     std::ranges::sort(order_, {}, [&](Value value) { return ranges_[value][0].start; });
     place_preloads();
+    reserve_for_steps(function, subroutines);
   }
 
   // Returns the values that found no register.
@@ -63,10 +65,11 @@ class Allocator {
 
   [[nodiscard]] const std::vector<LiveRange>& ranges() const { return ranges_; }
   [[nodiscard]] const std::vector<uint32_t>& registers() const { return registers_; }
+  [[nodiscard]] uint32_t reserved() const { return reserved_; }
   [[nodiscard]] uint32_t preloads() const { return preloads_; }
 
  private:
-  // A copy, or an op that reads more registers than a bank has ports.
+  // A copy, a step that is like one, or an op that reads more registers than a bank has ports.
   struct Constraint {
     const Op* op;
     float frequency;
@@ -75,15 +78,16 @@ class Allocator {
   void note_uses(const Block& block) {
     const float frequency = block.frequency();
     for (const Op& op : block.ops) {
-      const bool constrains =
-          op.is_copy() || std::ranges::count_if(op.sources, &Operand::is_value) > limits_.ports;
+      const bool constrains = op.is_copy() || op.step == Step::pass ||
+                              std::ranges::count_if(op.sources, &Operand::is_value) > limits_.ports;
       for (const Operand source : op.sources) {
         if (!source.is_value()) continue;
         weights_[source.value()] += frequency;
         if (constrains) constraints_[source.value()].push_back({&op, frequency});
       }
       if (op.result != none) weights_[op.result] += frequency;
-      if (op.is_copy()) constraints_[op.result].push_back({&op, frequency});
+      if (op.is_copy() || op.step == Step::receive)
+        constraints_[op.result].push_back({&op, frequency});
     }
     if (block.edges.size() == 2) weights_[block.condition.value()] += frequency;
   }
@@ -95,6 +99,42 @@ class Allocator {
       preloads_ |= 1U << preload;
       take(preload, next++);
     }
+  }
+
+  // Keeps other values out of the registers that steps use, for as long as they use them.
+  void reserve_for_steps(const Function& function, const std::deque<Function>& subroutines) {
+    constexpr Value nobody = 0;
+    weights_[nobody] = unspillable;
+    const auto reserve = [&](uint32_t reg, uint32_t start, uint32_t end) {
+      occupancies_[reg].add({start, end, nobody});
+      reserved_ = std::max(reserved_, reg + 1);
+    };
+    uint32_t point = 0;
+    for (const Block& block : function.blocks) {
+      uint32_t returned = point;
+      std::vector<std::pair<uint32_t, uint32_t>> passed;
+      const auto release_passed = [&] {
+        for (const auto& [reg, since] : std::exchange(passed, {})) reserve(reg, since, point + 1);
+      };
+      for (const Op& op : block.ops) {
+        if (op.step == Step::pass) passed.emplace_back(op.offset, point + 1);
+        if (op.step == Step::receive) reserve(op.offset, returned, point + 1);
+        if (op.step == Step::yield || op.step == Step::meet) reserve(0, point, point + 2);
+        if (op.step == Step::call) {
+          release_passed();
+          returned = point;
+          for (uint32_t reg = 0; reg < subroutines[op.offset].registers; ++reg) {
+            reserve(reg, point, point + 2);
+          }
+        }
+        point += 2;
+      }
+      // The search for the way back takes the register after the results.
+      if (!passed.empty()) reserved_ = std::max(reserved_, std::ranges::max(passed).first + 2);
+      release_passed();
+      point += 2;
+    }
+    allotted_ = std::max(allotted_, round_up(reserved_, limits_.banks));
   }
 
   void take(Value value, uint32_t chosen) {
@@ -122,7 +162,7 @@ class Allocator {
       uint32_t in_bank = 0;
       bool undecided = false;
       for (const Operand source : op->sources) {
-        if (!source.is_value() || op->is_copy()) continue;
+        if (!source.is_value() || op->is_copy() || op->step != Step::none) continue;
         const uint32_t held = source.value() == value ? bank : registers_[source.value()];
         undecided = undecided || held == none;
         if (held != none && held % limits_.banks == bank) ++in_bank;
@@ -143,6 +183,7 @@ class Allocator {
       costs[candidate] += candidate < limits_.full_occupancy ? harmless_growth_cost : growth_cost;
     }
     for (const auto& [op, frequency] : constraints_[value]) {
+      if (op->step != Step::none) costs[op->offset] -= copy_cost * frequency;
       if (!op->is_copy()) continue;
       const uint32_t other = registers_[op->result == value ? op->sources[0].value() : op->result];
       if (other != none) costs[other] -= copy_cost * frequency;
@@ -200,28 +241,28 @@ class Allocator {
   std::vector<Occupancy> occupancies_;
   std::vector<Value> victims_;
   uint32_t allotted_ = 0;
+  uint32_t reserved_ = 0;
   uint32_t preloads_ = 0;
 };
 
 }  // namespace
 
 // Temporaries never spill and at most three are live at once, so the rounds come to an end.
-void allocate_registers(Function& function, const RegisterLimits& limits,
-                        KernelDescriptor& descriptor) {
+uint32_t allocate_registers(Function& function, const RegisterLimits& limits,
+                            const std::deque<Function>& subroutines) {
   const Value first_temporary = function.values;
   while (true) {
-    Allocator allocator(function, limits, first_temporary);
+    Allocator allocator(function, limits, first_temporary, subroutines);
     if (std::vector<Value> victims = allocator.allocate(); !victims.empty()) {
       spill(function, std::move(victims), allocator.ranges());
       continue;
     }
+    function.registers = allocator.reserved();
     for (const uint32_t used : allocator.registers()) {
-      if (used != none) descriptor.registers = std::max(descriptor.registers, used + 1);
+      if (used != none) function.registers = std::max(function.registers, used + 1);
     }
-    descriptor.preloads = allocator.preloads();
-    descriptor.private_bytes = function.private_bytes;
     rename_values(function, allocator.registers());
-    return;
+    return allocator.preloads();
   }
 }
 

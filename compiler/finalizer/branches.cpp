@@ -97,7 +97,7 @@ class BranchSimplifier {
     std::vector<Edge> ends = block.edges;
     std::vector<Op> ops;
     for (Edge& end : ends) {
-      if (!is_harmless_arm(end)) continue;
+      if (!function_.is_optimised || !is_harmless_arm(end)) continue;
       const Block& arm = function_.blocks[end.target];
       std::ranges::copy(arm.ops, back_inserter(ops));
       end = arm.edges[0];

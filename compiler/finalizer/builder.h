@@ -21,6 +21,8 @@ class Builder {
     ftz_ = ftz;
   }
 
+  [[nodiscard]] const hsail::Position* origin() const { return position_; }
+
   // Gives the op a new result, if it has one, and returns that.
   Operand emit(Op op) {
     if (op.row().writes_register()) op.result = function_.new_value();
@@ -41,6 +43,19 @@ class Builder {
   Operand new_variable() { return Operand::of(function_.new_value()); }
   void assign(Operand variable, Operand source) {
     append(make_copy(variable.value(), source, position_));
+  }
+
+  void assign(const Words& variables, const Words& sources) {
+    for (size_t word = 0; word < variables.size(); ++word) assign(variables[word], sources[word]);
+  }
+
+  // Faults, with an address that says why.
+  void trap(uint32_t address) {
+    emit({.opcode = Opcode::ld_u32,
+          .sources = {0},
+          .offset = address,
+          .segment = Segment::kernarg,
+          .access = Access::ordered});
   }
 
   BlockId new_block() {
@@ -66,7 +81,7 @@ class Builder {
       enter(arm);
       const Words words = arm == arms[0] ? if_true() : if_false();
       while (merged.size() < words.size()) merged.push_back(new_variable());
-      for (size_t word = 0; word < words.size(); ++word) assign(merged[word], words[word]);
+      assign(merged, words);
       jump(join);
     }
     enter(join);

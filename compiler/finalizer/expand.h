@@ -5,18 +5,27 @@
 #include <array>
 #include <vector>
 
-#include "compiler/finalizer/builder.h"
+#include "compiler/finalizer/numbers.h"
 #include "compiler/hsail/module.h"
+#include "isa/target.h"
 
 namespace heddle::finalizer {
+
+class Subroutines;
 
 using Sources = std::vector<Words>;
 
 Words expand_integer(Builder& b, const hsail::Instruction& instruction, const Sources& sources);
-Words expand_float(Builder& b, const hsail::Instruction& instruction, const Sources& sources);
-Words expand_class(Builder& b, const Sources& sources);
+Words expand_float(Builder& b, const hsail::Instruction& instruction, const Sources& sources,
+                   const Target& target, Subroutines& subroutines);
+Words expand_class(Builder& b, const hsail::Instruction& instruction, const Sources& sources);
 Words expand_comparison(Builder& b, const hsail::Instruction& instruction, const Sources& sources);
 Words expand_conversion(Builder& b, const hsail::Instruction& instruction, const Words& source);
+
+// The second rounds to nearest even.
+Word half_to_float(Word half);
+Word float_to_half(Word x);
+Word imitate_native(Opcode opcode, Word x);
 
 // What is known about a launch before it happens.
 struct Launch {

@@ -3,6 +3,7 @@
 
 #include "compiler/finalizer/expand.h"
 #include "compiler/finalizer/integers.h"
+#include "compiler/finalizer/soft_float.h"
 
 namespace heddle::finalizer {
 namespace {
@@ -104,35 +105,86 @@ Words float_to_integer(Builder& b, const hsail::Instruction& instruction, Operan
   return {b.emit(max_s32, b.emit(min_s32, word, greatest), ~greatest)};
 }
 
+// A source of any float type. A half becomes a float.
+Number float_source(Builder& b, const hsail::Instruction& instruction, const Words& source) {
+  const Type type = instruction.source_type;
+  Number x = number_of(b, source);
+  if (instruction.ftz) x = FloatFormat(b, type).flushed(x);
+  return type == Type::f16 ? Number{half_to_float(x[0])} : x;
+}
+
+Operand compare_any_floats(Builder& b, const hsail::Instruction& instruction, Comparison comparison,
+                           const Words& x, const Words& y) {
+  if (instruction.source_type == Type::f32) return compare_floats(b, comparison, x[0], y[0]);
+  const Number first = float_source(b, instruction, x);
+  const Number second = float_source(b, instruction, y);
+  if (first.size() == 2) return compare_softly({b, Type::f64}, comparison, first, second).operand();
+  return compare_floats(b, comparison, first[0].operand(), second[0].operand());
+}
+
+// 1.0, -1 or 1 where `holds` is 1.
+Words truth_as(Builder& b, Type type, Operand holds) {
+  if (type == Type::b1) return {holds};
+  Words truth = is_float(type) ? words_of(FloatFormat(b, type).one()) : Words(words_of(type), ~0U);
+  for (Operand& word : truth) word = b.emit(mul_u32, holds, word);
+  return truth;
+}
+
+Words convert_from_float(Builder& b, const hsail::Instruction& instruction, const Words& source) {
+  const Type from = instruction.source_type;
+  const Type to = instruction.type;
+  if (to == Type::b1)
+    return {compare_any_floats(b, instruction, Comparison::neu, source, Words(source.size(), 0))};
+  if (from == Type::f32 && !is_float(to)) return float_to_integer(b, instruction, source[0]);
+  Number x = float_source(b, instruction, source);
+  const FloatFormat format(b, from == Type::f64 ? Type::f64 : Type::f32);
+  if (!is_float(to)) {
+    if (from == Type::f16) return float_to_integer(b, instruction, x[0].operand());
+    if (instruction.rounding > Rounding::near && instruction.rounding != Rounding::zeroi) {
+      x = whole_number(format, instruction.rounding, x);
+    }
+    return words_of(double_to_integer(x, bits_of(to), is_signed(to)));
+  }
+  const FloatFormat result(b, to);
+  if (from == Type::f32 && to == Type::f16 && instruction.rounding <= Rounding::near) {
+    x = {float_to_half(x[0])};
+  } else if (from != Type::f16 || to != Type::f32) {
+    x = convert_float(result, instruction.rounding, format, x);
+  }
+  return words_of(instruction.ftz ? result.flushed(x) : x);
+}
+
+// `x` has one word or two. No integer that a half can hold is rounded on its way to a float.
+Words convert_to_float(Builder& b, const hsail::Instruction& instruction, const Words& x) {
+  const bool has_sign = is_signed(instruction.source_type);
+  if (instruction.type == Type::f64 || instruction.rounding > Rounding::near) {
+    return words_of(
+        integer_to_float({b, instruction.type}, instruction.rounding, has_sign, number_of(b, x)));
+  }
+  const Operand single = x.size() == 2 ? float_from_64_bits(b, has_sign, x)
+                                       : b.emit(has_sign ? cvt_f32_s32 : cvt_f32_u32, x[0]);
+  return {instruction.type == Type::f32 ? single : float_to_half({b, single}).operand()};
+}
+
 }  // namespace
 
 Words expand_comparison(Builder& b, const hsail::Instruction& instruction, const Sources& sources) {
-  const Operand holds =
-      instruction.source_type == Type::f32
-          ? compare_floats(b, instruction.comparison, sources[0][0], sources[1][0])
-          : compare_integers(b, instruction, sources[0], sources[1]);
-  if (instruction.type == Type::b1) return {holds};
-  const uint32_t truth = instruction.type == Type::f32 ? float_bits(1) : ~0U;
-  Words result(words_of(instruction.type), b.emit(mul_u32, holds, truth));
-  return result;
+  return truth_as(
+      b, instruction.type,
+      is_float(instruction.source_type)
+          ? compare_any_floats(b, instruction, instruction.comparison, sources[0], sources[1])
+          : compare_integers(b, instruction, sources[0], sources[1]));
 }
 
 Words expand_conversion(Builder& b, const hsail::Instruction& instruction, const Words& source) {
   const Type from = instruction.source_type;
   const Type to = instruction.type;
-  if (from == Type::f32) {
-    if (to == Type::b1) return {b.emit(cmp_neu_f32, source[0], 0)};
-    return float_to_integer(b, instruction, source[0]);
-  }
-  if (from == Type::b1 && to == Type::f32) return {b.emit(mul_u32, source[0], float_bits(1))};
-
+  if (is_float(from)) return convert_from_float(b, instruction, source);
+  if (from == Type::b1 && is_float(to)) return truth_as(b, to, source[0]);
   Integers ints(b, is_signed(from));
   const Words x = source.size() == 2 ? source : ints.extend(source[0], bits_of(from), 2);
   if (to == Type::b1) return {b.emit(cmp_ne_b32, source.size() == 2 ? ints.any_bit(x) : x[0], 0)};
-  if (to == Type::f32) {
-    if (source.size() == 2) return {float_from_64_bits(b, is_signed(from), x)};
-    return {b.emit(is_signed(from) ? cvt_f32_s32 : cvt_f32_u32, x[0])};
-  }
+  if (is_float(to)) return convert_to_float(b, instruction, source.size() == 2 ? x : Words{x[0]});
   return words_of(to) == 2 ? x : Integers(b, is_signed(to)).extend(x[0], bits_of(to), 1);
 }
 

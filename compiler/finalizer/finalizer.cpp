@@ -12,17 +12,6 @@ namespace {
 
 using namespace finalizer;
 
-// A round takes linear time, and undoes about one level of nested branches.
-constexpr int max_optimisation_rounds = 6;
-
-void optimise(Function& function) {
-  for (int round = 0; round < max_optimisation_rounds; ++round) {
-    const bool values_changed = number_values(function);
-    remove_dead_code(function);
-    if (!simplify_branches(function) && !values_changed) break;
-  }
-}
-
 void select_instructions(Function& function) {
   divide_by_multiplying(function);
   number_values(function);
@@ -40,7 +29,7 @@ void check_features(const hsail::Module& module, const Function& function, const
     for (const Op& op : block.ops) {
       if (target.has(op.row())) continue;
       const Feature feature = op.row().feature;
-      std::string_view name = target.floating ? "the native functions" : "floating point";
+      std::string_view name = "floating point";
       if (feature == Feature::atomics) name = "atomics";
       if (feature == Feature::plugin) name = "its plugin";
       module.fail_at(*op.position, fmt::format("{} needs {}, which this core is configured without",
@@ -74,17 +63,30 @@ void compile(const hsail::Module& module, LoweredKernel& lowered, const Target& 
   const RegisterLimits limits = register_limits(target, budget, lowered.kernel);
   enter_ssa(function);
   optimise(function);
-  check_features(module, function, target);
+  KernelDescriptor& descriptor = lowered.kernel.descriptor;
   if (derive_preloads(function, lowered.kernel, limits.budget,
                       static_cast<uint32_t>(target.lanes))) {
     optimise(function);
   }
-  select_instructions(function);
-  schedule(function, limits);
-  leave_ssa(function);
-  allocate_registers(function, limits, lowered.kernel.descriptor);
-  shorten_jumps(function);
-  emit_code(function, lowered.kernel);
+  mark_yields(function);
+  const auto finish = [&](Function& part, const RegisterLimits& its_limits) {
+    check_features(module, part, target);
+    select_instructions(part);
+    if (part.is_optimised) schedule(part, its_limits);
+    leave_ssa(part);
+    part.private_bytes = round_up(descriptor.private_bytes, 4U);
+    descriptor.preloads = allocate_registers(part, its_limits, lowered.subroutines);
+    descriptor.private_bytes = part.private_bytes;
+    connect_yields(part);
+    shorten_jumps(part);
+  };
+  // A caller keeps its values above a subroutine's registers, so those should be few.
+  RegisterLimits frugal = limits;
+  frugal.full_occupancy = min_register_budget;
+  for (Function& subroutine : lowered.subroutines) finish(subroutine, frugal);
+  finish(function, limits);
+  descriptor.registers = std::max(descriptor.registers, function.registers);
+  emit_code(function, lowered.subroutines, lowered.kernel);
 }
 
 }  // namespace

@@ -145,12 +145,9 @@ Words Integers::divide_bit_by_bit(const Words& x, const Words& y) {
   const Words quotient{b_.new_variable(), b_.new_variable()};
   const Words rest{b_.new_variable(), b_.new_variable()};
   const Operand position = b_.new_variable();
-  const auto assign = [&](const Words& variable, const Words& source) {
-    for (size_t word = 0; word < 2; ++word) b_.assign(variable[word], source[word]);
-  };
   b_.assign(position, leading_zeros({b_.emit(or_b32, x[0], 1), x[1]}));
-  assign(quotient, shift_left(x, position));
-  assign(rest, {0, 0});
+  b_.assign(quotient, shift_left(x, position));
+  b_.assign(rest, Words{0, 0});
 
   const BlockId loop = b_.new_block();
   const BlockId done = b_.new_block();
@@ -159,9 +156,9 @@ Words Integers::divide_bit_by_bit(const Words& x, const Words& y) {
   const Operand next_bit = b_.emit(shr_u32, quotient[1], 31);
   const Words trial = bitwise(or_b32, shift_left(rest, 1), {next_bit, 0});
   const Operand too_small = less(trial, y);
-  assign(rest, select(too_small, trial, subtract(trial, y)));
+  b_.assign(rest, select(too_small, trial, subtract(trial, y)));
   const Operand fits = b_.emit(xor_b32, too_small, 1);
-  assign(quotient, bitwise(or_b32, shift_left(quotient, 1), {fits, 0}));
+  b_.assign(quotient, bitwise(or_b32, shift_left(quotient, 1), {fits, 0}));
   b_.assign(position, b_.emit(add_u32, position, 1));
   b_.branch(b_.emit(cmp_lt_u32, position, 64), loop, done);
   b_.enter(done);

@@ -5,6 +5,7 @@
 namespace heddle::finalizer {
 
 bool Op::is_pure() const {
+  if (step != Step::none) return false;
   switch (opcode) {
     case Opcode::clock_u32:
     case Opcode::clockhi_u32:

@@ -54,7 +54,19 @@ enum class Access : uint8_t {
   invariant,  // A load from memory that does not change: it is a function of its address.
   // Nothing that touches memory may cross it, and it always stays. A global load passes the L1 by.
   ordered,
-  silent,  // The same, but it becomes no instruction: a fence that the core does not need.
+  momentary,  // The same, of an atomic that takes a lock which is never held for long.
+  silent,     // Ordered too, but it becomes no instruction: a fence that the core does not need.
+};
+
+// An op that is no instruction of its own, and has no opcode. Nothing moves past one.
+enum class Step : uint8_t {
+  none,
+  pass,     // Puts its source in register number `offset`, for a call or a return.
+  receive,  // Takes its result from that register.
+  call,     // Of subroutine number `offset`.
+  yield,    // These two mark the way back of a waiting loop and its meeting place, which have one
+  meet,     // `offset`. Both overwrite register 0.
+  gather,   // All lanes of the warp that will come here must have come.
 };
 
 struct Op {
@@ -65,9 +77,13 @@ struct Op {
   Segment segment = Segment::global;
   Access access = Access::plain;
   bool ftz = false;
+  Step step = Step::none;
   const hsail::Position* position = nullptr;
 
-  [[nodiscard]] const InstructionRow& row() const { return row_of(opcode); }
+  [[nodiscard]] const InstructionRow& row() const {
+    if (step == Step::none) return row_of(opcode);
+    return row_of(step == Step::receive ? Opcode::mov_b32 : Opcode::br);
+  }
   [[nodiscard]] bool is_copy() const { return opcode == Opcode::mov_b32 && sources[0].is_value(); }
   // Whether the result depends on the sources alone: not on memory, time or other lanes.
   [[nodiscard]] bool is_pure() const;
@@ -105,10 +121,12 @@ struct Block {
 };
 
 struct Function {
-  std::string description;    // "file:line: kernel NAME", which opens messages.
-  std::vector<Block> blocks;  // The first is the entry, and no edge leads to it.
+  std::string description;      // "file:line: kernel NAME", which opens messages.
+  std::vector<Block> blocks{};  // The first is the entry, and no edge leads to it.
   uint32_t values = preload_count;
-  uint32_t private_bytes = 0;
+  bool is_optimised = true;    // If not, its branches stay, and its ops keep their order.
+  uint32_t private_bytes = 0;  // Where its spills start.
+  uint32_t registers = 0;      // Once they are allocated: with those of its subroutines.
 
   Value new_value() { return values++; }
 };

@@ -4,9 +4,12 @@
 #include <span>
 #include <unordered_map>
 
+#include "compiler/finalizer/call_plan.h"
 #include "compiler/finalizer/expand.h"
 #include "compiler/finalizer/memory.h"
+#include "compiler/finalizer/recursion.h"
 #include "compiler/finalizer/signature.h"
+#include "compiler/finalizer/subroutines.h"
 #include "isa/plugin_instructions.h"
 #include "support/error.h"
 
@@ -16,49 +19,51 @@ namespace {
 using hsail::Operation;
 using Kind = hsail::Operand::Kind;
 
-size_t words_in(hsail::Register reg) {
+size_t words_held_by(hsail::Register reg) {
   if (reg.kind == 'q') return 4;
   return reg.kind == 'd' ? 2 : 1;
 }
 
+// No `loc` stands before a heading, so the source's line is that of the first in the body.
+hsail::Position heading_of(const hsail::Function& kernel) {
+  const auto located = std::ranges::find_if(
+      kernel.body, [](const hsail::Statement& statement) { return statement.position.line != 0; });
+  hsail::Position position = located == kernel.body.end() ? kernel.position : located->position;
+  position.hsail_line = kernel.position.hsail_line;
+  return position;
+}
+
+// What a kernel and its subroutines have in common.
+struct Context {
+  const hsail::Module& module;
+  const MemoryUse& use;
+  const Target& target;
+  const std::string& description;
+  CallPlan plan;
+  Subroutines subroutines;
+  Launch launch;
+};
+
+// Of the kernel, or of one subroutine.
 class Lowering {
  public:
-  Lowering(const hsail::Module& module, const MemoryUse& use, const Target& target)
-      : module_(module),
-        b_(result_.function),
-        storage_(module, use, b_, result_.kernel),
-        memory_(b_, storage_, use),
-        launch_{.lanes = static_cast<uint32_t>(target.lanes)} {}
+  Lowering(Context& context, Builder& builder, Storage& storage, Recursion* recursion)
+      : context_(context),
+        module_(context.module),
+        b_(builder),
+        storage_(storage),
+        recursion_(recursion),
+        memory_(b_, storage_, context.use) {}
 
-  LoweredKernel lower_kernel(const hsail::Function& source) {
-    result_.kernel.name = source.name.substr(1);
-    result_.function.description =
-        fmt::format("{}: kernel {}", module_.location(source.position), result_.kernel.name);
-    read_signature(module_, source, storage_, launch_.lanes, result_.kernel);
-    launch_.group_size = result_.kernel.required_group_size;
-    b_.set_origin(&source.position);
-    b_.enter(b_.new_block());
-    lower_body(source, none);
-    result_.function.private_bytes = round_up(result_.kernel.descriptor.private_bytes, 4U);
-    return std::move(result_);
-  }
-
- private:
-  // One inlined copy of a function.
-  struct Frame {
-    const hsail::Function* source;
-    BlockId after_return;  // `none` for the kernel.
-    std::vector<BlockId> labels{};
-    std::unordered_map<uint64_t, Words> registers{};
-  };
-
-  void lower_body(const hsail::Function& source, BlockId after_return) {
-    frames_.push_back({&source, after_return, std::vector<BlockId>(source.labels.size())});
+  // With no `after_return`, returning ends the work-item.
+  void lower_body(const hsail::Function& source, BlockId after_return,
+                  Recursion::Copy* copy = nullptr) {
+    frames_.push_back({&source, after_return, copy, std::vector<BlockId>(source.labels.size())});
     std::ranges::generate(frames_.back().labels, [&] { return b_.new_block(); });
     for (const hsail::Statement& statement : source.body) {
       if (++statements_ + b_.size() > max_lowered_size) {
         fail(Status::bad_input, "{} expands, with its calls inlined, past the limit of {} steps",
-             result_.function.description, max_lowered_size);
+             context_.description, max_lowered_size);
       }
       if (const auto* label = std::get_if<hsail::Label>(&statement.content)) {
         b_.jump(frames_.back().labels[label->index]);
@@ -74,6 +79,16 @@ class Lowering {
     frames_.pop_back();
   }
 
+ private:
+  // One inlined copy of a function.
+  struct Frame {
+    const hsail::Function* source;
+    BlockId after_return;
+    Recursion::Copy* copy;  // If the function is recursive.
+    std::vector<BlockId> labels{};
+    std::unordered_map<uint64_t, Words> registers{};
+  };
+
   void leave_function() {
     if (frames_.back().after_return == none) {
       b_.end_work_item();
@@ -88,6 +103,13 @@ class Lowering {
       lower_control(instruction, position, next);
       b_.enter(next);
       return;
+    }
+    const bool is_double =
+        instruction.type == hsail::Type::f64 || instruction.source_type == hsail::Type::f64;
+    if (is_double && context_.target.doubles == Doubles::none) {
+      module_.fail_at(position,
+                      fmt::format("{} needs double, which core.double = \"none\" leaves out",
+                                  instruction.mnemonic));
     }
     const std::string letters = operand_letters(instruction);
     const bool has_destination = letters.starts_with('D') || letters.starts_with('V');
@@ -127,21 +149,22 @@ class Lowering {
       case Operation::cvt:
         return expand_conversion(b_, instruction, sources[0]);
       case Operation::class_:
-        return expand_class(b_, sources);
+        return expand_class(b_, instruction, sources);
       case Operation::barrier:
         return {b_.emit({.opcode = Opcode::barrier, .access = Access::ordered})};
       case Operation::wavebarrier:
-        return {b_.emit({.opcode = Opcode::memfence_screl, .access = Access::silent})};
+        return {b_.emit({.step = Step::gather})};
       case Operation::nop:
         return {};
       default:
         break;
     }
     if (instruction.operation >= Operation::workitemabsid) {
-      return expand_query(b_, instruction, sources, launch_);
+      return expand_query(b_, instruction, sources, context_.launch);
     }
     if (instruction.operation >= Operation::ld) return memory_.expand(instruction, sources);
-    if (instruction.type == hsail::Type::f32) return expand_float(b_, instruction, sources);
+    if (is_float(instruction.type))
+      return expand_float(b_, instruction, sources, context_.target, context_.subroutines);
     return expand_integer(b_, instruction, sources);
   }
 
@@ -154,7 +177,8 @@ class Lowering {
     const auto selector = [&] { return read(operands[0], instruction.type)[0]; };
     const auto jump_to = [&](const hsail::Operand& label) { b_.jump(block_of(label)); };
     const auto call = [&](const hsail::Operand& callee) {
-      inline_call(instruction, position, module_.functions[callee.index], next);
+      lower_call(instruction, module_.functions[callee.index], next);
+      b_.set_origin(&position);
     };
     switch (instruction.operation) {
       case Operation::br:
@@ -188,32 +212,62 @@ class Lowering {
     dispatch(selector, choices.subspan(half), first + half, take);
   }
 
-  void inline_call(const hsail::Instruction& call, const hsail::Position& position,
-                   const hsail::Function& callee, BlockId after_return) {
-    if (!callee.defined) {
-      module_.fail_at(position,
-                      fmt::format("{} is called, but this module does not define it", callee.name));
+  void lower_call(const hsail::Instruction& call, const hsail::Function& callee, BlockId next) {
+    const std::vector<hsail::Operand>& outputs = call.operands[1].items;
+    const std::vector<hsail::Operand>& inputs = call.operands[2].items;
+    const bool is_subroutine = context_.plan.is_subroutine(callee);
+    if (!is_subroutine && !context_.plan.is_recursive(callee)) {
+      for (size_t i = 0; i < outputs.size(); ++i)
+        storage_.bind(callee.outputs[i], outputs[i].index);
+      for (size_t i = 0; i < inputs.size(); ++i) storage_.bind(callee.inputs[i], inputs[i].index);
+      return lower_body(callee, next);
     }
-    if (std::ranges::find(frames_, &callee, &Frame::source) != frames_.end()) {
-      module_.unsupported(position, fmt::format("recursion ({} calls itself)", callee.name));
+    Words arguments;
+    for (const hsail::Operand& input : inputs) {
+      std::ranges::copy(memory_.read_variable(input.index, words_in(input)),
+                        back_inserter(arguments));
     }
-    if (frames_.size() > max_call_depth) {
-      module_.fail_at(position, fmt::format("calls nest past the limit of {}", max_call_depth));
+    const Words results =
+        is_subroutine ? call_subroutine(callee, arguments) : call_recursive(callee, arguments);
+    auto result = results.begin();
+    for (const hsail::Operand& output : outputs) {
+      const auto first = std::exchange(result, result + static_cast<ptrdiff_t>(words_in(output)));
+      memory_.write_variable(output.index, {first, result});
     }
-    const auto bind = [&](const std::vector<uint32_t>& formals, const hsail::Operand& actuals) {
-      for (size_t index = 0; index < formals.size(); ++index) {
-        storage_.bind(formals[index], actuals.items[index].index);
-      }
-    };
-    bind(callee.outputs, call.operands[1]);
-    bind(callee.inputs, call.operands[2]);
-    lower_body(callee, after_return);
-    b_.set_origin(&position);
+    b_.jump(next);
+  }
+
+  [[nodiscard]] size_t words_in(const hsail::Operand& argument) const {
+    return divide_up(module_.variables[argument.index].bytes(), 4U);
+  }
+
+  Words call_subroutine(const hsail::Function& callee, const Words& arguments) {
+    return context_.subroutines.call(
+        b_, callee.name, arguments, [&](Builder& b, const Words& given) {
+          Storage storage(storage_, b);
+          b.assign(storage.give_registers(callee.inputs), given);
+          Words results = storage.give_registers(callee.outputs);
+          const BlockId end = b.new_block();
+          Lowering(context_, b, storage, nullptr).lower_body(callee, end);
+          b.enter(end);
+          return results;
+        });
+  }
+
+  Words call_recursive(const hsail::Function& callee, const Words& arguments) {
+    const auto running = std::ranges::find(frames_, &callee, &Frame::source);
+    if (running != frames_.end()) return recursion_->call(*running->copy, arguments);
+    Recursion::Copy& copy = recursion_->enter(callee, arguments);
+    const BlockId end = b_.new_block();
+    lower_body(callee, end, &copy);
+    b_.enter(end);
+    recursion_->leave(copy);
+    return copy.results;
   }
 
   const Words& variables_of(hsail::Register reg) {
     Words& words = frames_.back().registers[uint64_t{reg.number} << 8 | uint8_t(reg.kind)];
-    while (words.size() < words_in(reg)) words.push_back(b_.new_variable());
+    while (words.size() < words_held_by(reg)) words.push_back(b_.new_variable());
     return words;
   }
 
@@ -229,7 +283,7 @@ class Lowering {
     } else if (operand.kind == Kind::address) {
       words = {0};
     } else {
-      const uint64_t bits = operand.kind == Kind::wavesize ? launch_.lanes : operand.bits;
+      const uint64_t bits = operand.kind == Kind::wavesize ? context_.launch.lanes : operand.bits;
       words = {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
       words.resize(words_of(type), 0);
     }
@@ -247,12 +301,12 @@ class Lowering {
     for (size_t word = 0; word < result.size(); ++word) b_.assign(variables[word], result[word]);
   }
 
+  Context& context_;
   const hsail::Module& module_;
-  LoweredKernel result_;
-  Builder b_;
-  Storage storage_;
+  Builder& b_;
+  Storage& storage_;
+  Recursion* recursion_;  // A subroutine has none.
   Memory memory_;
-  Launch launch_;
   std::vector<Frame> frames_;
   size_t statements_ = 0;
 };
@@ -261,7 +315,36 @@ class Lowering {
 
 LoweredKernel lower(const hsail::Module& module, const MemoryUse& use,
                     const hsail::Function& source, const Target& target) {
-  return Lowering(module, use, target).lower_kernel(source);
+  LoweredKernel lowered;
+  auto& [kernel, function, subroutines, heading] = lowered;
+  heading = std::make_unique<hsail::Position>(heading_of(source));
+  kernel.name = source.name.substr(1);
+  function.description = fmt::format("{}: kernel {}", module.location(*heading), kernel.name);
+  function.is_optimised = find_pragma(source, unoptimised_pragma) == nullptr;
+  Builder b(function);
+  Storage storage(module, use, b, kernel);
+  const auto lanes = static_cast<uint32_t>(target.lanes);
+  read_signature(module, source, storage, lanes, kernel);
+  Context context{module,
+                  use,
+                  target,
+                  function.description,
+                  {module, use, source},
+                  {function.description, heading.get(), kernel.descriptor.private_bytes},
+                  {lanes, kernel.required_group_size}};
+  Recursion recursion(function, b, storage);
+  b.set_origin(heading.get());
+  const BlockId entry = b.new_block();
+  const BlockId body = b.new_block();
+  b.enter(body);
+  Lowering(context, b, storage, &recursion).lower_body(source, none);
+  b.set_origin(heading.get());
+  b.enter(entry);
+  storage.clear_group_locks();
+  b.jump(body);
+  recursion.finish();
+  subroutines = context.subroutines.take_all();
+  return lowered;
 }
 
 }  // namespace heddle::finalizer

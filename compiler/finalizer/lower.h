@@ -1,7 +1,9 @@
-// Translates a kernel, with the functions it calls inlined, to ops on 32-bit variables.
+// Translates a kernel and the functions that it calls to ops on 32-bit variables.
 #pragma once
 
 #include <cstddef>
+#include <deque>
+#include <memory>
 
 #include "compiler/finalizer/ir.h"
 #include "compiler/finalizer/storage.h"
@@ -10,13 +12,14 @@
 
 namespace heddle::finalizer {
 
-inline constexpr size_t max_call_depth = 64;
 // Of statements, ops and blocks before optimisation.
 inline constexpr size_t max_lowered_size = 4'000'000;
 
 struct LoweredKernel {
   Kernel kernel;  // All but its code and registers.
   Function function;
+  std::deque<Function> subroutines;          // Already in SSA form and optimised.
+  std::unique_ptr<hsail::Position> heading;  // Of the ops that belong to no one statement.
 };
 
 LoweredKernel lower(const hsail::Module& module, const MemoryUse& use,

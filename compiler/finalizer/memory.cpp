@@ -61,11 +61,7 @@ Words Memory::expand(const hsail::Instruction& instruction, const Sources& sourc
     case Operation::atomicnoret:
       return atomic(instruction, sources);
     case Operation::debugtrap:
-      b_.emit({.opcode = ld_u32,
-               .sources = {0},
-               .offset = trap_address,
-               .segment = Segment::kernarg,
-               .access = Access::ordered});
+      b_.trap(trap_address);
       return {};
     case Operation::memfence:
       fence(instruction, instruction.acquire ? memfence_scacq : memfence_screl);
@@ -79,6 +75,23 @@ Words Memory::expand(const hsail::Instruction& instruction, const Sources& sourc
   }
 }
 
+Words Memory::read_variable(uint32_t variable, size_t words) {
+  Words content;
+  Address address = resolve({.segment = hsail::Segment::arg}, {.index = variable}, 0);
+  for (; content.size() < words; address.offset += 4) {
+    content.push_back(load_piece(address, 4, false, Access::plain));
+  }
+  return content;
+}
+
+void Memory::write_variable(uint32_t variable, const Words& content) {
+  Address address = resolve({.segment = hsail::Segment::arg}, {.index = variable}, 0);
+  for (const Operand word : content) {
+    store_piece(address, 4, word, Access::plain);
+    address.offset += 4;
+  }
+}
+
 Memory::Address Memory::resolve(const hsail::Instruction& instruction,
                                 const hsail::Operand& operand, Operand reg) {
   Address address{.base = reg, .offset = static_cast<uint32_t>(operand.bits)};
@@ -86,6 +99,7 @@ Memory::Address Memory::resolve(const hsail::Instruction& instruction,
   if (has_symbol) {
     const Storage::Place& place = storage_.place_of(operand.index);
     address.offset += place.offset;
+    if (place.frame.exists()) address.base = b_.emit(add_u32, reg, place.frame);
     if (!place.registers.empty()) address.registers = &place.registers;
   }
   if (instruction.segment == hsail::Segment::kernarg) {
@@ -195,6 +209,7 @@ Words Memory::atomic(const hsail::Instruction& instruction, const Sources& sourc
   const hsail::Operand& operand =
       instruction.operands[instruction.operation == Operation::atomic ? 1 : 0];
   const Words old = access(instruction, operand, sources[0][0], [&](const Address& address) {
+    if (bits_of(instruction.type) == 64) return wide_atomic(instruction, address, sources);
     Op op{.opcode = atomic_opcode(instruction),
           .sources = {address.base},
           .offset = address.offset,

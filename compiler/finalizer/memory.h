@@ -17,6 +17,10 @@ class Memory {
   // the place of the address.
   Words expand(const hsail::Instruction& instruction, const Sources& sources);
 
+  // Of a call's argument or result.
+  Words read_variable(uint32_t variable, size_t words);
+  void write_variable(uint32_t variable, const Words& content);
+
  private:
   struct Address {
     Segment segment = Segment::global;
@@ -36,6 +40,8 @@ class Memory {
   Words store(const hsail::Instruction& instruction, Address address, const Words& data);
   void store_piece(const Address& address, uint32_t bytes, Operand data, Access kind);
   Words atomic(const hsail::Instruction& instruction, const Sources& sources);
+  Words wide_atomic(const hsail::Instruction& instruction, const Address& address,
+                    const Sources& sources);
   void fence(const hsail::Instruction& instruction, Opcode opcode);
   Words address_of(const hsail::Instruction& instruction, const Words& reg);
   Words convert_address(const hsail::Instruction& instruction, Operand address);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "compiler/finalizer/ir.h"
@@ -20,6 +21,10 @@ void remove_dead_code(Function& function);
 // anything changed.
 bool simplify_branches(Function& function);
 
+// The last three, until little changes.
+void optimise(Function& function);
+// Marks where lanes that wait for each other must take turns.
+void mark_yields(Function& function);
 // Each preload arrives in a register of its own. If the kernel reads more than `budget`, leaves at
 // most min_register_budget, and finds the rest from those and from hidden parameters. Returns
 // whether it did.
@@ -44,11 +49,12 @@ void schedule(Function& function, const RegisterLimits& limits);
 // Replaces parameters by copies, and merges the two ends of each copy where it can.
 void leave_ssa(Function& function);
 
-// Renames every value to a register, spilling as needed, and fills in the descriptor's registers,
-// preloads and private bytes.
-void allocate_registers(Function& function, const RegisterLimits& limits,
-                        KernelDescriptor& descriptor);
-
+// Renames every value to a register, spilling as needed, and sets `registers` and `private_bytes`.
+// The subroutines that it calls must have theirs. Returns the preloads that it reads, as a mask.
+uint32_t allocate_registers(Function& function, const RegisterLimits& limits,
+                            const std::deque<Function>& subroutines);
+// Turns the marks of mark_yields into branches.
+void connect_yields(Function& function);
 // Removes the jumps that allocation left empty, and gives every way of returning its own `ret`.
 void shorten_jumps(Function& function);
 
@@ -56,6 +62,6 @@ void shorten_jumps(Function& function);
 std::vector<BlockId> reconvergence_points(const Function& function);
 
 // Lays the blocks out and fills in the kernel's code and lines.
-void emit_code(const Function& function, Kernel& kernel);
+void emit_code(const Function& function, const std::deque<Function>& subroutines, Kernel& kernel);
 
 }  // namespace heddle::finalizer

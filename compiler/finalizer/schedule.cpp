@@ -24,6 +24,7 @@ int latency_of(const Op& op) {
 
 // Whether two ops with no value in common must keep their order.
 bool must_keep_order(const Op& first, const Op& second) {
+  if (first.step != Step::none || second.step != Step::none) return true;
   if (first.is_pure() || second.is_pure()) return false;
   const auto is_plain_access = [](const Op& op) {
     return op.row().accesses_memory() && op.access == Access::plain;

@@ -12,6 +12,7 @@ using hsail::Type;
 using Arguments = std::vector<hsail::Directive::Argument>;
 
 constexpr uint64_t max_group_side = UINT16_MAX;
+constexpr uint64_t max_stack_bytes = 524288;
 
 bool is_hidden(std::string_view name) {
   return name.starts_with("__global_offset_") || name == "__printf_buffer" ||
@@ -19,7 +20,9 @@ bool is_hidden(std::string_view name) {
 }
 
 ScalarType scalar_type_of(Type type) {
+  if (type == Type::f16) return ScalarType::f16;
   if (type == Type::f32) return ScalarType::f32;
+  if (type == Type::f64) return ScalarType::f64;
   if (type == Type::b128) return ScalarType::u8;
   const int first = static_cast<int>(is_signed(type) ? ScalarType::i8 : ScalarType::u8);
   return static_cast<ScalarType>(first + index_bits(bytes_of(type)));
@@ -74,7 +77,8 @@ void read_group_size(const hsail::Module& module, const hsail::Position& positio
 
 // `parameter` is the one that the second argument names, if any. Returns how the pragma should have
 // read if it is wrong.
-std::string_view read_pragma(const Arguments& arguments, Parameter* parameter, Kernel& kernel) {
+std::string_view read_pragma(const Arguments& arguments, Parameter* parameter, Storage& storage,
+                             Kernel& kernel) {
   const std::string& name = arguments[0].text;
   if (name == "heddle.parameter") {
     if (arguments.size() == 6 && parameter != nullptr && describe(*parameter, arguments)) return {};
@@ -88,6 +92,12 @@ std::string_view read_pragma(const Arguments& arguments, Parameter* parameter, K
   } else if (name == "heddle.attributes") {
     if (arguments.size() != 2) return R"("attributes";)";
     kernel.attributes = arguments[1].text;
+  } else if (name == "heddle.stack") {
+    if (arguments.size() != 2 || arguments[1].number == 0 ||
+        arguments[1].number > max_stack_bytes) {
+      return "BYTES; from 1 to 524288";
+    }
+    storage.set_stack_bytes(round_up(static_cast<uint32_t>(arguments[1].number), 4U));
   } else if (name == "heddle.printf") {
     if (arguments.size() != 2 || arguments[1].number != 1) return "1;";
     kernel.prints = true;
@@ -117,7 +127,7 @@ void read_signature(const hsail::Module& module, const hsail::Function& source, 
       const auto named = by_symbol.find(arguments[arguments.size() > 1 ? 1 : 0].text);
       const std::string_view expected = read_pragma(
           arguments, named == by_symbol.end() ? nullptr : &kernel.parameters[named->second],
-          kernel);
+          storage, kernel);
       if (expected.empty()) continue;
       module.fail_at({.hsail_line = statement.position.hsail_line},
                      fmt::format("expected pragma \"{}\", {}", arguments[0].text, expected));

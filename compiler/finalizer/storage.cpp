@@ -23,6 +23,15 @@ void for_each_instruction(const hsail::Module& module, Visit visit) {
   }
 }
 
+std::vector<uint32_t> variables_of(const hsail::Function& function) {
+  std::vector<uint32_t> indexes;
+  for (const hsail::Statement& statement : function.body) {
+    const auto* declared = std::get_if<hsail::VariableStatement>(&statement.content);
+    if (declared != nullptr) indexes.push_back(declared->index);
+  }
+  return indexes;
+}
+
 // Whether the instruction reads or writes known, aligned bytes of the variable.
 bool is_direct(const hsail::Instruction& instruction, const hsail::Operand& address,
                const hsail::Variable& variable) {
@@ -66,6 +75,21 @@ MemoryUse::MemoryUse(const hsail::Module& module)
       inherit(instruction.operands[2], module.functions[callee.index].inputs);
     }
   });
+  for (const hsail::Function& function : module.functions) {
+    if (find_pragma(function, unoptimised_pragma) == nullptr) continue;
+    for (const uint32_t index : variables_of(function)) {
+      if (module.variables[index].segment == hsail::Segment::private_) addressed[index] = true;
+    }
+  }
+  for (uint32_t index = 0; index < module.variables.size(); ++index) {
+    const hsail::Variable& variable = module.variables[index];
+    // One that nothing mentions is there to take up its address. Functions share a module's.
+    const bool needs_memory = variable.segment == hsail::Segment::private_ &&
+                              (!mentioned[index] || variable.name.starts_with('&'));
+    in_registers.push_back(variable.segment >= hsail::Segment::private_ && !needs_memory &&
+                           !addressed[index] && variable.count != 0 &&
+                           variable.bytes() <= max_bytes_in_registers);
+  }
   program = lay_out_program(module, mentioned);
 }
 
@@ -80,15 +104,69 @@ void Storage::declare(uint32_t variable) {
   if (segment == hsail::Segment::group || segment == hsail::Segment::private_) place_of(variable);
 }
 
-// A private variable that nothing mentions is there to take up its address.
-bool Storage::fits_registers(uint32_t index) const {
-  const hsail::Variable& variable = module_.variables[index];
-  return !use_.addressed[index] && variable.bytes() <= max_bytes_in_registers &&
-         (use_.mentioned[index] || variable.segment != hsail::Segment::private_);
+Storage::Place Storage::in_registers(uint32_t index) {
+  Words words(divide_up(module_.variables[index].bytes(), 4U));
+  std::ranges::generate(words, [&] { return builder_.new_variable(); });
+  return {.registers = words};
+}
+
+Words Storage::give_registers(const std::vector<uint32_t>& formals) {
+  Words words;
+  for (const uint32_t formal : formals) {
+    if (!use_.fits_registers(formal)) {
+      module_.unsupported(module_.variables[formal].position,
+                          fmt::format("a recursive function's argument of more than {} bytes, or "
+                                      "one that is indexed by a register",
+                                      max_bytes_in_registers));
+    }
+    places_[formal] = in_registers(formal);
+    std::ranges::copy(places_[formal].registers, back_inserter(words));
+  }
+  return words;
+}
+
+Storage::Frame Storage::place_in_frame(const hsail::Function& function, Operand frame) {
+  Frame layout;
+  for (const uint32_t index : variables_of(function)) {
+    const hsail::Variable& variable = module_.variables[index];
+    if (variable.segment < hsail::Segment::private_ || use_.fits_registers(index)) continue;
+    places_[index] = {.offset = reserve(layout.bytes, max_private_bytes, variable), .frame = frame};
+    layout = {round_up(layout.bytes, 4U), std::max(layout.alignment, variable.alignment)};
+  }
+  return layout;
+}
+
+Storage::Range Storage::reserve_stack() {
+  uint32_t& used = kernel_.descriptor.private_bytes;
+  const uint32_t start = round_up(used, 4U);
+  used = start + stack_bytes_;
+  return {start, used};
 }
 
 void Storage::bind(uint32_t formal, uint32_t actual) {
   places_.insert_or_assign(formal, Place(place_of(actual)));
+}
+
+Operand Storage::atomic_locks(Segment segment) {
+  if (segment == Segment::global) return load_hidden_parameter(builder_, kernel_, "__atomic_locks");
+  if (!group_locks_) {
+    uint32_t& used = kernel_.descriptor.group_bytes;
+    group_locks_ = round_up(used, 4U);
+    used = *group_locks_ + 4 * group_atomic_locks;
+  }
+  return *group_locks_;
+}
+
+void Storage::clear_group_locks() {
+  if (!group_locks_) return;
+  for (uint32_t lock = 0; lock < group_atomic_locks; ++lock) {
+    builder_.emit({.opcode = Opcode::st_u32,
+                   .sources = {0, 0},
+                   .offset = *group_locks_ + 4 * lock,
+                   .segment = Segment::group,
+                   .access = Access::ordered});
+  }
+  builder_.emit({.opcode = Opcode::barrier, .access = Access::ordered});
 }
 
 Operand Storage::origin_of(uint32_t variable) {
@@ -98,6 +176,8 @@ Operand Storage::origin_of(uint32_t variable) {
 }
 
 Storage::Place Storage::allocate(uint32_t index) {
+  if (use_.fits_registers(index)) return in_registers(index);
+  if (outer_ != nullptr) return outer_->place_of(index);
   const hsail::Variable& variable = module_.variables[index];
   if (!variable.defined) {
     module_.fail_at(variable.position,
@@ -116,12 +196,9 @@ Storage::Place Storage::allocate(uint32_t index) {
     place.offset = reserve(used, hsail::max_variable_bytes, variable);
     kernel_.data.resize(round_up(used, 4U));
     std::ranges::copy(variable.initializer, kernel_.data.begin() + place.offset);
-  } else if (!fits_registers(index)) {
+  } else {
     sizes.private_bytes = round_up(sizes.private_bytes, 4U);
     place.offset = reserve(sizes.private_bytes, max_private_bytes, variable);
-  } else {
-    place.registers.resize(divide_up(variable.bytes(), 4U));
-    std::ranges::generate(place.registers, [&] { return builder_.new_variable(); });
   }
   return place;
 }

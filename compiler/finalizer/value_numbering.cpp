@@ -111,4 +111,14 @@ class ValueNumbering {
 
 bool number_values(Function& function) { return ValueNumbering(function).run(); }
 
+void optimise(Function& function) {
+  // A round takes linear time, and undoes about one level of nested branches.
+  constexpr int most_rounds = 6;
+  for (int round = 0; round < most_rounds; ++round) {
+    const bool values_changed = number_values(function);
+    remove_dead_code(function);
+    if (!simplify_branches(function) && !values_changed) break;
+  }
+}
+
 }  // namespace heddle::finalizer

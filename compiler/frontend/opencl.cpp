@@ -96,6 +96,7 @@ Words claim_options(const OpenclClaims& claims, std::string_view source) {
   Words words{"-Xclang", "-cl-ext=-all"};
   if (source.find(sub_groups) != std::string_view::npos) words.emplace_back("-Wno-ignored-pragmas");
   if (claims.floats) words.emplace_back("-DFP_FAST_FMAF=1");
+  if (claims.images) words.emplace_back("-D__IMAGE_SUPPORT__=1");
   for (const std::string& name : claims.extensions) {
     if (name.starts_with(sub_groups)) {
       words.push_back("-D" + name);

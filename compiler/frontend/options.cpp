@@ -16,8 +16,8 @@ constexpr auto passed = std::to_array<std::string_view>(
      "-cl-finite-math-only", "-cl-fast-relaxed-math"});
 // These allow, or ask for, nothing that would change the code.
 constexpr auto ignored = std::to_array<std::string_view>(
-    {"-cl-opt-disable", "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
-     "-cl-kernel-arg-info", "-cl-strict-aliasing", "-g"});
+    {"-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-kernel-arg-info",
+     "-cl-strict-aliasing", "-g"});
 // A linker may apply these, and need not. OpenCL 1.2 spells the second both ways.
 constexpr auto link_permissions = std::to_array<std::string_view>(
     {"-cl-denorms-are-zero", "-cl-no-signed-zeros", "-cl-no-signed-zeroes",
@@ -86,6 +86,10 @@ std::vector<std::string> clang_options(const std::vector<std::string>& words) {
   for (const std::string& word : words) {
     if ((word.size() > 2 && takes_value(word.substr(0, 2))) || holds(passed, word)) {
       options.push_back(word);
+    } else if (word == "-cl-opt-disable") {
+      // clang's own -O0 would leave out the bodies of `inline` functions.
+      options.insert(options.end(),
+                     {"-Xclang", "-default-function-attr", "-Xclang", "heddle-unoptimised"});
     } else if (!holds(ignored, word)) {
       fail(Status::bad_input,
            "unknown OpenCL build option '{}'; use -DNAME[=VALUE], -IFOLDER, -w, -Werror or one of "

@@ -1,5 +1,6 @@
 #include "compiler/frontend/printf_buffer.h"
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstdio>
@@ -9,6 +10,7 @@
 
 #include "compiler/frontend/printf_format.h"
 #include "support/bits.h"
+#include "support/half.h"
 
 namespace heddle {
 namespace {
@@ -34,7 +36,7 @@ Items items_of(std::string_view record) {
     const uint64_t word = number_in(record.substr(0, 4));
     const auto kind = static_cast<PrintfItem>(word & 0xFF);
     const size_t padded = 4 + round_up<size_t>(word >> 8, 4);
-    if (kind < PrintfItem::integer8 || kind > PrintfItem::string || padded > record.size()) {
+    if (kind < PrintfItem::integer8 || kind > PrintfItem::float16 || padded > record.size()) {
       return {};
     }
     items.push_back({kind, record.substr(4, word >> 8)});
@@ -49,7 +51,15 @@ std::string text_of(const Item& item) {
 }
 
 size_t element_bytes(PrintfItem kind) {
-  return kind >= PrintfItem::float32 ? 4 : size_t{1} << (static_cast<int>(kind) - 1);
+  constexpr std::array<size_t, 8> bytes{1, 2, 4, 8, 4, 4, 8, 2};
+  return bytes.at(static_cast<size_t>(kind) - 1);
+}
+
+double float_in(std::string_view bytes) {
+  const uint64_t bits = number_in(bytes);
+  if (bytes.size() == 2) return from_half(static_cast<uint16_t>(bits));
+  return bytes.size() == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
+                           : std::bit_cast<double>(bits);
 }
 
 // One conversion, with its arguments at the front of `items`.
@@ -70,7 +80,8 @@ class Converter {
     if (conversion_.precision) precision_ = field(*conversion_.precision);
     if (items_.empty()) return std::nullopt;
     const Item item = take();
-    if (wants_float != (item.kind == PrintfItem::float32)) return std::nullopt;
+    if (wants_float != (item.kind >= PrintfItem::float32 && item.kind != PrintfItem::string))
+      return std::nullopt;
     if (letter == 's') {
       if (item.kind != PrintfItem::string) return std::nullopt;
       return in_c("s", text_of(item).c_str());
@@ -103,9 +114,7 @@ class Converter {
 
   [[nodiscard]] std::string element(std::string_view bytes, bool is_float) const {
     const std::string letter(1, conversion_.letter);
-    if (is_float) {
-      return in_c(letter, double{std::bit_cast<float>(static_cast<uint32_t>(number_in(bytes)))});
-    }
+    if (is_float) return in_c(letter, float_in(bytes));
     if (letter == "c") return in_c(letter, static_cast<int>(number_in(bytes) & 0xFF));
     if (letter == "p") return in_c("llx", number_in(bytes), "#");
     // A scalar char or short arrives as an int.

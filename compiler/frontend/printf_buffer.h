@@ -21,7 +21,16 @@ struct PrintfHeader {
 };
 
 // The words that open a record's items, with the payload's length in bytes above the low byte.
-enum class PrintfItem : uint8_t { integer8 = 1, integer16, integer32, integer64, float32, string };
+enum class PrintfItem : uint8_t {
+  integer8 = 1,
+  integer16,
+  integer32,
+  integer64,
+  float32,
+  string,
+  float64,
+  float16
+};
 
 // What the calls printed. Stops at a record that is incomplete, as after a fault.
 std::string format_printf_records(std::span<const uint8_t> records);

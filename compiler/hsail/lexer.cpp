@@ -8,6 +8,7 @@
 #include "compiler/hsail/mnemonic.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/half.h"
 
 namespace heddle::hsail {
 namespace {
@@ -21,7 +22,7 @@ bool has_prefix(std::string_view number, std::string_view letters) {
   return number.size() > 2 && number[0] == '0' && is_one_of(number[1], letters);
 }
 
-bool is_float(std::string_view number) {
+bool spells_float(std::string_view number) {
   if (has_prefix(number, "fFdDhH")) return true;
   return number.find_first_of(has_prefix(number, "xX") ? ".pP" : ".eE") != std::string_view::npos;
 }
@@ -155,7 +156,7 @@ void Lexer::scan() {
 }
 
 bool Lexer::at_integer() const {
-  return token_.kind == Token::Kind::number && !is_float(token_.text);
+  return token_.kind == Token::Kind::number && !spells_float(token_.text);
 }
 
 Token Lexer::take() {
@@ -204,30 +205,44 @@ uint64_t Lexer::take_integer() {
   return value;
 }
 
-uint32_t Lexer::take_float() {
+uint64_t Lexer::take_float(uint32_t width) {
   std::string_view text = token_.text;
-  uint32_t bits = 0;
-  bool valid = false;
-  if (has_prefix(text, "fF")) {
-    valid = text.size() == 10 && read_number(text.substr(2), bits, 16);
-  } else if (is_float(text) && is_one_of(text.back(), "fF")) {
-    text.remove_suffix(1);
-    float value = 0;
-    valid = has_prefix(text, "xX") ? read_number(text.substr(2), value, std::chars_format::hex)
-                                   : read_number(text, value, std::chars_format::general);
-    bits = std::bit_cast<uint32_t>(value);
+  const std::string_view letters = width == 16 ? "hH" : width == 32 ? "fF" : "dD";
+  const auto read = [&](auto value) {
+    const bool valid = has_prefix(text, "xX")
+                           ? read_number(text.substr(2), value, std::chars_format::hex)
+                           : read_number(text, value, std::chars_format::general);
+    return valid ? std::optional(value) : std::nullopt;
+  };
+  std::optional<uint64_t> bits;
+  if (has_prefix(text, letters)) {
+    uint64_t stated = 0;
+    if (text.size() == 2 + width / 4 && read_number(text.substr(2), stated, 16)) bits = stated;
+  } else if (spells_float(text) && (width == 64 || is_one_of(text.back(), letters))) {
+    if (is_one_of(text.back(), letters)) text.remove_suffix(1);
+    if (width == 32) {
+      if (const auto value = read(0.0F)) bits = std::bit_cast<uint32_t>(*value);
+    } else if (const auto value = read(0.0)) {
+      bits = width == 16 ? to_half(*value) : std::bit_cast<uint64_t>(*value);
+    }
   }
-  if (!valid) expected("an f32 constant within range, such as 1.5f or 0F3fc00000");
+  if (!bits) {
+    expected(fmt::format("an f{} constant within range, such as {}", width,
+                         width == 16   ? "1.5h or 0H3e00"
+                         : width == 32 ? "1.5f or 0F3fc00000"
+                                       : "1.5 or 0D3ff8000000000000"));
+  }
   scan();
-  return bits;
+  return *bits;
 }
 
 uint64_t Lexer::take_literal(Type type) {
   const bool negative = accept("-");
   if (!negative) accept("+");
   if (token_.kind != Token::Kind::number) expected("a constant");
-  if (type == Type::f32 || (type == Type::b32 && is_float(token_.text))) {
-    return take_float() ^ (negative ? 1U << 31 : 0);
+  const bool takes_float = type >= Type::b16 && type <= Type::b64 && spells_float(token_.text);
+  if (is_float(type) || takes_float) {
+    return take_float(bits_of(type)) ^ (negative ? uint64_t{1} << (bits_of(type) - 1) : 0);
   }
   const uint64_t magnitude = take_integer();
   if (type == Type::b1) return magnitude != 0 ? 1 : 0;
@@ -244,9 +259,7 @@ uint64_t Lexer::take_constant(Type type) {
     expect(")");
     return high << 32 | low;
   }
-  const bool is_double = type == Type::b64 && token_.kind == Token::Kind::number && !at_integer();
-  if (const auto feature = unsupported_type_feature(is_double ? "f64" : token_.text);
-      !feature.empty()) {
+  if (const auto feature = unsupported_type_feature(token_.text); !feature.empty()) {
     error(fmt::format("Heddle does not support {} (the constant {})", feature, token_.text));
   }
   const std::optional<Type> stated = named<Type>(type_names, token_.text);

@@ -48,7 +48,7 @@ class Lexer {
   void scan_number();
   void scan_string();
   uint64_t take_literal(Type type);
-  uint32_t take_float();
+  uint64_t take_float(uint32_t width);
   [[nodiscard]] char ahead(size_t distance = 0) const;
 
   std::string_view text_;

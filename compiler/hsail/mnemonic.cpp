@@ -9,8 +9,8 @@
 namespace heddle::hsail {
 namespace {
 
-constexpr auto rounding_names =
-    std::to_array<std::string_view>({"", "near", "neari", "zeroi", "upi", "downi"});
+constexpr auto rounding_names = std::to_array<std::string_view>(
+    {"", "near", "zero", "up", "down", "neari", "zeroi", "upi", "downi"});
 constexpr auto comparison_names = std::to_array<std::string_view>(
     {"eq", "ne", "lt", "le", "gt", "ge", "equ", "neu", "ltu", "leu", "gtu", "geu", "num", "nan"});
 constexpr auto atomic_names =
@@ -110,7 +110,8 @@ class Decoder {
       if (const auto feature = unsupported_type_feature(part); !feature.empty()) {
         unsupported(feature);
       }
-      if (is_among(part, "zero up down")) unsupported("directed float rounding");
+      if (is_among(part, "zero up down") && parts_[0] != "cvt")
+        unsupported("directed float rounding");
     }
   }
 
@@ -139,7 +140,7 @@ class Decoder {
       return admit(modifiers::ftz);
     }
     // Conversions always saturate: HSAIL leaves the other results undefined.
-    if (part == "sat") return instruction_.rounding > Rounding::near;
+    if (part == "sat") return instruction_.rounding >= Rounding::neari;
     if (const auto rounding = named_or_signalling<Rounding>(rounding_names, part)) {
       instruction_.rounding = *rounding;
       return admit(modifiers::rounding);
@@ -199,11 +200,11 @@ class Decoder {
 
   void check_arithmetic() const {
     const Instruction& it = instruction_;
-    const bool from_float = (it.source_type == Type::none ? it.type : it.source_type) == Type::f32;
+    const bool from_float = is_float(it.source_type == Type::none ? it.type : it.source_type);
     if (it.ftz && !from_float) wrong("_ftz needs a float source");
-    const bool to_integer = from_float && it.type != Type::f32 && it.type != Type::b1;
+    const bool to_integer = from_float && !is_float(it.type) && it.type != Type::b1;
     if (it.rounding != Rounding::unstated &&
-        !(it.rounding == Rounding::near ? it.type == Type::f32 : to_integer)) {
+        !(it.rounding < Rounding::neari ? is_float(it.type) : to_integer)) {
       wrong("the rounding does not suit these types");
     }
     if (it.operation == Operation::cvt && it.type == it.source_type) wrong("use mov for one type");
@@ -233,7 +234,6 @@ class Decoder {
   void check_atomic() const {
     const Instruction& it = instruction_;
     if ((seen_ & modifiers::atomic) == 0) wrong("expected an operation such as _add");
-    if (bits_of(it.type) == 64) unsupported("64-bit atomics");
     if (it.segment != Segment::flat && it.segment != Segment::global &&
         it.segment != Segment::group) {
       wrong("atomics work on global and group memory only");
@@ -266,8 +266,6 @@ class Decoder {
 }  // namespace
 
 std::string_view unsupported_type_feature(std::string_view word) {
-  if (word == "f16") return "f16";
-  if (word == "f64") return "f64";
   if (is_among(word, "roimg woimg rwimg samp")) return "images";
   if (is_among(word, "sig32 sig64")) return "signals";
   const size_t times = word.find('x');

@@ -32,6 +32,16 @@ std::string operand_letters(const Instruction& instruction) {
   return letters;
 }
 
+const std::vector<Directive::Argument>* find_pragma(const Function& function,
+                                                    std::string_view name) {
+  for (const Statement& statement : function.body) {
+    const auto* found = std::get_if<Directive>(&statement.content);
+    if (found == nullptr || found->name != "pragma" || found->arguments.empty()) continue;
+    if (found->arguments[0].text == name) return &found->arguments;
+  }
+  return nullptr;
+}
+
 std::span<const Operand> callees_of(const Instruction& instruction) {
   if (instruction.operation == Operation::call) return std::span(instruction.operands).first(1);
   if (instruction.operation == Operation::scall) return instruction.operands[3].items;

@@ -42,7 +42,7 @@ struct Operand {
   std::vector<Operand> items{};
 };
 
-enum class Rounding : uint8_t { unstated, near, neari, zeroi, upi, downi };
+enum class Rounding : uint8_t { unstated, near, zero, up, down, neari, zeroi, upi, downi };
 
 // clang-format off
 enum class Comparison : uint8_t {
@@ -54,7 +54,7 @@ enum class Atomic : uint8_t {
 // clang-format on
 
 struct Instruction {
-  std::string mnemonic;  // As written; the fields below decode it.
+  std::string mnemonic{};  // As written; the fields below decode it.
   Operation operation = Operation::nop;
   Type type = Type::none;
   Type source_type = Type::none;
@@ -71,7 +71,7 @@ struct Instruction {
   bool beyond_group = false;  // The memory scope is agent or system.
   uint32_t vector = 1;
   uint32_t alignment = 0;  // 0 where unstated.
-  std::vector<Operand> operands;
+  std::vector<Operand> operands{};
 };
 
 // A pragma, an extension or a control directive such as requiredworkgroupsize.
@@ -138,6 +138,10 @@ struct Function {
   std::vector<std::string> labels;
   std::vector<Statement> body;
 };
+
+// The arguments of the pragma in a function's body that starts with this name, if it has one.
+const std::vector<Directive::Argument>* find_pragma(const Function& function,
+                                                    std::string_view name);
 
 struct Module {
   std::string source_name;

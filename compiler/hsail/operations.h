@@ -23,12 +23,13 @@ inline constexpr uint32_t b128 = of(Type::b128);
 inline constexpr uint32_t u32 = of(Type::u32);
 inline constexpr uint32_t u64 = of(Type::u64);
 inline constexpr uint32_t f32 = of(Type::f32);
+inline constexpr uint32_t floats = of(Type::f16, Type::f32, Type::f64);
 inline constexpr uint32_t bits = b32 | b64;
 inline constexpr uint32_t size = u32 | u64;
 inline constexpr uint32_t signs = of(Type::s32, Type::s64);
 inline constexpr uint32_t int32 = of(Type::u32, Type::s32);
 inline constexpr uint32_t ints = size | signs;
-inline constexpr uint32_t numbers = ints | f32;
+inline constexpr uint32_t numbers = ints | floats;
 inline constexpr uint32_t stored = numbers | of(Type::u8, Type::u16, Type::s8, Type::s16);
 }  // namespace types
 
@@ -61,8 +62,8 @@ inline constexpr uint32_t atomics = segment | access | ordering | atomic;
 // heddle_NAME_b32 is the instruction NAME of a plugin.
 // clang-format off
 #define HEDDLE_HSAIL_OPERATIONS(ROW) \
-  ROW(abs, "Dt", signs | f32, none, none) \
-  ROW(neg, "Dt", signs | f32, none, none) \
+  ROW(abs, "Dt", signs | floats, none, none) \
+  ROW(neg, "Dt", signs | floats, none, none) \
   ROW(add, "Dtt", numbers, none, floating) \
   ROW(sub, "Dtt", numbers, none, floating) \
   ROW(mul, "Dtt", numbers, none, floating) \
@@ -98,23 +99,23 @@ inline constexpr uint32_t atomics = segment | access | ordering | atomic;
   ROW(sad, "Dsst", u32, u32, none) \
   ROW(pack, "Dtsu", of(Type::u32x2), u32, none) \
   ROW(cmov, "Dctt", b1 | bits, none, none) \
-  ROW(copysign, "Dtt", f32, none, none) \
-  ROW(fma, "Dttt", f32, none, floating) \
-  ROW(sqrt, "Dt", f32, none, floating) \
-  ROW(fract, "Dt", f32, none, floating) \
-  ROW(ceil, "Dt", f32, none, ftz) \
-  ROW(floor, "Dt", f32, none, ftz) \
-  ROW(rint, "Dt", f32, none, ftz) \
-  ROW(trunc, "Dt", f32, none, ftz) \
-  ROW(nfma, "Dttt", f32, none, none) \
-  ROW(nrcp, "Dt", f32, none, none) \
-  ROW(nrsqrt, "Dt", f32, none, none) \
-  ROW(nsqrt, "Dt", f32, none, none) \
+  ROW(copysign, "Dtt", floats, none, none) \
+  ROW(fma, "Dttt", floats, none, floating) \
+  ROW(sqrt, "Dt", floats, none, floating) \
+  ROW(fract, "Dt", floats, none, floating) \
+  ROW(ceil, "Dt", floats, none, ftz) \
+  ROW(floor, "Dt", floats, none, ftz) \
+  ROW(rint, "Dt", floats, none, ftz) \
+  ROW(trunc, "Dt", floats, none, ftz) \
+  ROW(nfma, "Dttt", floats, none, none) \
+  ROW(nrcp, "Dt", floats, none, none) \
+  ROW(nrsqrt, "Dt", floats, none, none) \
+  ROW(nsqrt, "Dt", floats, none, none) \
   ROW(nexp2, "Dt", f32, none, none) \
   ROW(nlog2, "Dt", f32, none, none) \
   ROW(nsin, "Dt", f32, none, none) \
   ROW(ncos, "Dt", f32, none, none) \
-  ROW(class_, "Dsu", b1, f32, none) \
+  ROW(class_, "Dsu", b1, floats, none) \
   ROW(cmp, "Dss", b1 | numbers, b1 | bits | numbers, comparison | ftz) \
   ROW(cvt, "Ds", b1 | stored, b1 | stored, floating) \
   ROW(mov, "Dt", b1 | bits | b128 | numbers, none, none) \

@@ -81,7 +81,7 @@ Operand Parser::parse_value(Type type, bool is_destination) {
     }
     return {.kind = Kind::reg, .reg = parse_register()};
   }
-  if (type < Type::f32 && type != Type::b128 && lexer_.accept("WAVESIZE")) {
+  if (type < Type::f16 && type != Type::b128 && lexer_.accept("WAVESIZE")) {
     return type == Type::b1 ? Operand{.bits = 1} : Operand{.kind = Kind::wavesize};
   }
   return {.bits = lexer_.take_constant(type)};

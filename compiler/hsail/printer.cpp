@@ -18,7 +18,9 @@ std::string string_literal(std::string_view content) {
 }
 
 std::string constant_text(uint64_t bits, Type type) {
+  if (type == Type::f16) return fmt::format("0H{:04x}", bits);
   if (type == Type::f32) return fmt::format("0F{:08x}", bits);
+  if (type == Type::f64) return fmt::format("0D{:016x}", bits);
   if (type == Type::u32x2) return fmt::format("u32x2({}, {})", bits >> 32, bits & UINT32_MAX);
   if (!is_signed(type)) return std::to_string(bits);
   const uint32_t unused = 64 - bits_of(type);

@@ -12,15 +12,15 @@ namespace heddle::hsail {
 // u32x2 is for `pack` alone. Those after it may appear only in `decl` lines.
 // clang-format off
 enum class Type : uint8_t {
-  none, b1, b8, b16, b32, b64, b128, u8, u16, u32, u64, s8, s16, s32, s64, f32, u32x2,
-  f16, f64, roimg, woimg, rwimg, samp, sig32, sig64,
+  none, b1, b8, b16, b32, b64, b128, u8, u16, u32, u64, s8, s16, s32, s64, f16, f32, f64, u32x2,
+  roimg, woimg, rwimg, samp, sig32, sig64,
 };
 inline constexpr auto type_names = std::to_array<std::string_view>({
   "", "b1", "b8", "b16", "b32", "b64", "b128", "u8", "u16", "u32", "u64", "s8", "s16", "s32", "s64",
-  "f32", "u32x2", "f16", "f64", "roimg", "woimg", "rwimg", "samp", "sig32", "sig64",
+  "f16", "f32", "f64", "u32x2", "roimg", "woimg", "rwimg", "samp", "sig32", "sig64",
 });
 inline constexpr auto type_widths = std::to_array<uint32_t>({
-  0, 1, 8, 16, 32, 64, 128, 8, 16, 32, 64, 8, 16, 32, 64, 32, 64, 16, 64, 64, 64, 64, 64, 64, 64,
+  0, 1, 8, 16, 32, 64, 128, 8, 16, 32, 64, 8, 16, 32, 64, 16, 32, 64, 64, 64, 64, 64, 64, 64, 64,
 });
 // clang-format on
 
@@ -46,6 +46,7 @@ constexpr uint32_t bits_of(Type type) { return type_widths[static_cast<size_t>(t
 constexpr uint32_t bytes_of(Type type) { return (bits_of(type) + 7) / 8; }
 constexpr uint32_t words_of(Type type) { return (bits_of(type) + 31) / 32; }
 constexpr bool is_signed(Type type) { return type >= Type::s8 && type <= Type::s64; }
+constexpr bool is_float(Type type) { return type >= Type::f16 && type <= Type::f64; }
 constexpr bool is_untyped(Type type) { return type >= Type::b1 && type <= Type::b128; }
 
 // The letter of the registers that hold the type.

@@ -14,9 +14,10 @@ foreach(source ${builtin_sources})
   cmake_path(GET source STEM name)
   add_custom_command(
     OUTPUT ${name}.bc
-    COMMAND ${HEDDLE_CLANG} -cl-std=CL1.2 -target nvptx-- -cl-no-stdinc -include opencl-c.h -Wall -Werror
+    COMMAND ${HEDDLE_CLANG} -cl-std=CL1.2 -target nvptx-- -cl-no-stdinc -include opencl-c.h
+      -Xclang -cl-ext=+all -I${PROJECT_SOURCE_DIR} -Wall -Werror
             -O2 -fwrapv -emit-llvm -c ${source} -o ${name}.bc
-    DEPENDS ${source} ${builtins}/builtins.h
+    DEPENDS ${source} ${builtins}/builtins.h ${PROJECT_SOURCE_DIR}/isa/image_layout.h
     VERBATIM)
   list(APPEND builtin_modules ${name}.bc)
 endforeach()

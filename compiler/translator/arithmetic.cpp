@@ -129,7 +129,8 @@ Scalar Arithmetic::select(const Scalar& condition, const Scalar& a, const Scalar
   // LLVM writes `and` and `or` of conditions as selects.
   if (a.bits == 1 && !b.reg && b.constant == 0) return binary(LLVMAnd, condition, a);
   if (a.bits == 1 && !a.reg && a.constant == 1) return binary(LLVMOr, condition, b);
-  Scalar result = body_.compute(fmt::format("cmov_b{}", a.register_bits()), a, {condition, a, b});
+  Scalar result = body_.compute(fmt::format("cmov_b{}", a.register_bits()), a,
+                                {condition, a.as_bits(), b.as_bits()});
   if (is_padded(a, false) && is_padded(b, false)) result.padding = Padding::zeros;
   return result;
 }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
-#include "compiler/translator/registers.h"
 #include "compiler/translator/signature.h"
 
 namespace heddle::translator {
@@ -14,7 +14,9 @@ namespace {
 std::string label(size_t block) { return fmt::format("@block{}", block); }
 
 std::string literal(const Scalar& scalar) {
-  if (scalar.is_float) return fmt::format("0F{:08x}", scalar.constant);
+  if (scalar.is_float) {
+    return fmt::format("0{}{:0{}x}", "HFD"[scalar.bits / 32], scalar.constant, scalar.bits / 4);
+  }
   const int64_t value = scalar.bits == 32 ? static_cast<int32_t>(scalar.constant)
                                           : static_cast<int64_t>(scalar.constant);
   constexpr int64_t readable = 65536;
@@ -22,27 +24,14 @@ std::string literal(const Scalar& scalar) {
                                                : fmt::format("{:#x}", scalar.constant);
 }
 
-// A condition that was given an $s register passes through a spare $c register.
-std::string print_instruction(const Instruction& instruction, const std::vector<int>& bits,
+std::string print_instruction(const Instruction& instruction,
                               const std::vector<std::string>& names) {
-  std::string before;
   std::string text = "  " + instruction.mnemonic;
-  std::string after;
-  int spare = first_spare_condition;
   for (const Operand& operand : instruction.operands) {
-    const bool first = &operand == instruction.operands.data();
-    std::string name = operand.reg ? names[*operand.reg] : "";
-    if (operand.reg && bits[*operand.reg] == 1 && name.starts_with("$s")) {
-      const std::string home = std::exchange(name, fmt::format("$c{}", spare++));
-      if (first && instruction.writes_first) {
-        after = fmt::format("  cvt_u32_b1 {}, {};\n", home, name);
-      } else {
-        before += fmt::format("  cvt_b1_u32 {}, {};\n", name, home);
-      }
-    }
-    text += (first ? " " : ", ") + operand.before + name + operand.after;
+    text += (&operand == instruction.operands.data() ? " " : ", ") + operand.before +
+            (operand.reg ? names[*operand.reg] : "") + operand.after;
   }
-  return before + text + ";\n" + after;
+  return text + (text == "  {" || text == "  }" ? "\n" : ";\n");
 }
 
 }  // namespace
@@ -70,39 +59,63 @@ Scalar Body::compute(std::string mnemonic, const Scalar& shape, std::vector<Oper
 
 void Body::assign(std::string mnemonic, const Operand& destination, std::vector<Operand> sources) {
   sources.insert(sources.begin(), destination);
-  blocks_[current_].instructions.push_back(
-      {std::move(mnemonic), std::move(sources), true, location_});
+  perform(std::move(mnemonic), std::move(sources));
 }
 
 void Body::copy(const Scalar& destination, const Scalar& source) {
-  assign(fmt::format("mov_b{}", destination.register_bits()), destination, {source});
+  assign(fmt::format("mov_b{}", destination.register_bits()), destination, {source.as_bits()});
 }
 
 void Body::perform(std::string mnemonic, std::vector<Operand> operands) {
-  blocks_[current_].instructions.push_back(
-      {std::move(mnemonic), std::move(operands), false, location_});
+  blocks_[current_].push_back({std::move(mnemonic), std::move(operands), location_});
 }
 
-void Body::jump(size_t target) {
-  perform("br", {Operand(label(target))});
-  blocks_[current_].successors.push_back(target);
-}
+void Body::jump(size_t target) { perform("br", {Operand(label(target))}); }
 
 void Body::branch(const Scalar& condition, size_t taken, size_t otherwise) {
   perform("cbr_b1", {condition, Operand(label(taken))});
-  blocks_[current_].successors.push_back(taken);
   jump(otherwise);
 }
 
-std::optional<std::string> Body::print() const {
-  const auto names = name_registers(blocks_, layout_, register_bits_);
-  if (!names) return std::nullopt;
+// The finalizer takes any number of registers, but HSAILasm only 128 conditions and 2,048 words.
+// So that most kernels suit it too, each block numbers the registers that are its alone afresh.
+std::vector<std::string> Body::register_names() const {
+  constexpr size_t nowhere = SIZE_MAX;
+  constexpr size_t several = SIZE_MAX - 1;
+  std::vector<size_t> homes(register_bits_.size(), nowhere);
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    for (const Instruction& instruction : blocks_[block]) {
+      for (const Operand& operand : instruction.operands) {
+        if (!operand.reg) continue;
+        size_t& home = homes[*operand.reg];
+        home = home == nowhere || home == block ? block : several;
+      }
+    }
+  }
+  std::vector<std::string> names(homes.size());
+  const auto name = [&](size_t reg, std::array<int, 3>& taken) {
+    const auto kind = static_cast<size_t>(register_bits_[reg] / 32);
+    names[reg] = fmt::format("${}{}", "csd"[kind], taken.at(kind)++);
+  };
+  std::array<int, 3> shared{};
+  for (size_t reg = 0; reg < homes.size(); ++reg) {
+    if (homes[reg] == several) name(reg, shared);
+  }
+  std::vector<std::array<int, 3>> own(blocks_.size(), shared);
+  for (size_t reg = 0; reg < homes.size(); ++reg) {
+    if (homes[reg] < several) name(reg, own[homes[reg]]);
+  }
+  return names;
+}
+
+std::string Body::print() const {
+  const std::vector<std::string> names = register_names();
   std::string text;
   Location shown;
   for (size_t place = 0; place < layout_.size(); ++place) {
     if (place != 0) text += label(layout_[place]) + ":\n";
     const std::string next = place + 1 < layout_.size() ? label(layout_[place + 1]) : "";
-    for (const Instruction& instruction : blocks_[layout_[place]].instructions) {
+    for (const Instruction& instruction : blocks_[layout_[place]]) {
       if (instruction.mnemonic == "br" && instruction.operands[0].before == next) continue;
       const Location& at = instruction.location;
       if (at.line != shown.line || at.file != shown.file) {
@@ -110,7 +123,7 @@ std::optional<std::string> Body::print() const {
                             string_literal(at.file));
         shown = at;
       }
-      text += print_instruction(instruction, register_bits_, *names);
+      text += print_instruction(instruction, names);
     }
   }
   return text;

@@ -20,11 +20,16 @@ struct Scalar {
   Padding padding = Padding::unknown;
 
   [[nodiscard]] int register_bits() const { return bits == 1 ? 1 : bits <= 32 ? 32 : 64; }
+  // For an instruction that moves whole registers, which takes no constant of type f16.
+  [[nodiscard]] Scalar as_bits() const {
+    Scalar moved = *this;
+    moved.is_float = is_float && bits != 16;
+    return moved;
+  }
 };
 
 inline constexpr Scalar bit_shape{.bits = 1};
 inline constexpr Scalar word_shape{.bits = 32};
-inline constexpr Scalar float_shape{.bits = 32, .is_float = true};
 
 // Text, perhaps around a register.
 struct Operand {
@@ -40,13 +45,7 @@ struct Operand {
 struct Instruction {
   std::string mnemonic;
   std::vector<Operand> operands;
-  bool writes_first = false;
   Location location;
-};
-
-struct Block {
-  std::vector<Instruction> instructions;
-  std::vector<size_t> successors;
 };
 
 class Body {
@@ -65,11 +64,12 @@ class Body {
   void jump(size_t target);
   void branch(const Scalar& condition, size_t taken, size_t otherwise);
 
-  // Gives up if more values are live at once than HSAIL has registers.
-  [[nodiscard]] std::optional<std::string> print() const;
+  [[nodiscard]] std::string print() const;
 
  private:
-  std::vector<Block> blocks_;
+  [[nodiscard]] std::vector<std::string> register_names() const;
+
+  std::vector<std::vector<Instruction>> blocks_;
   std::vector<size_t> layout_;
   std::vector<int> register_bits_;
   size_t current_ = 0;

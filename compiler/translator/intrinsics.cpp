@@ -134,17 +134,19 @@ class IntegerIntrinsics {
 
 Scalars compute_intrinsic(Body& body, std::string_view name, const Scalars& arguments) {
   static const std::map<std::string_view, const char*> float_instructions{
-      {"fma", "fma_f32"},     {"fmuladd", "fma_f32"},    {"sqrt", "sqrt_f32"},
-      {"fabs", "abs_f32"},    {"minnum", "min_f32"},     {"maxnum", "max_f32"},
-      {"floor", "floor_f32"}, {"ceil", "ceil_f32"},      {"trunc", "trunc_f32"},
-      {"rint", "rint_f32"},   {"nearbyint", "rint_f32"}, {"copysign", "copysign_f32"}};
+      {"fma", "fma"},          {"fmuladd", "fma"}, {"sqrt", "sqrt"},      {"fabs", "abs"},
+      {"minnum", "min"},       {"maxnum", "max"},  {"floor", "floor"},    {"ceil", "ceil"},
+      {"trunc", "trunc"},      {"rint", "rint"},   {"nearbyint", "rint"}, {"roundeven", "rint"},
+      {"copysign", "copysign"}};
   if (!arguments[0].is_float) return IntegerIntrinsics(body, arguments).compute(name);
   const std::vector<Operand> sources(arguments.begin(), arguments.end());
   // LLVM and HSAIL number the classes alike.
-  if (name == "is.fpclass") return {body.compute("class_b1_f32", bit_shape, sources)};
+  if (name == "is.fpclass")
+    return {body.compute(fmt::format("class_b1_f{}", arguments[0].bits), bit_shape, sources)};
   const auto instruction = float_instructions.find(name);
   if (instruction == float_instructions.end()) return {};
-  return {body.compute(instruction->second, float_shape, sources)};
+  return {body.compute(fmt::format("{}_f{}", instruction->second, arguments[0].bits), arguments[0],
+                       sources)};
 }
 
 }  // namespace heddle::translator

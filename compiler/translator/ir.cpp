@@ -66,6 +66,12 @@ bool is_wide(Value value) {
   return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) > 64;
 }
 
+int float_bits(Type type) {
+  if (type == LLVMHalfType()) return 16;
+  if (type == LLVMFloatType()) return 32;
+  return type == LLVMDoubleType() ? 64 : 0;
+}
+
 std::string_view intrinsic_name(Value function) {
   const std::string_view name = name_of(function).substr(std::string_view("llvm.").size());
   const size_t digit = name.find_first_of("0123456789");
@@ -102,6 +108,23 @@ void add_attribute(Value function, std::string_view name, uint64_t value) {
   LLVMAddAttributeAtIndex(
       function, whole_function,
       LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), value));
+}
+
+void remove_attribute(Value function, std::string_view name) {
+  LLVMRemoveEnumAttributeAtIndex(function, whole_function, attribute_kind(name));
+  for (Value call : users_of(function)) {
+    if (callee_of(call) != function) continue;
+    LLVMRemoveCallSiteEnumAttribute(call, whole_function, attribute_kind(name));
+  }
+}
+
+bool has_attribute(Value function, std::string_view name) {
+  return LLVMGetEnumAttributeAtIndex(function, whole_function, attribute_kind(name)) != nullptr;
+}
+
+bool has_mark(Value function, std::string_view name) {
+  return LLVMGetStringAttributeAtIndex(function, whole_function, name.data(),
+                                       static_cast<unsigned>(name.size())) != nullptr;
 }
 
 bool is_kernel(Value function) {

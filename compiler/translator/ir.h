@@ -43,12 +43,18 @@ bool calls(Value instruction, std::string_view prefix);
 std::string_view intrinsic_name(Value function);
 // Whether it is an integer of more than 64 bits, or a vector of such.
 bool is_wide(Value value);
+// 16, 32 or 64 for half, float or double, and 0 for any other type.
+int float_bits(Type type);
 // The operands of a function's metadata of this kind; none if it has none.
 std::vector<Value> metadata_of(Value function, std::string_view kind);
 std::string_view string_of(Value metadata);
 unsigned attribute_kind(std::string_view name);
 // Gives a function one of LLVM's own attributes.
 void add_attribute(Value function, std::string_view name, uint64_t value = 0);
+void remove_attribute(Value function, std::string_view name);  // From its calls too.
+bool has_attribute(Value function, std::string_view name);
+// Whether it has an attribute of Heddle's.
+bool has_mark(Value function, std::string_view name);
 bool is_kernel(Value function);
 
 // Of an instruction or a function. An instruction with no line of its own takes its function's.

@@ -1,11 +1,14 @@
-// A kernel's parameters and control flow.
+// The parameters and control flow of kernels and other functions.
 #include "compiler/translator/kernel.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 
+#include "compiler/translator/arguments.h"
+#include "compiler/translator/calls.h"
 #include "compiler/translator/operations.h"
 #include "compiler/translator/signature.h"
 
@@ -15,8 +18,8 @@ namespace {
 using BasicBlock = LLVMBasicBlockRef;
 
 // The reachable blocks, each after all that dominate it, so that values are met before their uses.
-std::vector<BasicBlock> dominators_first(Value kernel) {
-  std::vector<BasicBlock> order{LLVMGetEntryBasicBlock(kernel)};
+std::vector<BasicBlock> dominators_first(Value function) {
+  std::vector<BasicBlock> order{LLVMGetEntryBasicBlock(function)};
   std::unordered_set<BasicBlock> seen{order[0]};
   for (size_t next = 0; next < order.size(); ++next) {
     Value terminator = LLVMGetBasicBlockTerminator(order[next]);
@@ -28,33 +31,38 @@ std::vector<BasicBlock> dominators_first(Value kernel) {
   return order;
 }
 
-class KernelTranslator {
+class FunctionTranslator {
  public:
-  KernelTranslator(Value kernel, Tables& tables)
-      : kernel_(kernel), values_(kernel, body_, tables) {}
+  FunctionTranslator(Value function, Tables& tables)
+      : function_(function), values_(function, body_, tables) {}
+
+  [[nodiscard]] std::string heading() const {
+    return "function " + function_heading(function_, values_);
+  }
 
   std::string translate() {
-    const std::vector<Kernarg> signature = signature_of(kernel_);
-    const std::vector<BasicBlock> order = dominators_first(kernel_);
+    const std::vector<BasicBlock> order = dominators_first(function_);
     add_blocks({order.begin(), order.end()});
     body_.enter(0);
-    body_.locate(location_of(kernel_));
-    for (const Kernarg& kernarg : signature) load_parameter(kernarg);
-    for (BasicBlock block : order) translate_block(block);
-
-    const std::optional<std::string> code = body_.print();
-    if (!code) {
-      refuse(kernel_,
-             "the kernel keeps more values at once than HSAIL's 2048 registers hold; "
-             "unroll less, or keep them in an array");
+    body_.locate(location_of(function_));
+    std::string text;
+    if (is_kernel(function_)) {
+      const std::vector<Kernarg> signature = signature_of(function_);
+      text = print_heading(function_, signature);
+      for (const Kernarg& kernarg : signature) load_parameter(kernarg);
+    } else {
+      text = heading() + "\n{\n";
+      receive_arguments(function_, body_, values_);
     }
-    return print_heading(kernel_, signature) + values_.declarations() + *code + "};\n";
+    if (is_unoptimised(function_)) text += "  pragma \"heddle.unoptimised\";\n";
+    for (BasicBlock block : order) translate_block(block);
+    return text + values_.declarations() + body_.print() + "};\n";
   }
 
  private:
   // LLVM's own order follows the source, which keeps loops together.
   void add_blocks(const std::unordered_set<BasicBlock>& reachable) {
-    for (BasicBlock block = LLVMGetFirstBasicBlock(kernel_); block;
+    for (BasicBlock block = LLVMGetFirstBasicBlock(function_); block;
          block = LLVMGetNextBasicBlock(block)) {
       if (!reachable.contains(block)) continue;
       blocks_[block] = body_.add_block();
@@ -65,6 +73,7 @@ class KernelTranslator {
   void load_parameter(const Kernarg& kernarg) {
     if (!kernarg.parameter || !LLVMGetFirstUse(kernarg.parameter)) return;
     const Place place{{Space::kernarg, kernarg.symbol}, kernarg.alignment};
+    if (!kernarg.access.empty()) return values_.define_address(kernarg.parameter, place.address);
     Scalars scalars;
     for (const Field& field : values_.fields_of(kernarg.type)) {
       scalars.push_back(Memory(body_).load(place + field.offset, field.shape,
@@ -122,6 +131,9 @@ class KernelTranslator {
 
   void leave(BasicBlock block, Value terminator) {
     if (LLVMGetNumSuccessors(terminator) == 0) {
+      if (LLVMIsAReturnInst(terminator) && LLVMGetNumOperands(terminator) == 1) {
+        give_result(values_.scalars_of(operand(terminator, 0)), body_);
+      }
       body_.perform("ret");
       return;
     }
@@ -138,7 +150,7 @@ class KernelTranslator {
     }
   }
 
-  Value kernel_;
+  Value function_;
   Body body_;
   Values values_;
   std::unordered_map<BasicBlock, size_t> blocks_;
@@ -148,13 +160,25 @@ class KernelTranslator {
 }  // namespace
 
 std::string translate_kernels(LLVMModuleRef module) {
+  std::vector<Value> kernels = functions_of(module);
+  std::erase_if(kernels, std::not_fn(is_kernel));
   Tables tables;
-  std::string kernels;
-  for (Value function : functions_of(module)) {
-    if (!is_kernel(function)) continue;
-    kernels += (kernels.empty() ? "" : "\n") + KernelTranslator(function, tables).translate();
+  std::string declarations;
+  std::string bodies;
+  std::unordered_set<Value> translated;
+  for (Value kernel : kernels) {
+    for (Value function : reached_from(kernel)) {
+      if (is_kernel(function) || !translated.insert(function).second) continue;
+      FunctionTranslator translator(function, tables);
+      declarations += "decl " + translator.heading() + ";\n";
+      bodies += '\n' + translator.translate();
+    }
   }
-  return "module &opencl.program:1:0:$full:$small:$default;\n\n" + tables.declarations + kernels;
+  for (Value kernel : kernels) {
+    bodies += (bodies.empty() ? "" : "\n") + FunctionTranslator(kernel, tables).translate();
+  }
+  return "module &opencl.program:1:0:$full:$small:$default;\n\n" + tables.declarations +
+         declarations + bodies;
 }
 
 }  // namespace heddle::translator

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "compiler/translator/calls.h"
 #include "compiler/translator/memory.h"
 #include "compiler/translator/rewriter.h"
 
@@ -13,20 +15,22 @@ namespace {
 
 bool has_type(Value value, Type type) { return LLVMTypeOf(value) == type; }
 
+// Whether it gives floats, and -cl-fast-relaxed-math or -cl-unsafe-math-optimizations covers it.
+bool may_approximate(Value instruction) {
+  Type type = LLVMTypeOf(instruction);
+  if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) type = LLVMGetElementType(type);
+  return type == LLVMFloatType() &&
+         (LLVMGetFastMathFlags(instruction) & LLVMFastMathApproxFunc) != 0;
+}
+
 void lower_operation(Value instruction) {
   Value callee = callee_of(instruction);
   const auto source = [&](int index) { return operand(instruction, index); };
   Rewriter b(instruction);
-  if (LLVMIsAFPExtInst(instruction) && has_type(source(0), LLVMHalfType()) &&
-      has_type(instruction, LLVMFloatType())) {
-    Value bits = LLVMBuildBitCast(b, source(0), LLVMInt16Type(), "");
-    b.replace(build_call(b, "__heddle_half_to_float", LLVMFloatType(), {bits}));
-  } else if (LLVMIsAFPTruncInst(instruction) && has_type(instruction, LLVMHalfType()) &&
-             has_type(source(0), LLVMFloatType())) {
-    Value bits = build_call(b, "__heddle_float_to_half", LLVMInt16Type(), {source(0)});
-    b.replace(LLVMBuildBitCast(b, bits, LLVMHalfType(), ""));
-  } else if (calls(instruction, "llvm.round.f32")) {
-    b.replace(build_call(b, "__heddle_round", LLVMFloatType(), {source(0)}));
+  if (calls(instruction, "llvm.round.")) {
+    Type type = LLVMTypeOf(instruction);
+    b.replace(
+        build_call(b, fmt::format("__heddle_round_f{}", float_bits(type)), type, {source(0)}));
   } else if (callee && is_memcmp(callee)) {
     const std::string name = fmt::format("__heddle_memcmp_{}_{}", segment_name(space_of(source(0))),
                                          segment_name(space_of(source(1))));
@@ -67,15 +71,18 @@ std::string wide_operation(Value instruction) {
 }
 
 void lower_wide(Value instruction) {
-  const std::string name = wide_operation(instruction);
+  std::string name = wide_operation(instruction);
   if (name.empty()) return;
+  const int converted =
+      float_bits(LLVMTypeOf(instruction)) + float_bits(LLVMTypeOf(operand(instruction, 0)));
+  if (converted != 0) name += fmt::format("_f{}", converted);
   const LLVMBool is_signed = (name.starts_with('s') && name != "sub") || name == "abs" ? 1 : 0;
   Type pair = LLVMVectorType(LLVMInt64Type(), 2);
   Rewriter b(instruction);
   std::vector<Value> arguments;
   for (int i = 0; i < LLVMGetNumOperands(instruction); ++i) {
     Value source = operand(instruction, i);
-    if (has_type(source, LLVMFloatType())) arguments.push_back(source);
+    if (float_bits(LLVMTypeOf(source)) != 0) arguments.push_back(source);
     if (LLVMGetTypeKind(LLVMTypeOf(source)) != LLVMIntegerTypeKind) continue;
     // An intrinsic's last operand may be a flag that allows it to assume something.
     if (i > 0 && has_type(source, LLVMInt1Type())) continue;
@@ -95,8 +102,8 @@ void lower_wide(Value instruction) {
     // The order is 0, 1 or 2 for less, equal or greater.
     b.replace(LLVMBuildICmp(b, LLVMGetICmpPredicate(instruction), call(LLVMInt32Type()),
                             LLVMConstInt(LLVMInt32Type(), 1, 0), ""));
-  } else if (has_type(instruction, LLVMFloatType())) {
-    b.replace(call(LLVMFloatType()));
+  } else if (float_bits(LLVMTypeOf(instruction)) != 0) {
+    b.replace(call(LLVMTypeOf(instruction)));
   } else if (is_wide(instruction)) {
     Value whole = LLVMBuildBitCast(b, call(pair), LLVMInt128Type(), "");
     b.replace(LLVMBuildTruncOrBitCast(b, whole, LLVMTypeOf(instruction), ""));
@@ -110,14 +117,45 @@ bool is_memcmp(Value function) {
          (name_of(function) == "memcmp" || name_of(function) == "bcmp");
 }
 
-void lower_operations(Value kernel) {
-  for (Value instruction : instructions_of(kernel)) {
-    if (LLVMIsACastInst(instruction) || LLVMIsACallInst(instruction)) lower_operation(instruction);
+void lower_operations(Value function) {
+  for (Value instruction : instructions_of(function)) {
+    if (LLVMIsACallInst(instruction)) lower_operation(instruction);
   }
 }
 
-void lower_wide_arithmetic(Value kernel) {
-  for (Value instruction : instructions_of(kernel)) {
+void choose_native_functions(Value function) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"cos", "exp", "exp10", "log", "log2", "log10", "powr", "sin", "sqrt", "tan"});
+  for (Value call : instructions_of(function)) {
+    Value callee = callee_of(call);
+    if (!callee || !LLVMIsDeclaration(callee) || !may_approximate(call)) continue;
+    const std::string name = plain_name(callee);
+    const std::string mangled = fmt::format("_Z{}{}", name.size(), name);
+    if (std::ranges::count(names, name) == 0 || !name_of(callee).starts_with(mangled)) continue;
+    std::vector<Value> arguments{operand(call, 0)};
+    if (LLVMGetNumArgOperands(call) == 2) arguments.push_back(operand(call, 1));
+    const std::string native = "native_" + name;
+    Rewriter b(call);
+    b.replace(build_call(
+        b, fmt::format("_Z{}{}{}", native.size(), native, name_of(callee).substr(mangled.size())),
+        LLVMTypeOf(call), arguments));
+  }
+}
+
+void choose_native_divisions(Value function) {
+  for (Value division : instructions_of(function)) {
+    if (LLVMGetInstructionOpcode(division) != LLVMFDiv || !may_approximate(division) ||
+        !has_type(division, LLVMFloatType()) || LLVMIsConstant(operand(division, 1))) {
+      continue;
+    }
+    Rewriter b(division);
+    Value reciprocal = build_call(b, "hsail nrcp_f32", LLVMFloatType(), {operand(division, 1)});
+    b.replace(LLVMBuildFMul(b, operand(division, 0), reciprocal, ""));
+  }
+}
+
+void lower_wide_arithmetic(Value function) {
+  for (Value instruction : instructions_of(function)) {
     const bool reads_wide = LLVMGetNumOperands(instruction) > 0 && is_wide(operand(instruction, 0));
     if (reads_wide || is_wide(instruction)) lower_wide(instruction);
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+#include "compiler/translator/arguments.h"
 #include "compiler/translator/intrinsics.h"
 #include "support/bits.h"
 
@@ -82,7 +83,7 @@ class Operation {
       case LLVMAddrSpaceCast:
         unsupported(instruction_, "casts between address spaces");
       case LLVMFRem:
-        unsupported(instruction_, "__builtin_fmodf; use fmod");
+        unsupported(instruction_, "__builtin_fmod; use fmod");
       case LLVMVAArg:
         unsupported(instruction_, "variable arguments");
       default:
@@ -116,15 +117,18 @@ class Operation {
   Scalar compute(const Scalars& in, const Scalar& shape) {
     switch (opcode_) {
       case LLVMFNeg:
-        return compute_float("neg_f32", in);
+        return compute_float("neg", in, shape);
       case LLVMFAdd:
-        return compute_float("add_f32", in);
+        return compute_float("add", in, shape);
       case LLVMFSub:
-        return compute_float("sub_f32", in);
+        return compute_float("sub", in, shape);
       case LLVMFMul:
-        return compute_float("mul_f32", in);
+        return compute_float("mul", in, shape);
       case LLVMFDiv:
-        return compute_float("div_f32", in);
+        return compute_float("div", in, shape);
+      case LLVMFPExt:
+      case LLVMFPTrunc:
+        return compute_float(fmt::format("cvt_f{}", shape.bits), in, shape);
       case LLVMFCmp:
         return compare_floats(in);
       case LLVMICmp:
@@ -149,14 +153,9 @@ class Operation {
     }
   }
 
-  void require_float(const Scalar& scalar) const {
-    if (!scalar.is_float) unsupported(instruction_, "arithmetic on half");
-  }
-
-  Scalar compute_float(const std::string& mnemonic, const Scalars& in,
-                       const Scalar& shape = float_shape) {
-    require_float(in[0]);
-    return body_.compute(mnemonic, shape, {in.begin(), in.end()});
+  // The mnemonic ends with the sources' type.
+  Scalar compute_float(const std::string& name, const Scalars& in, const Scalar& shape) {
+    return body_.compute(fmt::format("{}_f{}", name, in[0].bits), shape, {in.begin(), in.end()});
   }
 
   Scalar compare_floats(const Scalars& in) {
@@ -165,13 +164,13 @@ class Operation {
     const LLVMRealPredicate predicate = LLVMGetFCmpPredicate(instruction_);
     if (predicate == LLVMRealPredicateFalse) return integer(1, 0);
     if (predicate == LLVMRealPredicateTrue) return integer(1, 1);
-    return compute_float(fmt::format("cmp_{}_b1_f32", names.at(predicate)), in, bit_shape);
+    return compute_float(fmt::format("cmp_{}_b1", names.at(predicate)), in, bit_shape);
   }
 
   Scalar float_to_integer(const Scalar& a, int bits, bool is_signed) {
     const Scalar whole{.bits = bits <= 32 ? 32 : 64};
     const std::string type = fmt::format("{}{}", is_signed ? 's' : 'u', whole.bits);
-    Scalar result = compute_float(fmt::format("cvt_zeroi_sat_{}_f32", type), {a}, whole);
+    Scalar result = compute_float(fmt::format("cvt_zeroi_sat_{}", type), {a}, whole);
     if (bits < whole.bits) {
       const uint64_t most = low_bits(is_signed ? bits - 1 : bits);
       result = math_.widened("min", is_signed, {result, integer(whole.bits, most)});
@@ -181,10 +180,9 @@ class Operation {
   }
 
   Scalar integer_to_float(const Scalar& a, const Scalar& shape, bool is_signed) {
-    require_float(shape);
     const Scalar whole = math_.widen(a, is_signed);
-    return body_.compute(fmt::format("cvt_f32_{}{}", is_signed ? 's' : 'u', whole.bits), shape,
-                         {whole});
+    return body_.compute(fmt::format("cvt_f{}_{}{}", shape.bits, is_signed ? 's' : 'u', whole.bits),
+                         shape, {whole});
   }
 
   // LLVM treats a vector or a union as one wide integer, but only to move its bits about.
@@ -280,21 +278,23 @@ class Operation {
     return {};
   }
 
-  Scalar atomic(std::string_view operation, std::string_view type, const Scalars& in) {
+  Scalar atomic(std::string_view operation, char kind, const Scalars& in) {
     const Space space = space_of(operand(instruction_, 0));
-    if (in[0].bits != 32 || (space != Space::global && space != Space::local)) {
-      unsupported(instruction_, "atomics other than on 32 bits of __global or __local memory");
+    if ((in[0].bits != 32 && in[0].bits != 64) ||
+        (space != Space::global && space != Space::local)) {
+      unsupported(instruction_,
+                  "atomics other than on 32 or 64 bits of __global or __local memory");
     }
-    return memory_.atomic(operation, type, address(0), in);
+    return memory_.atomic(operation, fmt::format("{}{}", kind, in[0].bits), address(0), in);
   }
 
   Scalars read_modify_write() {
-    static const std::map<LLVMAtomicRMWBinOp, std::pair<const char*, const char*>> instructions{
-        {LLVMAtomicRMWBinOpXchg, {"exch", "b32"}}, {LLVMAtomicRMWBinOpAdd, {"add", "u32"}},
-        {LLVMAtomicRMWBinOpSub, {"sub", "u32"}},   {LLVMAtomicRMWBinOpAnd, {"and", "b32"}},
-        {LLVMAtomicRMWBinOpOr, {"or", "b32"}},     {LLVMAtomicRMWBinOpXor, {"xor", "b32"}},
-        {LLVMAtomicRMWBinOpMax, {"max", "s32"}},   {LLVMAtomicRMWBinOpMin, {"min", "s32"}},
-        {LLVMAtomicRMWBinOpUMax, {"max", "u32"}},  {LLVMAtomicRMWBinOpUMin, {"min", "u32"}}};
+    static const std::map<LLVMAtomicRMWBinOp, std::pair<const char*, char>> instructions{
+        {LLVMAtomicRMWBinOpXchg, {"exch", 'b'}}, {LLVMAtomicRMWBinOpAdd, {"add", 'u'}},
+        {LLVMAtomicRMWBinOpSub, {"sub", 'u'}},   {LLVMAtomicRMWBinOpAnd, {"and", 'b'}},
+        {LLVMAtomicRMWBinOpOr, {"or", 'b'}},     {LLVMAtomicRMWBinOpXor, {"xor", 'b'}},
+        {LLVMAtomicRMWBinOpMax, {"max", 's'}},   {LLVMAtomicRMWBinOpMin, {"min", 's'}},
+        {LLVMAtomicRMWBinOpUMax, {"max", 'u'}},  {LLVMAtomicRMWBinOpUMin, {"min", 'u'}}};
     const auto found = instructions.find(LLVMGetAtomicRMWBinOp(instruction_));
     if (found == instructions.end()) refuse_instruction();
     return {atomic(found->second.first, found->second.second, source(1))};
@@ -302,7 +302,7 @@ class Operation {
 
   Scalars compare_and_swap() {
     const Scalar expected = source(1)[0];
-    const Scalar old = atomic("cas", "b32", {expected, source(2)[0]});
+    const Scalar old = atomic("cas", 'b', {expected, source(2)[0]});
     return {old, math_.compare(LLVMIntEQ, old, expected)};
   }
 
@@ -340,7 +340,12 @@ class Operation {
 
   Scalars call_hsail(std::string_view text) {
     const size_t space = text.find(' ');
-    const std::string mnemonic(text.substr(0, space));
+    if (text.starts_with("atomic ")) {  // As in "atomic min s".
+      const size_t end = text.find(' ', space + 1);
+      return {atomic(text.substr(space + 1, end - space - 1), text[end + 1], source(1))};
+    }
+    const std::string mnemonic =
+        text.starts_with("ld_kernarg") ? values_.hidden_load() : std::string(text.substr(0, space));
     const Scalars in = element_of(arguments(), 0);
     std::vector<Operand> operands(in.begin(), in.end());
     if (space != std::string_view::npos) operands.emplace_back(std::string(text.substr(space + 1)));
@@ -393,6 +398,8 @@ void translate_operation(Value instruction, Body& body, Values& values) {
     values.define_variable(instruction);
   } else if (LLVMIsAGetElementPtrInst(instruction)) {
     values.define_address(instruction);
+  } else if (callee_of(instruction) && !LLVMIsDeclaration(callee_of(instruction))) {
+    translate_call(instruction, body, values);
   } else {
     values.define(instruction, Operation(instruction, body, values).translate());
   }

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 #include <unordered_set>
 
+#include "compiler/translator/calls.h"
 #include "compiler/translator/harden.h"
 #include "compiler/translator/lowering.h"
 #include "compiler/translator/printf.h"
@@ -20,8 +20,6 @@
 namespace heddle::translator {
 namespace {
 
-constexpr size_t max_inlined_instructions = 1'000'000;
-constexpr int max_call_depth = 256;
 // LLVM's loop passes take a time that grows with a kernel's loops times its blocks. This much is
 // about half a second.
 constexpr size_t max_loops_times_blocks = 250'000;
@@ -54,86 +52,8 @@ void run_passes(LLVMModuleRef module, LLVMTargetMachineRef cost_model, const std
   if (error) fail(Status::failure, "LLVM refused its passes: {}", LLVMGetErrorMessage(error));
 }
 
-void remove_attribute(Value function, std::string_view name) {
-  LLVMRemoveEnumAttributeAtIndex(function, whole_function, attribute_kind(name));
-  for (Value call : users_of(function)) {
-    if (callee_of(call) != function) continue;
-    LLVMRemoveCallSiteEnumAttribute(call, whole_function, attribute_kind(name));
-  }
-}
-
-// A mangled name starts with _Z and the length of the plain one.
-std::string plain_name(Value function) {
-  std::string name(name_of(function));
-  const size_t start = name.find_first_not_of("0123456789", 2);
-  if (!name.starts_with("_Z") || start == 2 || start == std::string::npos) return name;
-  return name.substr(start, std::strtoul(&name[2], nullptr, 10));
-}
-
-void check_defined(Value call, Value callee) {
-  if (!LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee) != 0) return;
-  const std::string name = plain_name(callee);
-  if (name.starts_with(hsail_prefix) || is_printf(callee) || is_memcmp(callee)) return;
-  if (name.starts_with("__heddle_wide_")) unsupported(call, "this operation on `long long`");
-  if (name_of(callee).find("ocl_image") != std::string::npos) unsupported(call, "images");
-  if (name == "__translate_sampler_initializer") unsupported(call, "images and their samplers");
-  refuse(call, fmt::format("the function '{}' is declared but never defined", name));
-}
-
-// Follows every call from a kernel, to refuse what cannot be inlined before time is spent on it.
-class CallChecker {
- public:
-  size_t inlined_size(Value function, int depth = 0) {
-    if (const auto known = sizes_.find(function); known != sizes_.end()) return known->second;
-    sizes_[function] = being_visited;
-    size_t size = 0;
-    for (Value instruction : instructions_of(function)) {
-      size += LLVMIsACallInst(instruction) ? call_size(instruction, depth) : 1;
-      if (size <= max_inlined_instructions) continue;
-      refuse(function, fmt::format("'{}' passes the limit of {} operations once its calls are "
-                                   "inlined",
-                                   plain_name(function), max_inlined_instructions));
-    }
-    return sizes_[function] = size;
-  }
-
- private:
-  static constexpr size_t being_visited = SIZE_MAX;
-
-  size_t call_size(Value call, int depth) {
-    Value callee = callee_of(call);
-    if (!callee) unsupported(call, "inline assembly or indirect calls");
-    check_defined(call, callee);
-    if (depth == max_call_depth) {
-      refuse(call, fmt::format("calls nest deeper than the limit of {}", max_call_depth));
-    }
-    const size_t size = inlined_size(callee, depth + 1);
-    if (size == being_visited) {
-      unsupported(call, fmt::format("recursion: '{}' calls itself", plain_name(callee)));
-    }
-    return size + 1;
-  }
-
-  std::unordered_map<Value, size_t> sizes_;
-};
-
-bool is_hsail(Value function) { return name_of(function).starts_with(hsail_prefix); }
-
-bool is_cross_lane(Value function) {
-  return name_of(function).starts_with("hsail activelane") ||
-         name_of(function) == "hsail wavebarrier";
-}
-
 bool returns_value(Value function) {
   return LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) != LLVMVoidTypeKind;
-}
-
-void mark_for_inlining(Value function) {
-  for (const char* name : {"noinline", "optnone"}) remove_attribute(function, name);
-  add_attribute(function, "alwaysinline");
-  if (!is_kernel(function)) LLVMSetLinkage(function, LLVMInternalLinkage);
-  // LLVM would put a switch's table of results in the private address space.
-  LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true");
 }
 
 // clang assumes that any function may hold a barrier, which would pin these calls in place.
@@ -171,22 +91,18 @@ void prepare_functions(LLVMModuleRef module) {
   const std::vector<Value> functions = functions_of(module);
   const bool synchronizes =
       std::ranges::any_of(functions, [](Value f) { return is_hsail(f) && !returns_value(f); });
-  CallChecker checker;
+  plan_calls(module);
   for (Value function : functions) {
-    if (is_kernel(function)) {
-      signature_of(function);  // An image is best reported as a parameter.
-      checker.inlined_size(function);
-    }
     allow_unset_arguments(function);
-    if (LLVMIsDeclaration(function)) continue;
-    mark_for_inlining(function);
-    if (synchronizes) forget_restrict(function);
+    if (synchronizes && !LLVMIsDeclaration(function)) forget_restrict(function);
   }
 }
 
 void inline_calls(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
   for (Value function : functions_of(module)) {
-    if (is_hsail(function) && returns_value(function)) mark_as_pure(function);
+    if (is_hsail(function) && returns_value(function) &&
+        !name_of(function).starts_with("hsail atomic"))
+      mark_as_pure(function);
   }
   run_passes(module, cost_model, "always-inline,globaldce,function(scalarizer)");
 }
@@ -204,7 +120,7 @@ void copy_struct_parameters(Value kernel, LLVMBuilderRef builder) {
   LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(kernel)));
   LLVMSetCurrentDebugLocation2(builder, nullptr);
   for (const Kernarg& kernarg : signature_of(kernel)) {
-    if (kernarg.kind != "bytes") continue;
+    if (kernarg.kind != "bytes" || !kernarg.parameter) continue;
     Value original = LLVMAddGlobalInAddressSpace(LLVMGetGlobalParent(kernel), kernarg.type,
                                                  (kernarg.symbol + ".").c_str(),
                                                  static_cast<unsigned>(Space::kernarg));
@@ -215,6 +131,32 @@ void copy_struct_parameters(Value kernel, LLVMBuilderRef builder) {
     LLVMReplaceAllUsesWith(kernarg.parameter, copy);
     LLVMBuildMemCpy(builder, copy, kernarg.alignment, original, kernarg.alignment,
                     LLVMConstInt(LLVMInt32Type(), kernarg.bytes, 0));
+  }
+}
+
+// A call passes a struct's address, and the function makes the copy.
+void copy_struct_arguments(Value function, LLVMBuilderRef builder) {
+  LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+  LLVMSetCurrentDebugLocation2(builder, nullptr);
+  const unsigned by_value = attribute_kind("byval");
+  for (unsigned i = 1; i <= LLVMCountParams(function); ++i) {
+    LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(function, i, by_value);
+    if (!attribute) continue;
+    Type type = LLVMGetTypeAttributeValue(attribute);
+    const auto alignment = static_cast<unsigned>(LLVMGetEnumAttributeValue(
+        LLVMGetEnumAttributeAtIndex(function, i, attribute_kind("align"))));
+    Value original = LLVMGetParam(function, i - 1);
+    Value copy = LLVMBuildAlloca(builder, type, "");
+    LLVMSetAlignment(copy, alignment);
+    LLVMReplaceAllUsesWith(original, copy);
+    const uint64_t bytes =
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)), type);
+    LLVMBuildMemCpy(builder, copy, alignment, original, alignment,
+                    LLVMConstInt(LLVMInt32Type(), bytes, 0));
+    LLVMRemoveEnumAttributeAtIndex(function, i, by_value);
+    for (Value call : users_of(function)) {
+      if (callee_of(call) == function) LLVMRemoveCallSiteEnumAttribute(call, i, by_value);
+    }
   }
 }
 
@@ -232,29 +174,41 @@ bool has_too_many_loops(Value kernel) {
   return loops * passed.size() > max_loops_times_blocks;
 }
 
-// LLVM's C interface runs passes on whole modules, but they skip a function that is `optnone`.
-void run_passes_except(const std::vector<Value>& skipped, LLVMModuleRef module,
-                       LLVMTargetMachineRef cost_model, const std::string& passes) {
-  for (Value function : skipped) add_attribute(function, "optnone");
-  run_passes(module, cost_model, passes);
-  for (Value function : skipped) remove_attribute(function, "optnone");
+std::vector<Value> bodies_of(LLVMModuleRef module) {
+  std::vector<Value> functions = functions_of(module);
+  std::erase_if(functions, LLVMIsDeclaration);
+  return functions;
 }
 
-void optimize_kernels(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
-  std::vector<Value> ordinary;
-  std::vector<Value> huge;
-  for (Value function : functions_of(module)) {
-    if (is_kernel(function)) (has_too_many_loops(function) ? huge : ordinary).push_back(function);
+// LLVM's C interface runs passes on whole modules, but they skip a function that is `optnone`.
+void run_passes_on(const std::function<bool(Value)>& chosen, LLVMModuleRef module,
+                   LLVMTargetMachineRef cost_model, const std::string& passes) {
+  const std::vector<Value> functions = bodies_of(module);
+  if (std::ranges::none_of(functions, chosen)) return;
+  for (Value function : functions) {
+    if (!chosen(function)) add_attribute(function, "optnone");
+  }
+  run_passes(module, cost_model, passes);
+  for (Value function : bodies_of(module)) remove_attribute(function, "optnone");
+}
+
+bool is_optimised(Value function) { return !is_unoptimised(function); }
+
+void optimize_functions(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
+  std::unordered_set<Value> huge;
+  for (Value function : bodies_of(module)) {
+    if (is_optimised(function) && has_too_many_loops(function)) huge.insert(function);
   }
   // The last passes shape addresses as a base plus a constant, which instcombine would undo.
-  run_passes_except(huge, module, cost_model,
-                    "default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
-                    "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),"
-                    "loop(loop-reduce),early-cse,simplifycfg,lower-switch,adce),globaldce");
-  if (huge.empty()) return;
-  run_passes_except(ordinary, module, cost_model,
-                    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
-                    "scalarizer,lower-switch,adce)");
+  run_passes_on([&](Value f) { return is_optimised(f) && !huge.contains(f); }, module, cost_model,
+                "default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
+                "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),"
+                "loop(loop-reduce),early-cse,simplifycfg,lower-switch,adce),globaldce");
+  run_passes_on([&](Value f) { return huge.contains(f); }, module, cost_model,
+                "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+                "scalarizer,lower-switch,adce)");
+  run_passes_on(is_unoptimised, module, cost_model,
+                "function(lower-expect,lower-constant-intrinsics,lower-switch)");
 }
 
 // Lanes meet again only where all their paths do, which a `break` that none takes would put off
@@ -263,14 +217,9 @@ void structure_cross_lane_kernels(LLVMModuleRef module, LLVMTargetMachineRef cos
   const auto crosses_lanes = [](Value instruction) {
     return callee_of(instruction) && is_cross_lane(callee_of(instruction));
   };
-  std::vector<Value> others;
-  for (Value function : functions_of(module)) {
-    if (is_kernel(function) && std::ranges::none_of(instructions_of(function), crosses_lanes)) {
-      others.push_back(function);
-    }
-  }
-  run_passes_except(others, module, cost_model,
-                    "function(mergereturn,fix-irreducible,unify-loop-exits,structurizecfg)");
+  run_passes_on([&](Value f) { return std::ranges::any_of(instructions_of(f), crosses_lanes); },
+                module, cost_model,
+                "function(mergereturn,fix-irreducible,unify-loop-exits,structurizecfg)");
 }
 
 }  // namespace
@@ -281,35 +230,35 @@ void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries)
     link_libraries();
     prepare_functions(module);
   };
+  for (Value function : bodies_of(module)) choose_native_functions(function);
   link();
-  for (Value function : functions_of(module)) {
+  for (Value function : bodies_of(module)) {
     if (has_too_many_loops(function)) share_variable_slots(function);
   }
-  run_passes(module, cost_model, "function(sroa)");
+  run_passes_on(is_optimised, module, cost_model, "function(sroa)");
   for (Value function : functions_of(module)) harden(function);
   inline_calls(module, cost_model);
 
   LLVMBuilderRef builder = LLVMCreateBuilder();
-  for (Value function : functions_of(module)) {
-    if (!is_kernel(function)) continue;
+  for (Value function : bodies_of(module)) {
     relax_divisions(function);
+    choose_native_divisions(function);
     lower_operations(function);
     lower_printf(function, builder);
-    copy_struct_parameters(function, builder);
+    (is_kernel(function) ? copy_struct_parameters : copy_struct_arguments)(function, builder);
   }
   LLVMDisposeBuilder(builder);
-  if (lacks_builtins(module)) {
-    link();
-    inline_calls(module, cost_model);
-  }
-  optimize_kernels(module, cost_model);
+  if (lacks_builtins(module)) link();
+  inline_calls(module, cost_model);
+  optimize_functions(module, cost_model);
 
   for (Value function : functions_of(module)) lower_wide_arithmetic(function);
   if (lacks_builtins(module)) {
     link();
     inline_calls(module, cost_model);
     // Not instcombine, which would put the halves together again.
-    run_passes(module, cost_model, "function(instsimplify,early-cse,lower-switch,adce)");
+    run_passes_on(is_optimised, module, cost_model,
+                  "function(instsimplify,early-cse,lower-switch,adce)");
   }
   structure_cross_lane_kernels(module, cost_model);
   LLVMDisposeTargetMachine(cost_model);

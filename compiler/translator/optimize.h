@@ -6,9 +6,9 @@
 
 namespace heddle::translator {
 
-// Takes a module to kernels that call nothing but intrinsics and HSAIL instructions, and
-// that are optimised for a SIMT core. Refuses recursion and undefined functions.
-// `link_libraries` defines the functions that the module declares at the time.
+// Takes a module to functions that call only each other, intrinsics and HSAIL instructions, and
+// that are optimised for a SIMT core. `link_libraries` defines the functions that the module
+// declares at the time.
 void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries);
 
 }  // namespace heddle::translator

@@ -7,13 +7,12 @@
 
 #include "compiler/frontend/printf_buffer.h"
 #include "compiler/frontend/printf_format.h"
+#include "compiler/translator/calls.h"
 #include "compiler/translator/memory.h"
 #include "compiler/translator/rewriter.h"
 
 namespace heddle::translator {
 namespace {
-
-constexpr std::string_view printing_attribute = "heddle-prints";
 
 std::optional<std::string_view> literal_of(Value pointer) {
   Value initializer = LLVMIsAGlobalVariable(pointer) ? LLVMGetInitializer(pointer) : nullptr;
@@ -113,8 +112,10 @@ class RecordWriter {
     Type element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(module_);
     const int width = std::min(std::countr_zero(LLVMABISizeOfType(layout, element)), 3);
+    constexpr std::array float_items{PrintfItem::float16, PrintfItem::float32, PrintfItem::float64};
     const auto integer = static_cast<PrintfItem>(static_cast<int>(PrintfItem::integer8) + width);
-    return {value, element == LLVMFloatType() ? PrintfItem::float32 : integer,
+    return {value,
+            float_bits(element) != 0 ? float_items.at(static_cast<size_t>(width - 1)) : integer,
             word(LLVMStoreSizeOfType(layout, type))};
   }
 
@@ -136,7 +137,7 @@ class RecordWriter {
   LLVMBuilderRef b_;
 };
 
-void lower_call(Value call, Value kernel, LLVMBuilderRef builder) {
+void lower_call(Value call, Value function, LLVMBuilderRef builder) {
   const unsigned count = LLVMGetNumArgOperands(call);
   std::vector<Value> arguments(count);
   std::vector<Type> types(count);
@@ -145,7 +146,7 @@ void lower_call(Value call, Value kernel, LLVMBuilderRef builder) {
     types[i] = LLVMTypeOf(arguments[i]);
   }
   Type type = LLVMFunctionType(LLVMInt32Type(), types.data(), count, 0);
-  Value writer = LLVMAddFunction(LLVMGetGlobalParent(kernel), "printf.record", type);
+  Value writer = LLVMAddFunction(LLVMGetGlobalParent(function), "printf.record", type);
   LLVMSetLinkage(writer, LLVMInternalLinkage);
   add_attribute(writer, "alwaysinline");
   LLVMSetCurrentDebugLocation2(builder, nullptr);
@@ -164,18 +165,16 @@ bool is_printf(Value function) {
          LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
 }
 
-void lower_printf(Value kernel, LLVMBuilderRef builder) {
-  for (Value instruction : instructions_of(kernel)) {
+void lower_printf(Value function, LLVMBuilderRef builder) {
+  for (Value instruction : instructions_of(function)) {
     Value callee = callee_of(instruction);
     if (!callee || !is_printf(callee)) continue;
-    lower_call(instruction, kernel, builder);
-    LLVMAddTargetDependentFunctionAttr(kernel, std::string(printing_attribute).c_str(), "");
+    lower_call(instruction, function, builder);
   }
 }
 
 bool prints(Value kernel) {
-  return LLVMGetStringAttributeAtIndex(kernel, whole_function, printing_attribute.data(),
-                                       printing_attribute.size()) != nullptr;
+  return std::ranges::count(hidden_parameters_of(kernel), "%__printf_buffer") != 0;
 }
 
 }  // namespace heddle::translator

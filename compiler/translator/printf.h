@@ -7,10 +7,10 @@ namespace heddle::translator {
 
 bool is_printf(Value function);
 
-// The kernel's other calls must be inlined already, and the new ones must be afterwards.
-void lower_printf(Value kernel, LLVMBuilderRef builder);
+// The function's other calls must be inlined already, and the new ones must be afterwards.
+void lower_printf(Value function, LLVMBuilderRef builder);
 
-// Whether lower_printf found a call.
+// Whether it, or a function that it calls, has such code.
 bool prints(Value kernel);
 
 }  // namespace heddle::translator

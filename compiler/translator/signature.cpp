@@ -9,6 +9,7 @@
 #include <map>
 
 #include "compiler/translator/printf.h"
+#include "isa/image_layout.h"
 
 namespace heddle::translator {
 namespace {
@@ -16,8 +17,9 @@ namespace {
 // clang spells a type like "uint*" or "float __attribute__((ext_vector_type(4)))".
 void describe_pointee(std::string_view spelling, Kernarg& kernarg) {
   static const std::map<std::string_view, const char*> elements{
-      {"char", "i8"}, {"uchar", "u8"}, {"short", "i16"}, {"ushort", "u16"}, {"half", "u16"},
-      {"int", "i32"}, {"uint", "u32"}, {"long", "i64"},  {"ulong", "u64"},  {"float", "f32"}};
+      {"char", "i8"},   {"uchar", "u8"},  {"short", "i16"}, {"ushort", "u16"},
+      {"half", "f16"},  {"int", "i32"},   {"uint", "u32"},  {"long", "i64"},
+      {"ulong", "u64"}, {"float", "f32"}, {"double", "f64"}};
   const auto known = elements.find(spelling.substr(0, spelling.find_first_of(" *")));
   kernarg.element = known == elements.end() ? "u8" : known->second;
   constexpr std::string_view vector = "ext_vector_type(";
@@ -35,8 +37,8 @@ void describe_value(Value kernel, std::string_view spelling, Kernarg& kernarg) {
   }
   const unsigned bits =
       LLVMGetTypeKind(element) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(element) : 0;
-  if (element == LLVMFloatType()) {
-    kernarg.element = "f32";
+  if (float_bits(element) != 0) {
+    kernarg.element = fmt::format("f{}", float_bits(element));
   } else if (bits == 8 || bits == 16 || bits == 32 || bits == 64) {
     kernarg.element = fmt::format("{}{}", spelling.starts_with('u') ? 'u' : 'i', bits);
   } else {
@@ -45,9 +47,6 @@ void describe_value(Value kernel, std::string_view spelling, Kernarg& kernarg) {
 }
 
 Kernarg describe(Value kernel, unsigned index, std::string_view name, std::string_view spelling) {
-  if (spelling.starts_with("image") && spelling.ends_with("_t")) {
-    unsupported(kernel, fmt::format("images: the parameter '{}' is of type {}", name, spelling));
-  }
   const auto attribute = [&](std::string_view kind) {
     return LLVMGetEnumAttributeAtIndex(kernel, index + 1, attribute_kind(kind));
   };
@@ -69,7 +68,7 @@ Kernarg describe(Value kernel, unsigned index, std::string_view name, std::strin
     kernarg.element = "u8";
     kernarg.count = kernarg.bytes;
     kernarg.alignment = static_cast<unsigned>(LLVMGetEnumAttributeValue(attribute("align")));
-  } else if (spelling == "sampler_t") {  // Legal without images, though of no use.
+  } else if (spelling == "sampler_t") {
     kernarg.kind = "value";
     kernarg.element = "u32";
   } else if (LLVMGetTypeKind(kernarg.type) == LLVMPointerTypeKind) {
@@ -108,11 +107,14 @@ std::string source_declarations(Value kernel, const std::vector<Kernarg>& signat
   const std::vector<Value> spaces = metadata_of(kernel, "kernel_arg_addr_space");
   const std::vector<Value> qualifiers = metadata_of(kernel, "kernel_arg_type_qual");
   std::string text;
-  for (size_t i = 0; i < types.size(); ++i) {
-    text += fmt::format("  pragma \"heddle.declaration\", \"{}\", {}, \"{}\", {};\n",
-                        signature[i].symbol, string_literal(string_of(types[i])),
-                        space_names.at(LLVMConstIntGetZExtValue(spaces[i])),
-                        string_literal(string_of(qualifiers[i])));
+  size_t i = 0;
+  for (const Kernarg& kernarg : signature) {
+    if (!kernarg.parameter) continue;
+    text += fmt::format(
+        "  pragma \"heddle.declaration\", \"{}\", {}, \"{}\", {};\n", kernarg.symbol,
+        string_literal(string_of(types[i])), space_names.at(LLVMConstIntGetZExtValue(spaces[i])),
+        string_literal(kernarg.access.empty() ? string_of(qualifiers[i]) : kernarg.access));
+    ++i;
   }
   return text;
 }
@@ -159,10 +161,19 @@ std::string attribute_directives(Value kernel) {
 std::vector<Kernarg> signature_of(Value kernel) {
   const std::vector<Value> names = metadata_of(kernel, "kernel_arg_name");
   const std::vector<Value> types = metadata_of(kernel, "kernel_arg_base_type");
+  const std::vector<Value> accesses = metadata_of(kernel, "kernel_arg_access_qual");
   std::vector<Kernarg> signature;
   signature.reserve(names.size() + 4);
   for (unsigned i = 0; i < names.size(); ++i) {
     signature.push_back(describe(kernel, i, string_of(names[i]), string_of(types[i])));
+    if (string_of(accesses[i]) == "none") continue;
+    signature.back().access = string_of(accesses[i]);
+    signature.push_back({.name = signature.back().name + ".layout",
+                         .symbol = fmt::format("%__layout{}", i),
+                         .kind = "bytes",
+                         .element = "u8",
+                         .count = sizeof(ImageLayout),
+                         .bytes = sizeof(ImageLayout)});
   }
   const auto hide = [&](const std::string& name) {
     signature.push_back({.name = name, .symbol = "%" + name, .kind = "hidden", .element = "u32"});
@@ -187,6 +198,11 @@ std::string print_heading(Value kernel, const std::vector<Kernarg>& signature) {
                               kernarg.element, kernarg.count);
   }
   directives += source_declarations(kernel, signature) + attribute_directives(kernel);
+  Value stack = LLVMGetNamedGlobal(LLVMGetGlobalParent(kernel), "heddle_stack_bytes");
+  if (stack && LLVMIsAConstantInt(LLVMGetInitializer(stack))) {
+    directives += fmt::format("  pragma \"heddle.stack\", {};\n",
+                              LLVMConstIntGetZExtValue(LLVMGetInitializer(stack)));
+  }
   if (prints(kernel)) directives += "  pragma \"heddle.printf\", 1;\n";
   return fmt::format("prog kernel &{}({})\n{{\n{}", name, parameters, directives);
 }

@@ -6,7 +6,7 @@
 namespace heddle::translator {
 
 struct Kernarg {
-  Value parameter = nullptr;  // Null for a hidden one.
+  Value parameter = nullptr;  // Null for a hidden one, and for an image's layout.
   Type type = nullptr;        // Of what lies in the kernarg segment.
   std::string name;           // In the source.
   std::string symbol;         // In HSAIL; it has no dot.
@@ -15,6 +15,7 @@ struct Kernarg {
   unsigned count = 1;
   unsigned bytes = 4;
   unsigned alignment = 4;
+  std::string_view access{};  // An image's: read_only or write_only.
 };
 
 std::vector<Kernarg> signature_of(Value kernel);

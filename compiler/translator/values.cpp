@@ -78,12 +78,13 @@ std::string declaration(Value variable, const std::string& symbol, size_t bytes,
 
 }  // namespace
 
-Values::Values(Value kernel, Body& body, Tables& tables)
+Values::Values(Value function, Body& body, Tables& tables)
     : body_(body),
       memory_(body),
       tables_(tables),
-      layout_(LLVMGetModuleDataLayout(LLVMGetGlobalParent(kernel))),
-      blamed_(kernel) {}
+      layout_(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function))),
+      blamed_(function),
+      in_kernel_(is_kernel(function)) {}
 
 std::vector<Field> Values::fields_of(Type type) const {
   std::vector<Field> fields;
@@ -94,17 +95,15 @@ std::vector<Field> Values::fields_of(Type type) const {
         fields.push_back({field.shape, field.offset + element_offset(layout_, type, i)});
       }
     }
-  } else if (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind ||
-             kind == LLVMHalfTypeKind) {
+  } else if (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind) {
     const auto bits = static_cast<int>(LLVMSizeOfTypeInBits(layout_, type));
     for (int low = 0; low < bits; low += 64) {
       fields.push_back({{.bits = std::min(bits - low, 64)}, static_cast<uint32_t>(low / 8)});
     }
-  } else if (kind == LLVMFloatTypeKind) {
-    fields.push_back({float_shape});
+  } else if (float_bits(type) != 0) {
+    fields.push_back({{.bits = float_bits(type), .is_float = true}});
   } else if (kind != LLVMVoidTypeKind) {
-    unsupported(blamed_,
-                kind == LLVMDoubleTypeKind ? "double" : "the type of a value on this line");
+    unsupported(blamed_, "the type of a value on this line");
   }
   return fields;
 }
@@ -127,7 +126,9 @@ uint32_t Values::size_of(Type type) const {
 Scalars Values::scalars_of(Value value) {
   if (const auto known = scalars_.find(value); known != scalars_.end()) return known->second;
   if (LLVMIsUndef(value) || is_zero(value)) {
-    if (is_pointer(value) && is_zero(value)) spaces_with_null_.insert(space_of(value));
+    if (is_pointer(value) && is_zero(value)) {
+      (in_kernel_ ? spaces_with_null_ : tables_.spaces_with_null).insert(space_of(value));
+    }
     return shapes_of(LLVMTypeOf(value));
   }
   if (is_pointer(value)) return {memory_.pointer_to(address_of(value))};
@@ -282,7 +283,8 @@ void Values::write_constant(Value constant, size_t offset, Table& table) {
 std::string Values::declarations() const {
   std::string text;
   for (const Space space : {Space::local, Space::private_}) {
-    if (!spaces_with_null_.contains(space)) continue;
+    if (!in_kernel_ || spaces_with_null_.count(space) + tables_.spaces_with_null.count(space) == 0)
+      continue;
     text += fmt::format("  {0}_u32 %__null_{0};\n", segment_name(space));
   }
   return text + variables_;

@@ -1,4 +1,4 @@
-// What stands for each of a kernel's LLVM values in HSAIL, and the variables that it declares.
+// What stands for each of a function's LLVM values in HSAIL, and the variables that it declares.
 #pragma once
 
 #include <map>
@@ -15,15 +15,17 @@ struct Field {
   uint32_t offset = 0;
 };
 
-// The module's constant tables, which its kernels share.
+// What a module's functions share: mainly its constant tables.
 struct Tables {
   std::map<Value, std::string> symbols;
   std::string declarations;
+  std::set<Space>
+      spaces_with_null;  // Those whose null pointer a function other than a kernel uses.
 };
 
 class Values {
  public:
-  Values(Value kernel, Body& body, Tables& tables);
+  Values(Value function, Body& body, Tables& tables);
 
   // Messages name this instruction's line.
   void blame(Value instruction) { blamed_ = instruction; }
@@ -35,12 +37,18 @@ class Values {
   void define_variable(Value allocation);
   // Keeps the result of a getelementptr in parts, for accesses to fold into their address.
   void define_address(Value element_pointer);
+  void define_address(Value pointer, const Address& address) { addresses_[pointer] = address; }
 
   Scalars scalars_of(Value value);
   Scalar scalar_of(Value value) { return scalars_of(value)[0]; }
   Address address_of(Value pointer);
 
-  // The kernel's group and private variables.
+  // The instruction that reads one of the kernel's hidden parameters.
+  [[nodiscard]] std::string hidden_load() const {
+    return in_kernel_ ? "ld_kernarg_align(4)_u32" : "ld_arg_align(4)_u32";
+  }
+
+  // The function's group and private variables.
   [[nodiscard]] std::string declarations() const;
 
  private:
@@ -63,6 +71,7 @@ class Values {
   Tables& tables_;
   LLVMTargetDataRef layout_;
   Value blamed_;
+  bool in_kernel_;
   std::unordered_map<Value, Scalars> scalars_;
   std::unordered_map<Value, Address> addresses_;
   std::set<Space> spaces_with_null_;

@@ -1,12 +1,14 @@
 // Heddle's builtins take the place of libclc's wherever both define a function.
 #pragma once
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
 #define OVERLOAD __attribute__((overloadable))
 
 // Declares a function that stands for one HSAIL instruction: its mnemonic, then any fixed operands.
 // The result is the destination, and the arguments are the other operands. One that has a result
-// must depend on nothing else, since the optimiser moves and merges such calls; only the activelane
-// family stays where it is.
+// must depend on nothing else, since the optimiser moves and merges such calls; only atomics and
+// the activelane family stay where they are.
 #define HSAIL(instruction) __asm__("hsail " instruction)
 
 // EACH(TYPE, NAME, VECTORIZE_n) defines the vector overloads of a scalar function of n arguments.
@@ -39,3 +41,14 @@
   ALL_LENGTHS(define, short) ALL_LENGTHS(define, ushort) \
   ALL_LENGTHS(define, int) ALL_LENGTHS(define, uint)     \
   ALL_LENGTHS(define, long) ALL_LENGTHS(define, ulong)
+
+// Applies a macro to each vector length, and to the other arguments.
+#define VECTORS(define, ...)                                                  \
+  define(2, __VA_ARGS__) define(3, __VA_ARGS__) define(4, __VA_ARGS__)        \
+  define(8, __VA_ARGS__) define(16, __VA_ARGS__)
+
+// A function's body: returns the vector whose element i is `element`.
+#define EACH_ELEMENT(type, n, element)                              \
+  type##n result;                                                   \
+  _Pragma("unroll") for (int i = 0; i < n; ++i) result[i] = element; \
+  return result;

@@ -1,63 +1,62 @@
-// Conversions between integers and float. libclc's pass through an integer that may be out of range:
-// it saturates 2^31 to anything, and rounds INT_MAX towards zero to 2^31.
+// Conversions from and to the float types. libclc has none for half, and its others pass through an
+// integer that may be out of range: it saturates 2^31 to anything, and rounds INT_MAX towards zero
+// to 2^31.
 #include "builtins.h"
 
-#define CONVERT_HALVES(to, from, mode, length, low, low_length, high, high_length) \
-  OVERLOAD to##length convert_##to##length##mode(from##length x) {                 \
-    return (to##length)(convert_##to##low_length##mode(x.low),                     \
-                        convert_##to##high_length##mode(x.high));                  \
-  }
+#define CONVERT_VECTOR(n, to, from, mode) \
+  OVERLOAD to##n convert_##to##n##mode(from##n x) { EACH_ELEMENT(to, n, convert_##to##mode(x[i])) }
 
 // Defines the conversion of a scalar `x`, and from it those of vectors.
 #define CONVERSION(to, from, mode, value)                  \
   OVERLOAD to convert_##to##mode(from x) { return value; } \
-  CONVERT_HALVES(to, from, mode, 2, lo, , hi, )            \
-  CONVERT_HALVES(to, from, mode, 3, xy, 2, z, )            \
-  CONVERT_HALVES(to, from, mode, 4, lo, 2, hi, 2)          \
-  CONVERT_HALVES(to, from, mode, 8, lo, 4, hi, 4)          \
-  CONVERT_HALVES(to, from, mode, 16, lo, 8, hi, 8)
+  VECTORS(CONVERT_VECTOR, to, from, mode)
 
-#define SATURATE(to, mode, instruction)                \
-  to saturate_##to##mode(float x) HSAIL(instruction); \
-  CONVERSION(to, float, mode, saturate_##to##mode(x))
+// HSAIL's names. Its narrow integers lie in 32-bit registers.
+#define NAME_char "s8"
+#define NAME_uchar "u8"
+#define NAME_short "s16"
+#define NAME_ushort "u16"
+#define NAME_int "s32"
+#define NAME_uint "u32"
+#define NAME_long "s64"
+#define NAME_ulong "u64"
+#define NAME_half "f16"
+#define NAME_float "f32"
+#define NAME_double "f64"
 
-#define SATURATE_ALL(mode, rounding)                                             \
-  SATURATE(int, mode, "cvt_" rounding "_sat_s32_f32")                            \
-  SATURATE(uint, mode, "cvt_" rounding "_sat_u32_f32")                           \
-  SATURATE(long, mode, "cvt_" rounding "_sat_s64_f32")                           \
-  SATURATE(ulong, mode, "cvt_" rounding "_sat_u64_f32")                          \
-  CONVERSION(char, float, mode, convert_char_sat(convert_int##mode(x)))          \
-  CONVERSION(uchar, float, mode, convert_uchar_sat(convert_int##mode(x)))        \
-  CONVERSION(short, float, mode, convert_short_sat(convert_int##mode(x)))        \
-  CONVERSION(ushort, float, mode, convert_ushort_sat(convert_int##mode(x)))
+#define INSTRUCTION(to, from, mode, rounding)                                           \
+  to from##_to_##to##mode(from x) HSAIL("cvt_" rounding "_" NAME_##to "_" NAME_##from); \
+  CONVERSION(to, from, mode, from##_to_##to##mode(x))
 
-SATURATE_ALL(_sat, "zeroi")
-SATURATE_ALL(_sat_rtz, "zeroi")
-SATURATE_ALL(_sat_rte, "neari")
-SATURATE_ALL(_sat_rtp, "upi")
-SATURATE_ALL(_sat_rtn, "downi")
+#define SATURATED(to, from)                                 \
+  INSTRUCTION(to, from, _sat_rtz, "zeroi_sat")              \
+  INSTRUCTION(to, from, _sat_rte, "neari_sat")              \
+  INSTRUCTION(to, from, _sat_rtp, "upi_sat")                \
+  INSTRUCTION(to, from, _sat_rtn, "downi_sat")              \
+  CONVERSION(to, from, _sat, convert_##to##_sat_rtz(x))     \
+  CONVERSION(to, from, _rte, convert_##to##_sat_rte(x))     \
+  CONVERSION(to, from, _rtp, convert_##to##_sat_rtp(x))     \
+  CONVERSION(to, from, _rtn, convert_##to##_sat_rtn(x))     \
+  CONVERSION(to, from, _rtz, x) CONVERSION(to, from, , x)
 
-// The nearest float, or its neighbour if it lies on the wrong side. `limit` is past the type's range.
-#define ROUND_TO_FLOAT(from, limit)                                                 \
-  static float round_##from(from x, bool up) {                                      \
-    const float nearest = x;                                                        \
-    const from back = convert_##from##_sat(nearest);                                \
-    const bool wrong_side = up ? back < x : back > x || nearest == limit;           \
-    return as_float(as_int(nearest) + (wrong_side ? (up == (x > 0) ? 1 : -1) : 0)); \
-  }                                                                                 \
-  CONVERSION(float, from, _rtp, round_##from(x, true))                              \
-  CONVERSION(float, from, _rtn, round_##from(x, false))                             \
-  CONVERSION(float, from, _rtz, round_##from(x, x < 0))
+#define NEAREST(to, from) CONVERSION(to, from, , x) CONVERSION(to, from, _rte, x)
+#define ROUNDED(to, from)                                             \
+  NEAREST(to, from) INSTRUCTION(to, from, _rtz, "zero")               \
+  INSTRUCTION(to, from, _rtp, "up") INSTRUCTION(to, from, _rtn, "down")
+#define EXACT(to, from)                                   \
+  NEAREST(to, from) CONVERSION(to, from, _rtz, x)         \
+  CONVERSION(to, from, _rtp, x) CONVERSION(to, from, _rtn, x)
 
-ROUND_TO_FLOAT(int, 0x1p31f)
-ROUND_TO_FLOAT(uint, 0x1p32f)
-ROUND_TO_FLOAT(long, 0x1p63f)
-ROUND_TO_FLOAT(ulong, 0x1p64f)
+// The other three say whether a half, a float and a double hold every such integer.
+#define INTEGERS(type, in_half, in_float, in_double)                       \
+  SATURATED(type, half) SATURATED(type, float) SATURATED(type, double)     \
+  in_half(half, type) in_float(float, type) in_double(double, type)
 
-#define EXACT_AS_FLOAT(from) \
-  CONVERSION(float, from, _rtp, x) CONVERSION(float, from, _rtn, x) CONVERSION(float, from, _rtz, x)
+INTEGERS(char, EXACT, EXACT, EXACT) INTEGERS(uchar, EXACT, EXACT, EXACT)
+INTEGERS(short, ROUNDED, EXACT, EXACT) INTEGERS(ushort, ROUNDED, EXACT, EXACT)
+INTEGERS(int, ROUNDED, ROUNDED, EXACT) INTEGERS(uint, ROUNDED, ROUNDED, EXACT)
+INTEGERS(long, ROUNDED, ROUNDED, ROUNDED) INTEGERS(ulong, ROUNDED, ROUNDED, ROUNDED)
 
-EXACT_AS_FLOAT(char)
-EXACT_AS_FLOAT(uchar)
-EXACT_AS_FLOAT(short)
-EXACT_AS_FLOAT(ushort)
+EXACT(half, half) ROUNDED(half, float) ROUNDED(half, double)
+EXACT(float, half) EXACT(float, float) ROUNDED(float, double)
+EXACT(double, half) EXACT(double, float) EXACT(double, double)

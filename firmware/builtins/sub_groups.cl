@@ -49,7 +49,9 @@ SHUFFLE(int, word_of_lane(x, source))
 SHUFFLE(uint, word_of_lane(x, source))
 SHUFFLE(ulong, (ulong)word_of_lane(x >> 32, source) << 32 | word_of_lane(x, source))
 SHUFFLE(long, sub_group_shuffle((ulong)x, source))
+SHUFFLE(half, as_half(sub_group_shuffle(as_ushort(x), source)))
 SHUFFLE(float, as_float(word_of_lane(as_uint(x), source)))
+SHUFFLE(double, as_double(sub_group_shuffle(as_ulong(x), source)))
 
 #define BROADCAST(vector, name, low, high)                         \
   OVERLOAD vector name(vector x, uint source) {                    \
@@ -71,7 +73,7 @@ SHUFFLE(float, as_float(word_of_lane(as_uint(x), source)))
   }
 
 EXCHANGES(char) EXCHANGES(uchar) EXCHANGES(short) EXCHANGES(ushort) EXCHANGES(int) EXCHANGES(uint)
-EXCHANGES(long) EXCHANGES(ulong) EXCHANGES(float)
+EXCHANGES(long) EXCHANGES(ulong) EXCHANGES(half) EXCHANGES(float) EXCHANGES(double)
 
 // cl_khr_subgroups: broadcasts, scans and reductions.
 
@@ -103,7 +105,9 @@ COLLECTIVES(int, min, max, INT_MIN, INT_MAX)
 COLLECTIVES(uint, min, max, 0, UINT_MAX)
 COLLECTIVES(long, min, max, LONG_MIN, LONG_MAX)
 COLLECTIVES(ulong, min, max, 0, ULONG_MAX)
+COLLECTIVES(half, fmin, fmax, -INFINITY, INFINITY)
 COLLECTIVES(float, fmin, fmax, -INFINITY, INFINITY)
+COLLECTIVES(double, fmin, fmax, -INFINITY, INFINITY)
 
 // cl_khr_subgroup_non_uniform_vote.
 

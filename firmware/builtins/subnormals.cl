@@ -7,37 +7,24 @@ static float scaled(float x, int exponent) {
   return x * as_float((first + 127) << 23) * as_float((exponent - first + 127) << 23);
 }
 
-// Unlike clamp, this keeps a NaN.
-static float within(float x, float least, float most) { return x < least ? least : x > most ? most : x; }
-
-// Taylor's series, for |x| up to ln(2) / 2.
-static float exp_near_zero(float x) {
-  const float terms[] = {1.0f / 720, 1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
-  float sum = 1.0f / 5040;
-  _Pragma("unroll") for (int i = 0; i < 7; ++i) sum = fma(sum, x, terms[i]);
-  return sum;
-}
-
-OVERLOAD float exp(float x) {
-  const float ln2_beyond_float = -1.90465430e-9f;
-  x = within(x, -105, 89);
-  const float doublings = rint(x * M_LOG2E_F);
-  const float rest = fma(doublings, -ln2_beyond_float, fma(doublings, -M_LN2_F, x));
-  return scaled(exp_near_zero(rest), (int)doublings);
-}
-EACH(float, exp, VECTORIZE_1)
-
-OVERLOAD float exp2(float x) {
-  x = within(x, -152, 129);
-  return scaled(exp_near_zero((x - rint(x)) * M_LN2_F), (int)rint(x));
-}
-EACH(float, exp2, VECTORIZE_1)
-
 OVERLOAD float ldexp(float x, int n) {
   int exponent;
   const float fraction = frexp(x, &exponent);
   return scaled(fraction, clamp(exponent + clamp(n, -400, 400), -200, 200));
 }
+
+// libclc's turns a NaN into an infinity.
+OVERLOAD double ldexp(double x, int n) {
+  int exponent;
+  const double fraction = frexp(x, &exponent);
+  const long total = clamp(exponent + clamp(n, -3000, 3000), -1500, 1500);
+  const long first = total >> 1;
+  return fraction * as_double((first + 1023) << 52) * as_double((total - first + 1023) << 52);
+}
+#define DOUBLE_LDEXP(n, unused)                                                                     \
+  OVERLOAD double##n ldexp(double##n x, int##n by) { EACH_ELEMENT(double, n, ldexp(x[i], by[i])) }  \
+  OVERLOAD double##n ldexp(double##n x, int by) { return ldexp(x, (int##n)by); }
+VECTORS(DOUBLE_LDEXP, )
 
 // The exponent is divided apart, so that the error of 1 / n is not multiplied by it.
 OVERLOAD float rootn(float x, int n) {
@@ -98,16 +85,13 @@ EACH(float, remainder, VECTORIZE_2)
 REMQUO_INTO(global, )
 REMQUO_INTO(local, )
 
-#define EACH_ELEMENT(n, result) \
-  _Pragma("unroll") for (int i = 0; i < n; ++i) x[i] = result; \
-  return x;
 
 #define VECTORS_OF(n)                                                                    \
-  OVERLOAD float##n ldexp(float##n x, int##n by) { EACH_ELEMENT(n, ldexp(x[i], by[i])) } \
-  OVERLOAD float##n ldexp(float##n x, int by) { EACH_ELEMENT(n, ldexp(x[i], by)) }       \
-  OVERLOAD float##n rootn(float##n x, int##n by) { EACH_ELEMENT(n, rootn(x[i], by[i])) } \
+  OVERLOAD float##n ldexp(float##n x, int##n by) { EACH_ELEMENT(float, n, ldexp(x[i], by[i])) } \
+  OVERLOAD float##n ldexp(float##n x, int by) { EACH_ELEMENT(float, n, ldexp(x[i], by)) }       \
+  OVERLOAD float##n rootn(float##n x, int##n by) { EACH_ELEMENT(float, n, rootn(x[i], by[i])) } \
   OVERLOAD float##n remquo(float##n x, float##n y, int##n* out) {                        \
-    EACH_ELEMENT(n, remquo(x[i], y[i], (int*)out + i))                                   \
+    EACH_ELEMENT(float, n, remquo(x[i], y[i], (int*)out + i))                                   \
   }                                                                                      \
   REMQUO_INTO(global, n) REMQUO_INTO(local, n)
 VECTORS_OF(2) VECTORS_OF(3) VECTORS_OF(4) VECTORS_OF(8) VECTORS_OF(16)

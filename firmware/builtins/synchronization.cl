@@ -63,4 +63,4 @@ OVERLOAD void wait_group_events(int count, event_t* events) {
   OVERLOAD void prefetch(const global type* address, size_t count) {}
 
 ALL_INTEGERS(COPIES)
-ALL_LENGTHS(COPIES, float)
+ALL_LENGTHS(COPIES, half) ALL_LENGTHS(COPIES, float) ALL_LENGTHS(COPIES, double)

@@ -76,20 +76,24 @@ ulong2 WIDE(srem)(ulong2 a, ulong2 b) {
   return negated_if(is_negative(a), divide(WIDE(abs)(a), WIDE(abs)(b), true));
 }
 
-// The bits that are shifted out leave a mark in the lowest, so that the rounding sees them.
-float WIDE(ufloat)(ulong2 a) {
-  const uint excess = 64 - clz(a.y);
-  const ulong lost = excess == 0 ? 0 : a.x << -excess;
-  return (float)(WIDE(uright)(a, excess).x | (lost != 0)) * as_float((127 + excess) << 23);
-}
-float WIDE(sfloat)(ulong2 a) { return copysign(WIDE(ufloat)(WIDE(abs)(a)), (float)(long)a.y); }
-
-ulong2 WIDE(fptoui_sat)(float x) {
-  if (x == INFINITY) return ULONG_MAX;
-  const float high = trunc(x * 0x1p-64f);
-  return x > 0 ? (ulong2)(convert_ulong_sat(x - high * 0x1p64f), convert_ulong_sat(high)) : 0;
-}
-ulong2 WIDE(fptosi_sat)(float x) {
-  if (fabs(x) >= 0x1p127f) return biased(x < 0 ? 0 : ULONG_MAX);
-  return negated_if(x < 0, WIDE(fptoui_sat)(fabs(x)));
-}
+// A float's function takes or gives `type`, whose name in LLVM ends its own. The bits that are
+// shifted out leave a mark in the lowest, so that the rounding sees them.
+#define CONVERSIONS(type, name)                                                                    \
+  type WIDE(ufloat_##name)(ulong2 a) {                                                             \
+    const uint excess = 64 - clz(a.y);                                                             \
+    const ulong lost = excess == 0 ? 0 : a.x << -excess;                                           \
+    return (type)(WIDE(uright)(a, excess).x | (lost != 0)) * as_float((127 + excess) << 23);       \
+  }                                                                                                \
+  type WIDE(sfloat_##name)(ulong2 a) {                                                             \
+    return copysign(WIDE(ufloat_##name)(WIDE(abs)(a)), (type)(long)a.y);                           \
+  }                                                                                                \
+  ulong2 WIDE(fptoui_sat_##name)(type x) {                                                         \
+    const type high = trunc(x * 0x1p-64f);                                                         \
+    if (high >= 0x1p64f) return ULONG_MAX;                                                         \
+    return x > 0 ? (ulong2)(convert_ulong_sat(x - high * 0x1p64f), convert_ulong_sat(high)) : 0;   \
+  }                                                                                                \
+  ulong2 WIDE(fptosi_sat_##name)(type x) {                                                         \
+    if (fabs(x) >= 0x1p127f) return biased(x < 0 ? 0 : ULONG_MAX);                                 \
+    return negated_if(x < 0, WIDE(fptoui_sat_##name)(fabs(x)));                                    \
+  }
+CONVERSIONS(float, f32) CONVERSIONS(double, f64)

@@ -32,6 +32,7 @@ struct Config {
     bool floating_point = true;
     bool native_functions = true;
     bool atomics = true;
+    std::string doubles = "software";
   } core;
   struct Registers {
     int count = 16384;
@@ -128,6 +129,8 @@ struct Config {
             .floating = core.floating_point,
             .native = core.floating_point && core.native_functions,
             .atomics = core.atomics,
+            .doubles = static_cast<Doubles>(std::ranges::find(doubles_names, core.doubles) -
+                                            doubles_names.begin()),
             .plugin_opcodes = plugins.empty() ? 0 : plugin_opcodes()};
   }
 };

@@ -68,6 +68,10 @@ std::vector<Key> keys_of(const Config& with) {
       KEY(core.native_functions, flag,
           "Build the fast approximations (nrcp, nexp2 and so on), if floating point is built"),
       KEY(core.atomics, flag, "Build the atomic instructions"),
+      {"core.double", [](Config& config) -> ConfigMember { return &config.core.doubles; },
+       among(doubles_names),
+       "How kernels compute with double: by integer instructions, or not at all, which makes a "
+       "literal such as 0.5 a float"},
       KEY(registers.count, between(64, 524288),
           "32-bit registers per core; at least 16 × lanes × schedulers, and at most 128 per "
           "work-item are built"),

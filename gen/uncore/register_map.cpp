@@ -20,11 +20,7 @@ Label label_of(Register offset) {
 
 // The registers that describe the hardware.
 std::vector<std::pair<Label, Label>> description(const Shape& s) {
-  uint64_t features = (s.signals ? feature_shared : 0) | s.target.plugin_opcodes
-                                                             << first_plugin_feature;
-  for (const Feature feature : {Feature::floating, Feature::native, Feature::atomics}) {
-    if (s.target.has(feature)) features |= 1U << static_cast<unsigned>(feature);
-  }
+  const uint64_t features = (s.signals ? feature_shared : 0) | features_of(s.target);
   uint64_t policies = 0;
   for (const std::string& name : s.config.scheduler.policies)
     policies |= uint64_t{1} << policy_number(name);

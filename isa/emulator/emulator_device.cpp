@@ -29,10 +29,7 @@ class EmulatorDevice final : public ModelledDevice {
     set(Register::register_banks, target.register_banks);
     set(Register::register_read_ports, target.register_read_ports);
     set(Register::group_memory_bytes, target.group_memory_bytes);
-    for (const Feature feature : {Feature::floating, Feature::native, Feature::atomics}) {
-      if (target.has(feature)) registers_[Register::features] |= 1U << static_cast<int>(feature);
-    }
-    registers_[Register::features] |= target.plugin_opcodes << first_plugin_feature;
+    registers_[Register::features] = features_of(target);
     set(Register::policies, -1);
     set(Register::queue_size, 1);
   }

@@ -1,1 +1,1 @@
-heddle_test(kernels_test USES heddle_verify heddle_config)
+heddle_test(kernels_test USES heddle_verify heddle_config mpfr)

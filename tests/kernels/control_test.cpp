@@ -42,20 +42,19 @@ TEST_P(Divergence, EachLaneBranchesAloneInTurn) {
             tabulate(lanes(), [](uint32_t i) { return (i % 3 + 1) * (i + 1); }));
 }
 
-TEST_P(Divergence, ASpinLockWithinAWarpIsReportedWithItsBranch) {
+TEST_P(Divergence, ALockThatIsNeverReleasedIsReportedWithItsBranch) {
   Program program = compile(R"(kernel void k(global uint* lock) {
         while (atomic_cmpxchg(lock, 0, 1) != 0) {}
         lock[1] += 1;
-        atomic_xchg(lock, 0);
       })");
   const std::string report =
       failure(program, {.grid = {2}, .arguments = {zeros(2)}}, Status::kernel_failed);
   EXPECT_THAT(report, testing::ContainsRegex("spinning on the branch at [^ ]*test.cl:2"));
-  EXPECT_THAT(report, HasSubstr("spin lock within a warp"));
+  EXPECT_THAT(report, HasSubstr("never released"));
 
   const Buffer lock = zeros(2);
   driver_->launch(program, {.grid = {1}, .arguments = {lock}});
-  EXPECT_EQ(download(lock), (Words{0, 1}));
+  EXPECT_EQ(download(lock), (Words{1, 1}));
 }
 
 class Barriers : public KernelTest {

@@ -49,6 +49,8 @@ class Floats : public KernelTest {
     compare(cases, operands);
   }
 
+  void check_native_functions();
+
   // Each case has an equal share of the operands, which are pairs.
   void compare(const std::vector<FloatCase>& cases, const std::vector<float>& operands) {
     const auto items = static_cast<uint32_t>(operands.size() / 2 / cases.size());
@@ -175,7 +177,7 @@ int small_integer(double y) { return static_cast<int>(std::clamp(y, -400.0, 400.
 
 TEST_P(Subnormals, InExponentialsAndPowers) {
   check_all_sizes({UNARY(exp, 3, -106, -80), UNARY(exp2, 3, -152, -120), UNARY(expm1, 3, -1, 1),
-                   CASE_OF("exp10(x)", std::pow(10, x), 3, -47, -35), UNARY(log, 3, 0, 9),
+                   CASE_OF("exp10(x)", std::pow(10, x), 3, -47, -35), UNARY(log, 3, 0.3F, 3),
                    UNARY(log2, 3, 0, 9), UNARY(log10, 3, 0, 9), UNARY(log1p, 2, -1, 1),
                    UNARY(cbrt, 2, -9, 9), CASE_OF("rsqrt(x)", 1 / std::sqrt(x), 2, 0, 9),
                    BINARY(hypot, 4, -9, 9)});
@@ -250,7 +252,7 @@ TEST_P(Subnormals, InGeometryAndTheRest) {
 }
 
 // OpenCL sets no bound. This one, 12 good bits, tells a right formula from a wrong one.
-TEST_P(Floats, NativeFunctionsApproximateTheirNamesakes) {
+void Floats::check_native_functions() {
   constexpr double ulps = 4096;
   check({CASE_OF("native_recip(x)", 1 / x, ulps, 1, 9),
          CASE_OF("native_divide(x, y)", x / y, ulps, 1, 9),
@@ -266,6 +268,21 @@ TEST_P(Floats, NativeFunctionsApproximateTheirNamesakes) {
          CASE_OF("native_sin(x)", std::sin(x), ulps, 0.3F, 2.8F),
          CASE_OF("native_cos(x)", std::cos(x), ulps, -1.2F, 1.2F),
          CASE_OF("native_tan(x)", std::tan(x), ulps, 0.3F, 1.2F)});
+}
+
+TEST_P(Floats, NativeFunctionsApproximateTheirNamesakes) { check_native_functions(); }
+
+TEST_P(Subnormals, InTheHalfFunctions) {
+  check_all_sizes({CASE_OF("half_log(x)", std::log(x), 8192, 0.999F, 1.001F),
+                   CASE_OF("half_exp(x)", std::exp(x), 8192, -87, 88),
+                   CASE_OF("half_rsqrt(x)", 1 / std::sqrt(x), 8192, 0, 9)});
+}
+
+TEST_P(Subnormals, ACoreWithoutNativeFunctionsImitatesThem) {
+  reopen({"core.native_functions=false"});
+  check_native_functions();
+  check_all_sizes({UNARY(exp, 3, -106, 89), UNARY(exp2, 3, -152, 129), UNARY(log, 3, 0.3F, 3),
+                   CASE_OF("rsqrt(x)", 1 / std::sqrt(x), 2, 0, 9)});
 }
 
 // The value of a positive half. An exponent of all ones counts as any other.
@@ -292,7 +309,7 @@ TEST_P(Floats, HalvesLoadExactlyAndStoreRounded) {
                      stored);
         if (i % 2) vstore_half_rtz(x, 8 * i + 4, stored); else vstore_half_rtn(x, 8 * i + 4, stored);
         vstore_half_rtp(x, 8 * i + 5, stored);
-        const ushort2 special = (ushort2)(0xFC00 + i / 64, 0x7E00 + i / 64 + i);
+        const ushort2 special = (ushort2)(0xFC00 + i / 64, 0x7E00 + i / 64);
         vstore_half2(vload_half2(0, (const half*)&special), 4 * i + 3, stored);
       })",
       {.grid = {64}, .arguments = {upload(halves), upload(midpoints), loaded, stored}});

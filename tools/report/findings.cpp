@@ -54,6 +54,7 @@ class Examiner {
     }
     check_branches();
     check_occupancy();
+    check_doubles();
     std::ranges::stable_sort(found_, std::greater(), &Finding::weight);
     std::vector<Finding> kept;
     std::map<std::string_view, size_t> kinds;
@@ -224,6 +225,28 @@ class Examiner {
              percent(waiting),
              buffer.empty() ? "this line" : "this line's access to " + buffer_words(buffer)),
          std::string(remedy(limited ? limit.name : ""))});
+  }
+
+  // The lines share the weight, since they share the subroutines that do the work.
+  void check_doubles() {
+    std::map<Place, uint32_t> lines;
+    for (const uint32_t pc : listing_.stray_doubles) {
+      if (profile_.instructions[pc].issued != 0) lines.emplace(place_of(listing_, pc), pc);
+    }
+    uint64_t issued = 0;
+    for (uint32_t pc = 0; pc < profile_.instructions.size(); ++pc) {
+      if (listing_.on_doubles[pc]) issued += profile_.instructions[pc].issued;
+    }
+    const double share = ratio(issued, profile_.hardware[Counter::issued]);
+    if (share < least_weight) return;
+    for (const auto& [place, pc] : lines) {
+      found_.push_back({"accidental_double", pc, "", share / static_cast<double>(lines.size()),
+                        "A double that looks accidental",
+                        fmt::format("This line turns a float into a double. Doubles take {} of the "
+                                    "kernel's instructions.",
+                                    percent(share)),
+                        "A literal such as 0.5, and M_PI, are doubles: write 0.5f and M_PI_F."});
+    }
   }
 
   static std::string_view remedy(std::string_view limit) {

@@ -81,6 +81,28 @@ std::map<uint32_t, std::string> name_group_arrays(const Listing& listing) {
   return names;
 }
 
+void find_doubles(Listing& listing) {
+  const Module& module = *listing.module;
+  const Lines hsail = lines_of(module.hsail);
+  std::map<std::string, Lines> sources;
+  for (const auto& [name, text] : module.sources) sources[name] = lines_of(text);
+  const bool takes_doubles =
+      std::ranges::count(listing.kernel.parameters, ScalarType::f64, &Parameter::type) != 0;
+  for (uint32_t pc = 0; pc < listing.code.size(); ++pc) {
+    const SourceLine& at = listing.kernel.lines[pc];
+    const auto says = [line = numbered(hsail, at.hsail_line)](std::string_view part) {
+      return line.find(part) != std::string_view::npos;
+    };
+    // The subroutines for doubles have the line of the kernel's heading.
+    listing.on_doubles.push_back(says("_f64") || says("kernel &"));
+    if (takes_doubles || at.line == 0 || !says("cvt_f64_f32")) continue;
+    const std::string_view text = numbered(sources[module.files[at.file]], at.line);
+    if (text.find("double") == std::string_view::npos && !mentions(text, "printf")) {
+      listing.stray_doubles.push_back(pc);
+    }
+  }
+}
+
 }  // namespace
 
 Sources with_files_on_disk(const CodeObject& object, Sources sources) {
@@ -106,6 +128,7 @@ Listing::Listing(std::shared_ptr<const Module> its_module, const Kernel& its_ker
   code.emplace_back();
   kernel.lines.resize(code.size(), kernel.lines.empty() ? SourceLine{} : kernel.lines.back());
   group_arrays = name_group_arrays(*this);
+  find_doubles(*this);
 }
 
 }  // namespace heddle::report

@@ -78,8 +78,8 @@ TEST(Finalizer, RefusesWhatTheCoreLacks) {
   };
   EXPECT_THAT(refusal(using_it("add_f32 $s2, $s0, $s0;"), {.floating = false}),
               StartsWith("k.cl:12: add_f32 needs floating point"));
-  EXPECT_THAT(refusal(using_it("nrcp_f32 $s2, $s0;"), {.native = false}),
-              StartsWith("k.cl:12: nrcp_f32 needs the native functions"));
+  EXPECT_THAT(refusal(using_it("neg_f64 $d0, $d0;"), {.doubles = Doubles::none}),
+              StartsWith("k.cl:12: neg_f64 needs double"));
   EXPECT_THAT(refusal(using_it("atomicnoret_or_global_rlx_wg_b32 [$s1], 1;"), {.atomics = false}),
               StartsWith("k.cl:12: atomic_or_b32 needs atomics"));
   EXPECT_EQ(refusal(using_it("ld_global_f32 $s2, [$s1]; neg_f32 $s2, $s2;"), {.floating = false}),
@@ -87,8 +87,6 @@ TEST(Finalizer, RefusesWhatTheCoreLacks) {
 }
 
 TEST(Finalizer, RefusesWhatItCannotLink) {
-  EXPECT_THAT(refusal(kernel_with("{ call &f()(); }", "function &f()() { { call &f()(); } };")),
-              StartsWith("k.hsail:2: Heddle does not support recursion (&f"));
   EXPECT_THAT(refusal(kernel_with("{ call &f()(); }", "decl prog function &f()();")),
               StartsWith("k.hsail:4: &f is called, but this module does not define it"));
   EXPECT_THAT(refusal(kernel_with("st_global_u32 1, [&v];", "decl prog global_u32 &v;")),
@@ -102,8 +100,8 @@ TEST(Finalizer, RefusesWrongDirectives) {
     EXPECT_THAT(refusal(kernel_with(fmt::format(R"(pragma "heddle.parameter", {};)", rest))),
                 StartsWith("k.hsail:4: expected pragma"));
   }
-  for (const char* pragma :
-       {R"("heddle.declaration", "%out")", R"("heddle.attributes")", R"("heddle.printf", 2)"}) {
+  for (const char* pragma : {R"("heddle.declaration", "%out")", R"("heddle.attributes")",
+                             R"("heddle.printf", 2)", R"("heddle.stack", 0)"}) {
     EXPECT_THAT(refusal(kernel_with(fmt::format("pragma {};", pragma))),
                 StartsWith("k.hsail:4: expected pragma"));
   }
@@ -117,9 +115,13 @@ TEST(Finalizer, RefusesWrongDirectives) {
 }
 
 TEST(Finalizer, HoldsToItsLimits) {
-  EXPECT_EQ(refusal(nested_calls(63, 1)), "");
-  EXPECT_THAT(refusal(nested_calls(64, 1)), HasSubstr("calls nest past the limit of 64"));
-  EXPECT_THAT(refusal(nested_calls(40, 2)), HasSubstr("with its calls inlined, past the limit"));
+  EXPECT_EQ(refusal(nested_calls(255, 1)), "");
+  EXPECT_THAT(refusal(nested_calls(256, 1)), HasSubstr("calls nest past the limit of 256"));
+  std::string doubling = nested_calls(40, 2);
+  EXPECT_EQ(refusal(doubling), "");
+  // A barrier makes every caller inlined.
+  doubling.insert(doubling.find('{') + 1, "barrier;");
+  EXPECT_THAT(refusal(doubling), HasSubstr("with its calls inlined, past the limit"));
   EXPECT_THAT(refusal(kernel_with("private_u32 %big[262144];")), HasSubstr("private memory past"));
   EXPECT_THAT(refusal(kernel_with(""), {}, {.register_budget = 7}), HasSubstr("at least 8"));
 

@@ -54,6 +54,28 @@ TEST_F(Opencl, ToolsAreFound) {
   for (const OpenclTool& tool : check_opencl_tools()) EXPECT_TRUE(tool.found) << tool.detail;
 }
 
+TEST_F(Opencl, RelaxedMathTakesTheNativeInstructions) {
+  const std::string source = "kernel void k(global float2* v) { v[0] = sin(v[0]) / sqrt(v[1]); }";
+  EXPECT_THAT(hsail(source, {"-cl-fast-relaxed-math"}),
+              AllOf(HasSubstr("nsin_f32"), HasSubstr("nsqrt_f32"), HasSubstr("nrcp_f32"),
+                    Not(HasSubstr("cbr"))));
+  EXPECT_THAT(hsail(source), AllOf(HasSubstr("div_f32"), Not(HasSubstr("nsin_f32"))));
+}
+
+TEST_F(Opencl, OptDisableKeepsVariablesBranchesAndCalls) {
+  const std::string source = R"(
+      inline int twice(int x) { return 2 * x; }
+      kernel void k(global int* v) {
+        int sum = 0;
+        for (int i = 0; i < 4; ++i) sum += twice(i);
+        v[0] = sum;
+      })";
+  EXPECT_THAT(hsail(source), Not(HasSubstr("cbr")));
+  const std::string text = hsail(source, {"-cl-opt-disable"});
+  EXPECT_THAT(text, AllOf(HasSubstr("cbr"), HasSubstr("call &function.twice")));
+  EXPECT_GE(finalize(text, "k", {}).kernels[0].descriptor.private_bytes, 12);
+}
+
 TEST_F(Opencl, ParametersAreDescribed) {
   const std::string text = hsail(R"(
       typedef struct { char c; int i; } Pair;
@@ -113,18 +135,17 @@ TEST_F(Opencl, UnrollingFollowsThePragma) {
   EXPECT_EQ(loads("#pragma unroll", "200"), 200);
 }
 
-TEST_F(Opencl, ALargeKernelKeepsWithinHsailsRegisters) {
-  const std::string text = hsail(R"(
-      kernel void k(global ulong* p, global const uint* limits) {
-        ulong x = *p;
-        bool below[140];
+TEST_F(Opencl, AKernelMayKeepMoreValuesThanHsailasmHasRegisters) {
+  const OpenclResult result = compile(R"(
+      kernel void k(volatile global ulong* p) {
+        ulong kept[1200];
         #pragma unroll
-        for (int i = 0; i < 140; ++i) below[i] = limits[i] < 7;
+        for (int i = 0; i < 1200; ++i) kept[i] = *p;
         #pragma unroll
-        for (int i = 0; i < 1200; ++i) x = below[i % 140] ? x * x : x + (limits[i] ^ i);
-        *p = x;
+        for (int i = 0; i < 1200; ++i) *p = kept[i];
       })");
-  EXPECT_THAT(text, AllOf(HasSubstr("cvt_b1_u32"), HasSubstr("$d511"), HasSubstr("$s1023")));
+  EXPECT_THAT(result.hsail, AllOf(HasSubstr("$d1199"), Not(HasSubstr("private"))));
+  EXPECT_GT(finalize(result.hsail, "k", {}).kernels[0].descriptor.private_bytes, 8000);
 }
 
 TEST_F(Opencl, AKernelOfHundredsOfLoopsIsNotUnrolledButItsNeighbourIs) {
@@ -160,7 +181,7 @@ TEST_F(Opencl, OnlyAnExtensionThatTheDeviceLacksDrawsAWarning) {
     return compile("#pragma OPENCL EXTENSION " + name + " : enable\n").warnings;
   };
   EXPECT_THAT(enabling("made_up"), HasSubstr("'made_up'"));
-  EXPECT_THAT(enabling("cl_khr_fp64"), HasSubstr("'cl_khr_fp64'"));
+  EXPECT_THAT(enabling("cl_khr_gl_msaa_sharing"), HasSubstr("'cl_khr_gl_msaa_sharing'"));
   for (const std::string& name : opencl_claims({}).extensions) EXPECT_EQ(enabling(name), "");
 }
 
@@ -169,25 +190,23 @@ TEST_F(Opencl, TheMacrosAreThoseOfTheClaims) {
     write_file(path_, "#ifdef " + macro + "\n#warning defined\n#endif\n");
     return !compile_opencl(path_, target, {}).warnings.empty();
   };
-  const Target least{.floating = false, .atomics = false};
+  const Target least{.floating = false, .atomics = false, .doubles = Doubles::none};
   const std::vector<std::string> fewest = opencl_claims(least).extensions;
   for (const std::string& name : opencl_claims({}).extensions) {
     EXPECT_TRUE(defines({}, name)) << name;
     EXPECT_EQ(defines(least, name), std::ranges::count(fewest, name) == 1) << name;
-    EXPECT_EQ(name.ends_with("_atomics"), std::ranges::count(fewest, name) == 0) << name;
+    EXPECT_EQ(name.starts_with("cl_khr_subgroup") || name.ends_with("_store"),
+              std::ranges::count(fewest, name) == 1)
+        << name;
   }
-  for (const char* name : {"cl_khr_fp64", "cl_khr_fp16", "cl_khr_int64_base_atomics",
-                           "cl_khr_3d_image_writes", "__IMAGE_SUPPORT__"}) {
-    EXPECT_FALSE(defines({}, name)) << name;
-  }
+  EXPECT_TRUE(defines({}, "__IMAGE_SUPPORT__"));
+  EXPECT_FALSE(defines(least, "__IMAGE_SUPPORT__"));
 }
 
 TEST_F(Opencl, RefusalsNameTheLineAndTheFeature) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"kernel void k() { oops; }", "undeclared identifier 'oops'"},
-      {"kernel void k(global double* p) { *p = 1; }", "cl_khr_fp64"},
-      {"kernel void k(read_only image2d_t picture) {}", "images"},
-      {"int f(int n) { return n ? n * f(n - 1) : 1; } kernel void k() { f(3); }", "recursion: 'f'"},
+      {"kernel void k(int n) { if (n) k(n - 1); }", "a kernel that calls itself"},
       {"int f(int); kernel void k() { f(3); }", "'f' is declared but never defined"},
       {"kernel void k() { __asm__(\"exit;\"); }", "inline assembly"},
       {"kernel void k(global long* p) { *p = __builtin_readcyclecounter(); }", "does not support"},
@@ -211,7 +230,7 @@ TEST_F(Opencl, SourcesPastTheLimitsAreRefused) {
   EXPECT_THAT(refusal("constant int x = " + std::string(100000, '~') + "1;"),
               HasSubstr("deep nesting"));
 
-  std::string calls = "void f0(global int* p) { *p += 1; }\n";
+  std::string calls = "void f0(global int* p) { *p += sub_group_any(*p); }\n";
   std::string macros = "#define TWICE(x) x x\nkernel void k() {";
   for (int i = 1; i <= 40; ++i) {
     calls += fmt::format("void f{0}(global int* p) {{ f{1}(p); f{1}(p); }}\n", i, i - 1);

@@ -63,6 +63,8 @@ TEST(Hsail, ReadsInitialisers) {
               ElementsAre(254, 255, 8, 0, 2, 1));
   EXPECT_THAT(bytes_of("global_f32 &v = -0x1.8p1f;"), ElementsAre(0, 0, 0x40, 0xC0));
   EXPECT_THAT(bytes_of("global_f32 &v = 1.5e-45f;"), ElementsAre(1, 0, 0, 0));
+  EXPECT_THAT(bytes_of("global_f16 &v = -1.5h;"), ElementsAre(0, 0xBE));
+  EXPECT_THAT(bytes_of("global_f64 &v = 0x1.8p0;"), ElementsAre(0, 0, 0, 0, 0, 0, 0xF8, 0x3F));
   EXPECT_THAT(bytes_of("global_b8 &v[] = {u8(7), align(4), u16(9)};"),
               ElementsAre(7, 0, 0, 0, 9, 0));
 }
@@ -84,9 +86,6 @@ struct Mistake {
 
 TEST(Hsail, NamesFeaturesOutsideTheSubsetAtTheirSourceLine) {
   for (const auto& [text, feature] : std::initializer_list<Mistake>{
-           {"add_f64 $d0, $d0, $d0;", "f64 (add_f64)"},
-           {"cvt_f32_f16 $s0, $s0;", "f16"},
-           {"private_f64 %x;", "f64"},
            {"add_pp_u8x4 $s0, $s0, $s0;", "packed types"},
            {"pack_u8x4_u32 $s0, $s0, $s0, 1;", "packed types"},
            {"gcn_min3_u32 $s0, $s0, $s0, 1;", "AMD's extensions"},
@@ -94,8 +93,6 @@ TEST(Hsail, NamesFeaturesOutsideTheSubsetAtTheirSourceLine) {
            {"signal_ld_rlx_b32_sig32 $s0, $d0;", "signals"},
            {"ldqueuereadindex_global_rlx_u64 $d0, [$s0];", "queues"},
            {"add_up_f32 $s0, $s0, $s0;", "directed float rounding"},
-           {"cvt_zero_f32_u32 $s0, $s0;", "directed float rounding"},
-           {"atomic_add_global_rlx_wg_u64 $d0, [$s0], 1;", "64-bit atomics"},
            {"fbarrier %f;", "fbarriers"},
            {"alloca_u32 $s0, 4;", "dynamic private memory"},
        }) {
@@ -111,7 +108,7 @@ TEST(Hsail, NamesFeaturesOutsideTheSubsetAtTheirSourceLine) {
 TEST(Hsail, ExplainsMistakesInABody) {
   for (const auto& [text, message] : std::initializer_list<Mistake>{
            {"frob_u32 $s0;", "no such instruction"},
-           {"add_b32 $s0, $s0, 1;", "expected one of the types _u32 _u64 _s32 _s64 _f32"},
+           {"add_b32 $s0, $s0, 1;", "expected one of the types _u32 _u64 _s32 _s64 _f16 _f32 _f64"},
            {"add_u32 $s0, $s0;", "expected 3 operands for add_u32"},
            {"add_u32 $s0, $d0, 1;", "expected a $s register"},
            {"add_u32 1, $s0, 1;", "expected a $s register"},
@@ -119,7 +116,7 @@ TEST(Hsail, ExplainsMistakesInABody) {
            {"add_global_u32 $s0, $s0, 1;", "add takes no modifier _global"},
            {"add_f32 $s0, $s0, 1.0;", "such as 1.5f"},
            {"add_f32 $s0, $s0, 1e99f;", "within range"},
-           {"mov_b64 $d0, 1.0;", "does not support f64"},
+           {"add_f16 $s0, $s0, 1.0f;", "such as 1.5h"},
            {"mov_b32 $s0, u8x4(1, 2, 3, 4);", "does not support packed types"},
            {"mov_u64 $d0, 18446744073709551616;", "at most 64 bits"},
            {"cmp_ltu_b1_u32 $c0, $s0, 1;", "does not suit"},

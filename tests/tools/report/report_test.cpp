@@ -180,6 +180,18 @@ TEST_F(Report, IsRefusedBeforeARunThatCannotHaveOne) {
   EXPECT_FALSE(exists("r.html") || exists("ran"));
 }
 
+TEST_F(Report, PointsOutALiteralThatMakesADouble) {
+  const auto found = [&](const std::string& factor) {
+    run("out[get_global_id(0)] = as_uint(as_float(out[get_global_id(0)] + 1) * " + factor + ");",
+        tiny + Words{"--grid", "16"});
+    return query("r.html",
+                 R"([.launches[0].findings[].kind] | index("accidental_double") != null)");
+  };
+  EXPECT_EQ(found("(float)0.3"), "false");
+  EXPECT_EQ(found("1 + 0 * (float)(as_float(out[99]) * 0.3)"), "true");
+  EXPECT_EQ(found("1 + 0 * (float)((double)as_float(out[99]) * 0.3)"), "false");
+}
+
 TEST_F(Report, BlamesNeitherAnAcquireNorAnOffsetOnTheKernelsLayout) {
   run(R"(uint sum = 0;
          for (uint i = 0; i < 64; ++i) {

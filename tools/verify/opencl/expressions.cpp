@@ -48,17 +48,20 @@ uint64_t Dice::integer(int bits) {
 
 std::string Type::name() const {
   constexpr std::array names{"char", "short", "int", "long"};
-  if (is_float()) return "float" + suffix();
+  if (is_float()) return (bits == 64 ? "double" : "float") + suffix();
   const auto size = static_cast<size_t>(std::countr_zero(static_cast<unsigned>(bits / 8)));
   return (kind == Kind::unsigned_integer ? "u" : "") + (names.at(size) + suffix());
 }
 
-Expressions::Expressions(Dice& dice, bool floating)
-    : dice_(dice), types_{uint_type}, floating_(floating && !dice.one_in(3)) {
+Expressions::Expressions(Dice& dice, bool floating, bool has_doubles)
+    : dice_(dice),
+      types_{uint_type},
+      floating_(floating && !dice.one_in(3)),
+      doubles_(floating_ && has_doubles && dice.one_in(2)) {
   const bool vectors = !dice.one_in(3);
   for (int count = dice.between(2, 6); count > 0; --count) {
     Type type{dice.one_in(2) ? Kind::signed_integer : Kind::unsigned_integer, dice.pick(widths)};
-    if (floating_ && dice.one_in(3)) type = {Kind::floating};
+    if (floating_ && dice.one_in(3)) type = {Kind::floating, doubles_ && dice.one_in(2) ? 64 : 32};
     if (vectors && dice.one_in(3)) {
       type.length = std::min(dice.pick(lengths), most_vector_bits / type.bits);
     }
@@ -78,7 +81,11 @@ std::string Expressions::literal(Type type) {
   std::vector<std::string> elements;
   for (int count = dice_.one_in(3) ? 1 : type.length; count > 0; --count) {
     const uint64_t bits = dice_.integer(type.bits);
-    if (type.is_float()) {
+    if (type.is_float() && type.bits == 64) {
+      const auto any = std::bit_cast<double>(bits);
+      const double plain = dice_.between(-40, 40) / 10.0;
+      elements.push_back(fmt::format("{:a}", std::isfinite(any) && dice_.one_in(3) ? any : plain));
+    } else if (type.is_float()) {
       const auto any = std::bit_cast<float>(static_cast<uint32_t>(bits));
       const float plain = static_cast<float>(dice_.between(-40, 40)) / 4;
       elements.push_back(fmt::format("{:a}f", std::isfinite(any) && dice_.one_in(3) ? any : plain));
@@ -96,21 +103,23 @@ Piece Expressions::expand(std::string_view pattern, Type type, int depth) {
   if (dice_.one_in(4)) some_integer.bits = dice_.pick(widths);
   const Type some = any_type();
   const Type vector{type.kind, type.bits, dice_.between(2, 4)};
-  const std::map<char, Type> types{{'T', type},
-                                   {'U', no_sign},
-                                   {'S', {Kind::signed_integer, type.bits, length}},
-                                   {'E', type.element()},
-                                   {'W', length == 1 && type.bits < 32 ? uint_type : no_sign},
-                                   {'F', {Kind::floating, 32, length}},
-                                   {'I', {some_integer.kind, some_integer.bits, length}},
-                                   {'A', {some.kind, some.bits, length}},
-                                   {'N', {type.kind, type.bits / 2, length}},
-                                   {'M', {Kind::unsigned_integer, type.bits / 2, length}},
-                                   {'H', {type.kind, type.bits, length / 2}},
-                                   {'V', vector},
-                                   {'R', same_size(type, some_integer)},
-                                   {'u', uint_type},
-                                   {'s', {Kind::signed_integer, 16}}};
+  const std::map<char, Type> types{
+      {'T', type},
+      {'U', no_sign},
+      {'S', {Kind::signed_integer, type.bits, length}},
+      {'E', type.element()},
+      {'W', length == 1 && type.bits < 32 ? uint_type : no_sign},
+      {'F', {Kind::floating, doubles_ && length <= 4 && dice_.one_in(2) ? 64 : 32, length}},
+      {'G', {Kind::floating, type.bits, length}},
+      {'I', {some_integer.kind, some_integer.bits, length}},
+      {'A', {some.kind, some.bits, length}},
+      {'N', {type.kind, type.bits / 2, length}},
+      {'M', {Kind::unsigned_integer, type.bits / 2, length}},
+      {'H', {type.kind, type.bits, length / 2}},
+      {'V', vector},
+      {'R', same_size(type, some_integer)},
+      {'u', uint_type},
+      {'s', {Kind::signed_integer, 16}}};
   const bool has_sign = type.kind == Kind::signed_integer;
   const float greatest = std::ldexp(0.99F, type.bits - (has_sign ? 1 : 0));
   const std::map<char, std::string> words{{'n', type.suffix()},
@@ -137,6 +146,8 @@ Piece Expressions::expand(std::string_view pattern, Type type, int depth) {
 
 std::string_view Expressions::pattern_for(unsigned traits) {
   if (floating_) traits |= floats;
+  if (doubles_) traits |= doubles;
+  if ((traits & word) != 0 ? floating_ : doubles_ && (traits & wide) != 0) traits |= like_float;
   std::vector<std::string_view> choices;
   for (size_t i = 0; i < rules.size(); ++i) {
     const Rule& rule = rules[i];

@@ -59,7 +59,7 @@ struct Place {
 // Each kernel draws a few types and a part of the operations, so that rare ones meet.
 class Expressions {
  public:
-  Expressions(Dice& dice, bool floating);
+  Expressions(Dice& dice, bool floating, bool has_doubles);
 
   Type any_type();
   Type integer_type();
@@ -67,7 +67,8 @@ class Expressions {
   // In a pattern, $X is an expression, @X a literal and #X the name of type X, which is:
   //   T     `type`               U, S  its unsigned and signed forms
   //   E     its element          W     as U, but uint where C would promote to int
-  //   F     float, of T's length I, A  some integer type and some type, of T's length
+  //   I, A  some integer type and some type, of T's length
+  //   F     some float type of T's length, and G that of T's size
   //   N, M  half T's bits, with T's sign and unsigned
   //   H     half T's length      V     some vector of E
   //   R     some integer type of T's size
@@ -91,6 +92,7 @@ class Expressions {
   std::vector<Type> types_;
   std::vector<bool> rule_is_used_;
   bool floating_;
+  bool doubles_;
 };
 
 }  // namespace heddle::random_opencl

@@ -38,6 +38,44 @@ Piece open_operation(const std::string& name, std::string_view parameters, std::
           .declares = name};
 }
 
+// What the reference lacks, it does another way. It runs a group's work-items in order.
+constexpr const char* halves_macro = R"(#ifdef REFERENCE
+#define AS_HALF(x) ({ ushort kept; vstore_half(x, 0, (half*)&kept); vload_half(0, (half*)&kept); })
+#define HALVES(a, op, b) AS_HALF(AS_HALF(a) op AS_HALF(b))
+#else
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#define HALVES(a, op, b) (float)(half)((half)(a) op (half)(b))
+#endif
+)";
+
+constexpr const char* recursion_macro = R"(#define BARE(...) __VA_ARGS__
+#define LEVEL(name, inner, R, A, B, before, next_a, next_b, after) \
+  R name(global const uchar* in, A a, B b, Record* record, int depth) { \
+    BARE before; R below = 0; \
+    if (depth > 0) below = inner(in, next_a, next_b, records, depth - 1); \
+    BARE after; }
+#ifdef REFERENCE
+#define NO_CALL(...) 0
+#define RECURSIVE(name, ...) LEVEL(name##_0, NO_CALL, __VA_ARGS__) \
+  LEVEL(name##_1, name##_0, __VA_ARGS__) LEVEL(name, name##_1, __VA_ARGS__)
+#else
+#define RECURSIVE(name, ...) LEVEL(name, name, __VA_ARGS__)
+#endif
+)";
+
+// The two words after the totals are a lock and what it guards. Two more for each group say whose
+// turn it is, and hold a value that depends on the order.
+constexpr int most_groups = 3;
+constexpr int shared_words = totals + 2 + 2 * most_groups;
+constexpr const char* locked_update =
+    "{ const uint addend = $u; volatile global uint* lock = totals + 8;\n"
+    "while (atomic_cmpxchg(lock, 0, 1) != 0) {}\n"
+    "lock[1] += addend; mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(lock, 0); }\n";
+constexpr const char* hand_off =
+    "{{ volatile global uint* turn = totals + 10 + 2 * (id / {});\n"
+    "AWAIT(turn[0] == item);\nhash = turn[1] = turn[1] * 31 + hash; turn[0] = item + 1; }}\n";
+static_assert(totals == 8);
+
 Piece statement(Piece piece, bool sealed = false) {
   piece.sort = statement_sort;
   piece.sealed = sealed;
@@ -47,7 +85,9 @@ Piece statement(Piece piece, bool sealed = false) {
 class KernelWriter {
  public:
   KernelWriter(uint64_t seed, const Target& target)
-      : dice_(seed), target_(target), expressions_(dice_, target.floating) {}
+      : dice_(seed),
+        target_(target),
+        expressions_(dice_, target.floating, target.doubles != Doubles::none) {}
 
   RandomKernel write() {
     choose_grid();
@@ -56,6 +96,9 @@ class KernelWriter {
     source.add(open_operation("HARMLESS", "is_open, x", "(x)", "((is_open) ? 1 : (x))"));
     source.add(open_operation("WRAPPED", "type, no_sign, a, op, b", "((a) op (b))",
                               "(type)((no_sign)(a) op (no_sign)(b))"));
+    source.add(open_operation("AWAIT", "condition", "while (!(condition)) {}", ""));
+    if (target_.floating) source.add(declaration("HALVES", {halves_macro}));
+    source.add(declaration("RECURSIVE", {recursion_macro}));
     source.add(declaration("Cell", {cell_type}));
     source.add(record_type());
     for (int count = dice_.below(3); count > 0; --count) source.add(table());
@@ -72,7 +115,7 @@ class KernelWriter {
     }
     const auto zeros = [](int bytes) { return std::string(static_cast<size_t>(bytes), '\0'); };
     kernel_.buffers = {input, zeros(items_ * groups_ * out_words_ * 4),
-                       zeros(items_ * groups_ * cell_bytes), zeros(totals * 4)};
+                       zeros(items_ * groups_ * cell_bytes), zeros(shared_words * 4)};
     kernel_.tight_registers = dice_.between(min_register_budget, 24);
     return kernel_;
   }
@@ -86,7 +129,7 @@ class KernelWriter {
     const int z = most >= 2 * y && dice_.one_in(5) ? 2 : 1;
     const int x = dice_.between(divide_up(most / (y * z), 3), most / (y * z));
     items_ = x * y * z;
-    groups_ = dice_.between(1, 3);
+    groups_ = dice_.between(1, most_groups);
     kernel_.group = {static_cast<uint32_t>(x), static_cast<uint32_t>(y), static_cast<uint32_t>(z)};
     kernel_.grid = kernel_.group;
     kernel_.grid.at(static_cast<size_t>(dice_.below(3))) *= static_cast<uint32_t>(groups_);
@@ -157,7 +200,7 @@ class KernelWriter {
 
   Piece helper() {
     const Helper helper{fresh("helper"), expressions_.any_type(), expressions_.any_type(),
-                        expressions_.any_type()};
+                        expressions_.any_type(), dice_.one_in(4)};
     expressions_.places = tables_;
     expressions_.places.push_back({helper.a, "a"});
     expressions_.places.push_back({helper.b, "b"});
@@ -167,12 +210,26 @@ class KernelWriter {
     body.result = helper.result;
     std::vector<Place> unused;
     helpers_.push_back(helper);
-    return declaration(
-        helper.name,
-        {fmt::format("{} {}(global const uchar* in, {} a, {} b, Record* record) {{\n$$$$}}\n",
-                     helper.result.name(), helper.name, helper.a.name(), helper.b.name()),
-         {body.locals(), variables(dice_.below(3), unused), body.block(dice_.between(1, 7)),
-          expressions_.expand(body.exit, helper.result, 3)}});
+    const std::string result = helper.result.name();
+    Piece before{
+        "$$$", {body.locals(), variables(dice_.below(3), unused), body.block(dice_.between(1, 7))}};
+    if (!helper.recurses) {
+      return declaration(
+          helper.name,
+          {fmt::format("{}{} {}(global const uchar* in, {} a, {} b, Record* record) {{\n$$}}\n",
+                       dice_.one_in(2) ? "__attribute__((noinline)) " : "", result, helper.name,
+                       helper.a.name(), helper.b.name()),
+           {before, expressions_.expand(body.exit, helper.result, 3)}});
+    }
+    Piece piece{
+        fmt::format("RECURSIVE({}, {}, {}, {}, (\n$), ($), ($), (\n", helper.name, result,
+                    helper.a.name(), helper.b.name()),
+        {before, expressions_.expression(helper.a, 1), expressions_.expression(helper.b, 1)}};
+    expressions_.places.insert(expressions_.places.end(), 3, {helper.result, "below"});
+    piece.add(
+        {"$$))\n",
+         {body.block(dice_.between(1, 4)), expressions_.expand(body.exit, helper.result, 3)}});
+    return declaration(helper.name, piece);
   }
 
   void add_cell(const std::string& cell, bool writable) {
@@ -239,7 +296,7 @@ class KernelWriter {
     Piece piece;
     for (int i = 0; i < std::max(1, place.count); ++i) {
       std::string value = place.text + (place.count == 0 ? "" : fmt::format("[{}]", i));
-      if (type.is_float()) value = fmt::format("fmax({}, -INFINITY)", value);
+      if (type.is_float()) value = fmt::format("fmax({}, ({})(-INFINITY))", value, type.name());
       const std::string pointer =
           fmt::format("(global {}*)(out + {})", type.element().name(), out_words_);
       piece.add(statement(
@@ -269,6 +326,9 @@ class KernelWriter {
     const bool atomics = target_.atomics && dice_.one_in(2);
     if (atomics) {
       add_atomics(body, "global", "totals");
+      body.extras.emplace_back(
+          "hash += atom_add((global ulong*)&cells[id].d[$u % 4], $u * 0x123456789);\n");
+      body.extras.insert(body.extras.end(), 2, locked_update);
       body.extras.emplace_back("hash += atomic_xchg(&cells[id].w[$u % 8], $u);\n");
       body.extras.emplace_back("hash += atomic_cmpxchg(&cells[id].w[$u % 8], $u & 1, $u);\n");
     }
@@ -295,6 +355,7 @@ class KernelWriter {
       body.extras.resize(global_extras);
       piece.add(barrier);
     }
+    if (dice_.one_in(4)) piece.add(statement({fmt::format(hand_off, items_)}));
     // Past the last barrier, a work-item may end early.
     body.exit = "{ out[0] = hash; return; }\n";
     piece.add(body.block(size));

@@ -14,12 +14,14 @@ enum Trait : unsigned {
   real = 1 << 3,
   scalar = 1 << 4,
   vector = 1 << 5,
-  even = 1 << 6,     // A length of 2, 4, 8 or 16.
-  word = 1 << 7,     // Elements of 32 bits.
-  wide = 1 << 8,     // Of 32 or 64.
-  halves = 1 << 9,   // Of 16 or more.
-  floats = 1 << 10,  // The kernel may use floating point.
-  truth = 1 << 11,   // Not a type, but a condition.
+  even = 1 << 6,         // A length of 2, 4, 8 or 16.
+  word = 1 << 7,         // Elements of 32 bits.
+  wide = 1 << 8,         // Of 32 or 64.
+  halves = 1 << 9,       // Of 16 or more.
+  floats = 1 << 10,      // The kernel may use floating point.
+  like_float = 1 << 12,  // The kernel may use a float type of this size.
+  doubles = 1 << 13,
+  truth = 1 << 11,  // Not a type, but a condition.
 };
 
 struct Rule {
@@ -68,7 +70,7 @@ inline constexpr auto rules = std::to_array<Rule>({
     {with_sign | scalar | wide, 1,
      "({ #T n = $T, d = $T | -2, q = n / HARMLESS(d == -1, d); d == -1 ? n : q; })"},
     {integer | scalar | floats, 2,
-     "({ float f = $F; #T n = (#T)HARMLESS(!(f >= #< && f <= #>), f); (#T)(f >= #< && f <= #> ? n "
+     "({ #F f = $F; #T n = (#T)HARMLESS(!(f >= #< && f <= #>), f); (#T)(f >= #< && f <= #> ? n "
      ": 5); })"},
     {with_sign | scalar | wide, 2,
      "({ #T n = $T, sum = WRAPPED(#T, #U, n, +, 9); sum < n ? n : sum; })"},
@@ -99,11 +101,11 @@ inline constexpr auto rules = std::to_array<Rule>({
     {with_sign | vector, 2, "($T < $T)"},
     {with_sign | vector, 1, "($U >= $U)"},
     {with_sign | vector, 1, "($T == $T || !$U)"},
-    {with_sign | vector | word | floats, 2, "($F <= $F)"},
-    {with_sign | word | floats, 1, "isunordered($F, $F)"},
-    {integer | floats, 4, "convert_#T#r(fmin(fmax($F, #<), #>))"},
+    {with_sign | vector | like_float, 2, "($G <= $G)"},
+    {with_sign | like_float, 1, "(#T)(isunordered($G, $G))"},
+    {integer | floats, 4, "convert_#T#r(fmin(fmax($F, (#F)(#<)), (#F)(#>)))"},
     {integer | floats, 2, "convert_#T_sat#r($F)"},
-    {integer | word | floats, 8, "as_#T(fmax($F, -INFINITY))"},
+    {integer | like_float, 8, "as_#T(fmax($G, (#G)(-INFINITY)))"},
 
     {real, 10, "($T + $T)"},
     {real, 8, "($T - $T)"},
@@ -121,11 +123,15 @@ inline constexpr auto rules = std::to_array<Rule>({
     {real, 1, "round($T)"},
     {real, 2, "(fmin($T, $T) + 0.0f)"},
     {real, 2, "(fmax($T, $T) + 0.0f)"},
-    {real, 2, "copysign($T, fmax($T, -INFINITY))"},
+    {real, 2, "copysign($T, fmax($T, (#T)(-INFINITY)))"},
+    {real | doubles, 4, "convert_#T($F)"},
+    {real | scalar | word, 3, "HALVES($T, +, $T)"},
+    {real | scalar | word, 3, "HALVES($T, *, $T)"},
+    {real | scalar | word, 1, "HALVES($T, /, $T)"},
     {real, 8, "convert_#T($I)"},
     {real, 3, "convert_#T#r($I)"},
-    {real, 3, "as_#T($U & 0xbfffffff)"},  // Below 2, and often subnormal.
-    {real, 1, "as_#T($U | 0x00400000)"},  // No signalling NaN.
+    {real, 3, "as_#T($U & ~((#U)(1) << (8 * sizeof(#E) - 2)))"},  // Below 2, and often subnormal.
+    {real, 1, "as_#T($U | (#U)(1) << (sizeof(#E) == 4 ? 22 : 51))"},  // No signalling NaN.
 
     {0, 6, "(#T)($C ? $T : $T)"},
     {0, 2, "select($T, $T, $S)"},

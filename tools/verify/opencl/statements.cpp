@@ -103,9 +103,9 @@ Piece Statements::call() {
   --calls_left_;
   const Helper helper = dice_.pick(helpers_);
   // The result waits in a variable, since the call may change what a target's index reads.
-  Piece piece{
-      fmt::format("{{\n{} result = {}(in, $, $, record);\n", helper.result.name(), helper.name),
-      {expressions_.expression(helper.a, 1), expressions_.expression(helper.b, 1)}};
+  Piece piece{fmt::format("{{\n{} result = {}(in, $, $, record{});\n", helper.result.name(),
+                          helper.name, helper.recurses ? ", hash % 3" : ""),
+              {expressions_.expression(helper.a, 1), expressions_.expression(helper.b, 1)}};
   const std::vector<Place> targets = those(expressions_.places, [&](const Place& place) {
     return place.writable && place.type == helper.result;
   });

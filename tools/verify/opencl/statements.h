@@ -9,6 +9,7 @@ namespace heddle::random_opencl {
 struct Helper {
   std::string name;
   Type result, a, b;
+  bool recurses = false;  // Then it also takes how deep to go, up to 2.
 };
 
 // Writes one function. Besides `in`, it has `records[2]` and `Record* record`, and declares what
@@ -48,7 +49,7 @@ class Statements {
   std::vector<Helper> helpers_;
   int depth_;  // Of expressions.
   bool has_gotos_;
-  int calls_left_ = 3;  // Each is inlined.
+  int calls_left_ = 3;  // Each may be inlined.
   int loops_ = 0;       // Around the statement being written.
   int labels_made_ = 0;
   std::vector<std::string> labels_;  // Those that a goto may name.

@@ -32,6 +32,11 @@ std::string instruction_fault(Fault cause, const LaunchHints& hints, uint32_t pc
       return outside("private memory", hints.packet.private_segment_size);
     case Fault::outside_kernarg_segment:
       if (address == trap_address) return "it reached a trap";
+      if (address == stack_overflow_address) {
+        return "recursion overflowed its stack. Look for a call that never stops, or ask for more "
+               "with `__constant uint heddle_stack_bytes = N;`, in HSAIL `pragma \"heddle.stack\", "
+               "N;`";
+      }
       return outside("kernel arguments", hints.kernel->descriptor.kernarg_bytes);
     case Fault::divergent_barrier:
       return "lanes of one warp wait at different barriers; every work-item of a group must reach "
@@ -76,11 +81,22 @@ bool is_branch(const Instruction& instruction) {
   return form_of(instruction) == Form::branch || form_of(instruction) == Form::jump;
 }
 
+// A call is a number for register 0 and a jump ahead. The way back is no loop.
+bool returns_from_call(const Kernel& kernel, uint32_t pc) {
+  const Instruction back = decode(kernel.code[pc]);
+  if (back.target < 2 || (back.opcode != Opcode::br && back.reconvergence != no_reconvergence))
+    return false;
+  const Instruction number = decode(kernel.code[back.target - 2]);
+  const Instruction jump = decode(kernel.code[back.target - 1]);
+  return number.opcode == Opcode::mov_b32 && number.d == 0 && jump.opcode == Opcode::br &&
+         jump.target > back.target && jump.target <= pc;
+}
+
 // The innermost one.
 std::optional<Loop> loop_around(const Kernel& kernel, uint32_t pc) {
   for (uint32_t end = pc; end < kernel.code.size(); ++end) {
     const Instruction back = decode(kernel.code[end]);
-    if (!is_branch(back) || back.target > pc) continue;
+    if (!is_branch(back) || back.target > pc || returns_from_call(kernel, end)) continue;
     Loop loop{.branch = end};
     for (uint32_t place = back.target; place <= end; ++place) {
       const Instruction inner = decode(kernel.code[place]);
@@ -146,9 +162,10 @@ std::string likely_cause(const ResidentWarp& warp, const LaunchHints& hints, uin
                                         warp.number, place_of(hints, loop->branch), loop->branch);
   if (warp.depth > 0 && (!has_other_groups || (loop->takes_lock && cores == 1))) {
     return spins +
-           " while its other lanes wait on the SIMT stack. They cannot run until the loop ends and "
-           "the warp reconverges, so a loop that waits for them, such as a spin lock within a "
-           "warp, never ends.";
+           " while its other lanes wait on the SIMT stack. A loop gives way to them only if it "
+           "reads "
+           "with an atomic or through a volatile pointer, and only until the next barrier or "
+           "sub-group function. Otherwise, look for a lock that is never released.";
   }
   if (!has_other_groups) return spins + ".";
   return spins +

@@ -61,6 +61,7 @@ Target read_target(Device& device) {
           .floating = has(Feature::floating),
           .native = has(Feature::native),
           .atomics = has(Feature::atomics),
+          .doubles = static_cast<Doubles>(features >> first_doubles_feature & 3),
           .plugin_opcodes = features >> first_plugin_feature};
 }
 
@@ -127,6 +128,18 @@ uint32_t Driver::place_variables(Program& program) {
   return program.variables_.address;
 }
 
+uint32_t Driver::place_atomic_locks(const Kernel& kernel) {
+  const bool needs_them =
+      std::ranges::count(kernel.parameters, "__atomic_locks", &Parameter::name) != 0;
+  if (needs_them && atomic_locks_.address == 0) {
+    atomic_locks_ = allocate("the locks of 64-bit atomics", uint64_t{4} * global_atomic_locks);
+  } else if (atomic_locks_.address != 0 && queues_->empty()) {
+    // A launch that was stopped may have held one.
+    device_->clear_memory(atomic_locks_.address, atomic_locks_.size);
+  }
+  return atomic_locks_.address;
+}
+
 const CodeObject& Driver::fit_registers(Program& program, const Kernel& kernel, int items) const {
   const int budget = target_.register_budget(items);
   if (int64_t{kernel.descriptor.registers} <= budget) return program.object_;
@@ -150,6 +163,7 @@ void Driver::prepare(Job& job, Program& program, const Launch& launch) {
 
   HiddenArguments hidden{.packet = packet, .program_variables = place_variables(program)};
   std::ranges::copy(launch.offset, hidden.global_offset.begin());
+  hidden.atomic_locks = place_atomic_locks(kernel);
   hints.buffers = allocator_.kernel_buffers();
   const auto take = [&](const std::string& name, uint64_t bytes) {
     return job.scratch.emplace_back(allocator_.allocate(name, bytes, Allocator::Use::driver))

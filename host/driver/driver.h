@@ -200,6 +200,7 @@ class Driver {
  private:
   const CodeObject& fit_registers(Program& program, const Kernel& kernel, int items) const;
   uint32_t place_variables(Program& program);
+  uint32_t place_atomic_locks(const Kernel& kernel);
   void prepare(Job& job, Program& program, const Launch& launch);
   Ending next_ending();
   std::string printed_by(const Job& job);
@@ -209,6 +210,7 @@ class Driver {
   DriverOptions options_;
   Target target_;
   Allocator allocator_;
+  Buffer atomic_locks_;
   uint32_t cores_ = 1;
   std::unique_ptr<LaunchQueues> queues_;
   std::deque<Ending> endings_;  // Those that `launch` came across while it waited for its own.

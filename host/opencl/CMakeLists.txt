@@ -1,4 +1,3 @@
-find_path(OPENCL_HEADERS CL/cl_icd.h REQUIRED)
 find_package(Threads REQUIRED)
 
 # heddle_icd_library(NAME source...): the ICD, with further sources that replace the libraries'.

@@ -18,7 +18,7 @@ constexpr size_t resting_handles = 4096;
 struct State {
   State() {
     for (const auto add : {add_platform, add_device, add_events, add_buffers, add_transfers,
-                           add_programs, add_kernels, add_unsupported}) {
+                           add_images, add_samplers, add_programs, add_kernels, add_unsupported}) {
       add(table);
     }
   }

@@ -208,6 +208,8 @@ void add_device(cl_icd_dispatch& table);
 void add_events(cl_icd_dispatch& table);
 void add_buffers(cl_icd_dispatch& table);
 void add_transfers(cl_icd_dispatch& table);
+void add_images(cl_icd_dispatch& table);
+void add_samplers(cl_icd_dispatch& table);
 void add_programs(cl_icd_dispatch& table);
 void add_kernels(cl_icd_dispatch& table);
 void add_unsupported(cl_icd_dispatch& table);

@@ -22,6 +22,65 @@ void check_flags(cl_mem_flags flags, cl_mem_flags allowed) {
           CL_INVALID_VALUE);
 }
 
+// A sub-buffer may narrow its parent's access, and inherits what it leaves open.
+cl_mem_flags narrowed(cl_mem_flags parent, cl_mem_flags flags) {
+  check_flags(flags, kernel_access | host_access);
+  const auto part = [&](cl_mem_flags mask, bool allowed) {
+    if ((flags & mask) == 0) return parent & mask;
+    require(allowed || (flags & mask) == (parent & mask), CL_INVALID_VALUE);
+    return flags & mask;
+  };
+  return part(kernel_access, (parent & (CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)) == 0) |
+         part(host_access, (parent & host_access) == 0 || (flags & CL_MEM_HOST_NO_ACCESS) != 0) |
+         (parent & placement);
+}
+
+Ref<ClBuffer> create_sub_buffer(const Ref<ClBuffer>& parent, cl_mem_flags flags,
+                                cl_buffer_create_type type, const void* description) {
+  require(parent->parent == nullptr && !parent->image, CL_INVALID_MEM_OBJECT);
+  require(type == CL_BUFFER_CREATE_TYPE_REGION && description != nullptr, CL_INVALID_VALUE);
+  const auto [origin, size] = *static_cast<const cl_buffer_region*>(description);
+  Ref<ClBuffer> buffer = part_of(parent, flags, origin, size);
+  require(origin <= parent->size && size <= parent->size - origin, CL_INVALID_VALUE);
+  require(size > 0, CL_INVALID_BUFFER_SIZE);
+  require(origin % buffer_alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+  return buffer;
+}
+
+void set_destructor(const Ref<ClBuffer>& buffer, ClBuffer::Destructor function, void* data) {
+  require(function != nullptr, CL_INVALID_VALUE);
+  buffer->destructors.emplace_back(function, data);
+}
+
+Info buffer_info(const Ref<ClBuffer>& buffer, cl_mem_info name) {
+  switch (name) {
+    case CL_MEM_TYPE:
+      return Info::of<cl_mem_object_type>(buffer->image ? buffer->image->type
+                                                        : CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_FLAGS:
+      return Info::of<cl_mem_flags>(buffer->flags);
+    case CL_MEM_SIZE:
+      return Info::of<size_t>(buffer->size);
+    case CL_MEM_HOST_PTR:
+      if ((buffer->flags & CL_MEM_USE_HOST_PTR) == 0) return Info::of<void*>(nullptr);
+      return Info::of<void*>(buffer->storage->host_view() + buffer->origin);
+    case CL_MEM_MAP_COUNT:
+      return Info::of<cl_uint>(static_cast<cl_uint>(buffer->mappings.size()));
+    case CL_MEM_REFERENCE_COUNT:
+      return Info::of<cl_uint>(buffer->references());
+    case CL_MEM_CONTEXT:
+      return Info::of<cl_context>(buffer->context->handle());
+    case CL_MEM_ASSOCIATED_MEMOBJECT:
+      return Info::of<cl_mem>(buffer->parent ? buffer->parent->handle() : nullptr);
+    case CL_MEM_OFFSET:
+      return Info::of<size_t>(buffer->image ? 0 : buffer->origin);
+    default:
+      throw Refusal{CL_INVALID_VALUE};
+  }
+}
+
+}  // namespace
+
 Ref<ClBuffer> create_buffer(const Ref<ClContext>& context, cl_mem_flags flags, size_t size,
                             void* host_pointer) {
   check_flags(flags, kernel_access | host_access | placement);
@@ -41,7 +100,7 @@ Ref<ClBuffer> create_buffer(const Ref<ClContext>& context, cl_mem_flags flags, s
   try {
     const Unlocked unlocked;
     storage = std::make_shared<Storage>(size, uses ? bytes : nullptr);
-    if (copies) storage->write(0, {bytes, size});
+    if (copies) storage->write({0, size}, bytes, {0, size});
   } catch (const Error& error) {
     context->notify(error.what());
     throw Refusal{CL_MEM_OBJECT_ALLOCATION_FAILURE};
@@ -54,69 +113,16 @@ Ref<ClBuffer> create_buffer(const Ref<ClContext>& context, cl_mem_flags flags, s
   return buffer;
 }
 
-// A sub-buffer may narrow its parent's access, and inherits what it leaves open.
-cl_mem_flags narrowed(cl_mem_flags parent, cl_mem_flags flags) {
-  check_flags(flags, kernel_access | host_access);
-  const auto part = [&](cl_mem_flags mask, bool allowed) {
-    if ((flags & mask) == 0) return parent & mask;
-    require(allowed || (flags & mask) == (parent & mask), CL_INVALID_VALUE);
-    return flags & mask;
-  };
-  return part(kernel_access, (parent & (CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)) == 0) |
-         part(host_access, (parent & host_access) == 0 || (flags & CL_MEM_HOST_NO_ACCESS) != 0) |
-         (parent & placement);
+Ref<ClBuffer> part_of(const Ref<ClBuffer>& parent, cl_mem_flags flags, size_t origin, size_t size) {
+  const auto part = std::make_shared<ClBuffer>();
+  part->flags = narrowed(parent->flags, flags);
+  part->context = parent->context;
+  part->parent = parent;
+  part->storage = parent->storage;
+  part->origin = parent->origin + origin;
+  part->size = size;
+  return part;
 }
-
-Ref<ClBuffer> create_sub_buffer(const Ref<ClBuffer>& parent, cl_mem_flags flags,
-                                cl_buffer_create_type type, const void* description) {
-  require(parent->parent == nullptr, CL_INVALID_MEM_OBJECT);
-  require(type == CL_BUFFER_CREATE_TYPE_REGION && description != nullptr, CL_INVALID_VALUE);
-  const auto [origin, size] = *static_cast<const cl_buffer_region*>(description);
-  const auto buffer = std::make_shared<ClBuffer>();
-  buffer->flags = narrowed(parent->flags, flags);
-  require(origin <= parent->size && size <= parent->size - origin, CL_INVALID_VALUE);
-  require(size > 0, CL_INVALID_BUFFER_SIZE);
-  require(origin % buffer_alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET);
-  buffer->context = parent->context;
-  buffer->parent = parent;
-  buffer->storage = parent->storage;
-  buffer->origin = origin;
-  buffer->size = size;
-  return buffer;
-}
-
-void set_destructor(const Ref<ClBuffer>& buffer, ClBuffer::Destructor function, void* data) {
-  require(function != nullptr, CL_INVALID_VALUE);
-  buffer->destructors.emplace_back(function, data);
-}
-
-Info buffer_info(const Ref<ClBuffer>& buffer, cl_mem_info name) {
-  switch (name) {
-    case CL_MEM_TYPE:
-      return Info::of<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER);
-    case CL_MEM_FLAGS:
-      return Info::of<cl_mem_flags>(buffer->flags);
-    case CL_MEM_SIZE:
-      return Info::of<size_t>(buffer->size);
-    case CL_MEM_HOST_PTR:
-      if ((buffer->flags & CL_MEM_USE_HOST_PTR) == 0) return Info::of<void*>(nullptr);
-      return Info::of<void*>(buffer->storage->host_view() + buffer->origin);
-    case CL_MEM_MAP_COUNT:
-      return Info::of<cl_uint>(static_cast<cl_uint>(buffer->mappings.size()));
-    case CL_MEM_REFERENCE_COUNT:
-      return Info::of<cl_uint>(buffer->references());
-    case CL_MEM_CONTEXT:
-      return Info::of<cl_context>(buffer->context->handle());
-    case CL_MEM_ASSOCIATED_MEMOBJECT:
-      return Info::of<cl_mem>(buffer->parent ? buffer->parent->handle() : nullptr);
-    case CL_MEM_OFFSET:
-      return Info::of<size_t>(buffer->origin);
-    default:
-      throw Refusal{CL_INVALID_VALUE};
-  }
-}
-
-}  // namespace
 
 Storage::Storage(size_t size, uint8_t* home)
     : size_(size), home_(home), address_(core().allocate("cl_mem", static_cast<uint32_t>(size))) {}
@@ -125,18 +131,18 @@ Storage::~Storage() { core().release(address_); }
 
 void Storage::upload() {
   const std::scoped_lock lock(upload_mutex_);
-  if (home_ != nullptr && !uploaded_) core().write(address_, 0, {home_, size_});
+  if (home_ != nullptr && !uploaded_) core().write(address_, {0, size_}, home_, {0, size_});
   uploaded_ = true;
 }
 
-void Storage::read(size_t offset, std::span<uint8_t> bytes) {
+void Storage::read(const Rows& rows, uint8_t* memory, const Rows& on_host) {
   upload();
-  core().read(address_, offset, bytes);
+  core().read(address_, rows, memory, on_host);
 }
 
-void Storage::write(size_t offset, std::span<const uint8_t> bytes) {
+void Storage::write(const Rows& rows, const uint8_t* memory, const Rows& on_host) {
   upload();
-  core().write(address_, offset, bytes);
+  core().write(address_, rows, memory, on_host);
 }
 
 uint8_t* Storage::host_view() {

@@ -3,9 +3,12 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include "host/opencl/platform.h"
+#include "host/service/rows.h"
+#include "isa/image_layout.h"
 
 namespace heddle::icd {
 
@@ -22,8 +25,8 @@ class Storage {
   // Copies `home` to the device, the first time only. That waits for the first command, because
   // programs fill such memory after they have made its buffer.
   void upload();
-  void read(size_t offset, std::span<uint8_t> bytes);
-  void write(size_t offset, std::span<const uint8_t> bytes);
+  void read(const Rows& rows, uint8_t* memory, const Rows& on_host);
+  void write(const Rows& rows, const uint8_t* memory, const Rows& on_host);
   // Where the whole is mapped. Needs the lock.
   uint8_t* host_view();
 
@@ -36,11 +39,17 @@ class Storage {
   std::unique_ptr<void, decltype(&std::free)> view_{nullptr, std::free};
 };
 
+struct ClImage {
+  cl_mem_object_type type;
+  ImageLayout layout;
+  size_t row_pitch;  // As the program knows it.
+};
+
+// A buffer, or the memory of an image.
 struct ClBuffer : Handled<cl_mem, CL_INVALID_MEM_OBJECT> {
   using Destructor = void (*)(cl_mem, void* data);
   struct Mapping {
-    size_t offset;
-    size_t size;
+    Rows rows;  // Of the storage.
     bool written;
   };
 
@@ -52,8 +61,14 @@ struct ClBuffer : Handled<cl_mem, CL_INVALID_MEM_OBJECT> {
   size_t origin = 0;  // Within the storage.
   size_t size = 0;
   cl_mem_flags flags = 0;
+  std::optional<ClImage> image;
   std::multimap<void*, Mapping> mappings;
   std::vector<std::pair<Destructor, void*>> destructors;
 };
+
+Ref<ClBuffer> create_buffer(const Ref<ClContext>& context, cl_mem_flags flags, size_t size,
+                            void* host_pointer);
+// An object that shares the parent's memory.
+Ref<ClBuffer> part_of(const Ref<ClBuffer>& parent, cl_mem_flags flags, size_t origin, size_t size);
 
 }  // namespace heddle::icd

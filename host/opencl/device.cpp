@@ -57,11 +57,22 @@ std::optional<cl_uint> word_of(cl_device_info name, const CoreFacts& facts) {
       return facts.line_bytes;
     case CL_DEVICE_MAX_CONSTANT_ARGS:
       return 1024;
+    case CL_DEVICE_IMAGE_SUPPORT:
+      return opencl_claims(facts.target).images ? CL_TRUE : CL_FALSE;
+    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
+    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
+    case CL_DEVICE_MAX_SAMPLERS:
+      return opencl_claims(facts.target).images ? 128 : 0;
     case CL_DEVICE_LOCAL_MEM_TYPE:
       return CL_LOCAL;
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
       return opencl_claims(facts.target).floats ? 1 : 0;
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+      return opencl_claims(facts.target).doubles ? 1 : 0;
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
@@ -78,14 +89,6 @@ std::optional<cl_uint> word_of(cl_device_info name, const CoreFacts& facts) {
     case CL_DEVICE_REFERENCE_COUNT:
       return 1;
     case CL_DEVICE_VENDOR_ID:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
-    case CL_DEVICE_IMAGE_SUPPORT:
-    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
-    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
-    case CL_DEVICE_MAX_SAMPLERS:
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
@@ -97,8 +100,8 @@ std::optional<cl_uint> word_of(cl_device_info name, const CoreFacts& facts) {
 
 // cl_ulong and the bit fields.
 std::optional<cl_ulong> long_of(cl_device_info name, const CoreFacts& facts) {
-  constexpr cl_ulong binary32 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA |
-                                CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  constexpr cl_ulong ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+  const OpenclClaims claims = opencl_claims(facts.target);
   switch (name) {
     case CL_DEVICE_TYPE:
       return CL_DEVICE_TYPE_GPU;
@@ -112,13 +115,16 @@ std::optional<cl_ulong> long_of(cl_device_info name, const CoreFacts& facts) {
     case CL_DEVICE_LOCAL_MEM_SIZE:
       return facts.target.group_memory_bytes;
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return opencl_claims(facts.target).floats ? binary32 : 0;
+      return claims.floats ? ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT : 0;
+    case CL_DEVICE_HALF_FP_CONFIG:
+      return claims.floats ? ieee : 0;
+    case CL_DEVICE_DOUBLE_FP_CONFIG:
+      // OpenCL 1.2 requires the directed roundings, which only conversions can ask for.
+      return claims.doubles ? ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF : 0;
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return CL_EXEC_KERNEL;
     case CL_DEVICE_QUEUE_PROPERTIES:
       return CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-    case CL_DEVICE_DOUBLE_FP_CONFIG:
-    case CL_DEVICE_HALF_FP_CONFIG:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
       return 0;
     default:
@@ -127,6 +133,7 @@ std::optional<cl_ulong> long_of(cl_device_info name, const CoreFacts& facts) {
 }
 
 std::optional<size_t> size_of(cl_device_info name, const CoreFacts& facts) {
+  const bool images = opencl_claims(facts.target).images;
   switch (name) {
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
       return max_group_items();
@@ -138,12 +145,14 @@ std::optional<size_t> size_of(cl_device_info name, const CoreFacts& facts) {
       return printf_capacity(facts.memory_bytes);
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
     case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
+      return images ? max_image_side : 0;
     case CL_DEVICE_IMAGE3D_MAX_WIDTH:
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
     case CL_DEVICE_IMAGE3D_MAX_DEPTH:
-    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
     case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
-      return 0;
+      return images ? max_image_layers : 0;
+    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
+      return images ? max_image_buffer_pixels : 0;
     default:
       return std::nullopt;
   }

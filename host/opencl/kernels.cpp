@@ -3,10 +3,12 @@
 
 #include <algorithm>
 
+#include "host/driver/images.h"
 #include "host/driver/launch_plan.h"
 #include "host/opencl/buffers.h"
 #include "host/opencl/events.h"
 #include "host/opencl/programs.h"
+#include "host/opencl/samplers.h"
 #include "host/service/client.h"
 
 namespace heddle::icd {
@@ -17,6 +19,7 @@ using Sizes = std::vector<uint32_t>;
 struct Slot {
   const Parameter* parameter;
   std::optional<Argument> argument{};
+  ValueArgument layout{};            // Of an image.
   std::weak_ptr<ClBuffer> buffer{};  // OpenCL says that an argument does not retain it.
 };
 
@@ -24,7 +27,8 @@ struct ClKernel : Handled<cl_kernel, CL_INVALID_KERNEL> {
   ClKernel(Ref<ClProgram> owner, const Kernel& its_code)
       : program(std::move(owner)), code(its_code) {
     for (const Parameter& parameter : code.parameters) {
-      if (parameter.kind != ParameterKind::hidden) slots.push_back({&parameter});
+      const bool is_layout = &parameter != code.parameters.data() && is_image(*(&parameter - 1));
+      if (parameter.kind != ParameterKind::hidden && !is_layout) slots.push_back({&parameter});
     }
     ++program->kernels;
   }
@@ -64,9 +68,10 @@ void create_kernels(const Ref<ClProgram>& program, cl_uint room, cl_kernel* hand
   set_if_asked(count, static_cast<cl_uint>(kernels.size()));
 }
 
-cl_mem handle_at(const void* value) {
-  cl_mem handle = nullptr;
-  if (value != nullptr) std::memcpy(static_cast<void*>(&handle), value, sizeof(cl_mem));
+// A cl_mem or a cl_sampler.
+void* handle_at(const void* value) {
+  void* handle = nullptr;
+  if (value != nullptr) std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
   return handle;
 }
 
@@ -90,9 +95,11 @@ void set_argument(const Ref<ClKernel>& kernel, cl_uint index, size_t size, const
   };
   const ParameterKind kind = kind_of(parameter, size, value);
   if (parameter.declaration.type == "sampler_t") {
-    throw Refusal{size == sizeof(cl_sampler) ? CL_INVALID_SAMPLER : CL_INVALID_ARG_SIZE};
-  }
-  if (kind == ParameterKind::local) {
+    expect(size == sizeof(cl_sampler), CL_INVALID_ARG_SIZE, "a cl_sampler");
+    const auto sampler = std::dynamic_pointer_cast<ClSampler>(Object::of(handle_at(value)));
+    expect(sampler != nullptr, CL_INVALID_SAMPLER, "a sampler");
+    slot.argument = heddle::value(sampler->flags());
+  } else if (kind == ParameterKind::local) {
     expect(value == nullptr, CL_INVALID_ARG_VALUE, "a size of __local memory, and no value");
     expect(size > 0, CL_INVALID_ARG_SIZE, "at least one byte of __local memory");
     slot.argument = LocalArgument{static_cast<uint32_t>(std::min<size_t>(size, UINT32_MAX))};
@@ -101,6 +108,16 @@ void set_argument(const Ref<ClKernel>& kernel, cl_uint index, size_t size, const
     const auto buffer = std::dynamic_pointer_cast<ClBuffer>(Object::of(handle_at(value)));
     expect(buffer ? buffer->context == kernel->program->context : handle_at(value) == nullptr,
            CL_INVALID_MEM_OBJECT, "a buffer of its own context");
+    const ClImage* image = buffer && buffer->image ? &*buffer->image : nullptr;
+    expect(is_image(parameter) == (image != nullptr), CL_INVALID_MEM_OBJECT,
+           is_image(parameter) ? "an image" : "a buffer, not an image");
+    if (image != nullptr) {
+      const bool reads = parameter.declaration.qualifiers == "read_only";
+      expect((buffer->flags & (reads ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) == 0,
+             CL_INVALID_ARG_VALUE,
+             reads ? "an image that kernels may read" : "an image that kernels may write");
+      slot.layout = heddle::value(image->layout);
+    }
     slot.buffer = buffer;
     slot.argument = buffer
                         ? Buffer{parameter.name,
@@ -151,7 +168,10 @@ Info argument_info(const Ref<ClKernel>& kernel, cl_uint index, cl_kernel_arg_inf
           : source.address_space == "local"    ? CL_KERNEL_ARG_ADDRESS_LOCAL
                                                : CL_KERNEL_ARG_ADDRESS_PRIVATE);
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-      return Info::of<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE);
+      return Info::of<cl_kernel_arg_access_qualifier>(
+          !is_image(parameter)               ? CL_KERNEL_ARG_ACCESS_NONE
+          : source.qualifiers == "read_only" ? CL_KERNEL_ARG_ACCESS_READ_ONLY
+                                             : CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
     case CL_KERNEL_ARG_TYPE_NAME:
       return Info::text(source.type);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:
@@ -268,6 +288,7 @@ std::vector<Ref<ClBuffer>> read_arguments(const ClKernel& kernel, Launch& launch
       kernel.refuse(CL_INVALID_KERNEL_ARGS, "the buffer of '{}' has been released", name);
     }
     launch.arguments.push_back(*slot.argument);
+    if (!slot.layout.empty()) launch.arguments.emplace_back(slot.layout);
   }
   return buffers;
 }

@@ -11,6 +11,11 @@ namespace heddle::icd {
 
 inline constexpr size_t buffer_alignment = 128;  // That of long16, OpenCL's largest type.
 
+// The least that OpenCL 1.2 allows, but for the last, which a float coordinate can still name.
+inline constexpr size_t max_image_side = 8192;
+inline constexpr size_t max_image_layers = 2048;  // Also each side of a 3D image.
+inline constexpr size_t max_image_buffer_pixels = size_t{1} << 24;
+
 struct ClPlatform : Handled<cl_platform_id, CL_INVALID_PLATFORM> {};
 struct ClDevice : Handled<cl_device_id, CL_INVALID_DEVICE> {};
 

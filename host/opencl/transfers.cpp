@@ -1,8 +1,8 @@
-// The commands that read, write, copy, fill and map buffers. They take no device time.
+#include "host/opencl/transfers.h"
+
 #include <bit>
 
-#include "host/opencl/buffers.h"
-#include "host/opencl/events.h"
+#include "host/service/client.h"
 
 namespace heddle::icd {
 namespace {
@@ -10,41 +10,12 @@ namespace {
 constexpr cl_mem_flags host_cannot_read = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 constexpr cl_mem_flags host_cannot_write = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 
-// Rows of bytes, in rising order. A plain range is a single row.
-struct Rows {
-  size_t start = 0;
-  size_t width = 0;
-  size_t height = 1;
-  size_t depth = 1;
-  size_t row_pitch = 0;
-  size_t slice_pitch = 0;
-
-  [[nodiscard]] size_t count() const { return height * depth; }
-  [[nodiscard]] size_t at(size_t row) const {
-    return start + row / height * slice_pitch + row % height * row_pitch;
-  }
-};
-
 // a × b + c
 size_t multiply_add(size_t a, size_t b, size_t c) {
   size_t result = 0;
   require(!__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, c, &result),
           CL_INVALID_VALUE);
   return result;
-}
-
-Rows rectangle(const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch) {
-  require(origin != nullptr && region != nullptr, CL_INVALID_VALUE);
-  require(region[0] > 0 && region[1] > 0 && region[2] > 0, CL_INVALID_VALUE);
-  if (row_pitch == 0) row_pitch = region[0];
-  const size_t least_slice = multiply_add(region[1], row_pitch, 0);
-  if (slice_pitch == 0) slice_pitch = least_slice;
-  require(row_pitch >= region[0] && slice_pitch >= least_slice && slice_pitch % row_pitch == 0,
-          CL_INVALID_VALUE);
-  const size_t start =
-      multiply_add(origin[2], slice_pitch, multiply_add(origin[1], row_pitch, origin[0]));
-  multiply_add(region[2], slice_pitch, start);  // So no place within it overflows.
-  return {start, region[0], region[1], region[2], row_pitch, slice_pitch};
 }
 
 // Checks rows of a buffer, and returns them as rows of its storage.
@@ -70,33 +41,10 @@ bool overlap(const Rows& one, const Rows& other) {
   return false;
 }
 
-// Reads into `pointer`, or writes from it if that is const.
-template <typename Void>
-Command transfer(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& buffer,
-                 cl_bool blocking, const Rows& in_buffer, const Rows& on_host, Void* pointer) {
-  constexpr bool writes = std::is_const_v<Void>;
-  const Rows rows = within(queue, buffer, in_buffer);
-  require(pointer != nullptr, CL_INVALID_VALUE);
-  require((buffer->flags & (writes ? host_cannot_write : host_cannot_read)) == 0,
-          CL_INVALID_OPERATION);
-  auto* bytes = static_cast<std::conditional_t<writes, const uint8_t, uint8_t>*>(pointer);
-  const auto action = [=] {
-    for (size_t row = 0; row < rows.count(); ++row) {
-      if constexpr (writes) {
-        buffer->storage->write(rows.at(row), {bytes + on_host.at(row), rows.width});
-      } else {
-        buffer->storage->read(rows.at(row), {bytes + on_host.at(row), rows.width});
-      }
-    }
-    return no_time;
-  };
-  return {queue, type, action, blocking != CL_FALSE};
-}
-
 template <cl_command_type type, typename Void>
 Command transfer_range(const Ref<ClQueue>& queue, const Ref<ClBuffer>& buffer, cl_bool blocking,
                        size_t offset, size_t size, Void* pointer) {
-  return transfer(queue, type, buffer, blocking, {offset, size}, {0, size}, pointer);
+  return transfer(queue, type, plain(buffer), blocking, {offset, size}, {0, size}, pointer);
 }
 
 template <cl_command_type type, typename Void>
@@ -104,30 +52,15 @@ Command transfer_rectangle(const Ref<ClQueue>& queue, const Ref<ClBuffer>& buffe
                            const size_t* buffer_origin, const size_t* host_origin,
                            const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch,
                            size_t host_row_pitch, size_t host_slice_pitch, Void* pointer) {
-  return transfer(queue, type, buffer, blocking,
+  return transfer(queue, type, plain(buffer), blocking,
                   rectangle(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch),
                   rectangle(host_origin, region, host_row_pitch, host_slice_pitch), pointer);
 }
 
-Command copy(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& source,
-             const Ref<ClBuffer>& target, const Rows& in_source, const Rows& in_target) {
-  const Rows from = within(queue, source, in_source);
-  const Rows to = within(queue, target, in_target);
-  require(source->storage != target->storage || !overlap(from, to), CL_MEM_COPY_OVERLAP);
-  const auto action = [=] {
-    std::vector<uint8_t> bytes(from.width);
-    for (size_t row = 0; row < from.count(); ++row) {
-      source->storage->read(from.at(row), bytes);
-      target->storage->write(to.at(row), bytes);
-    }
-    return no_time;
-  };
-  return {queue, type, action};
-}
-
 Command copy_range(const Ref<ClQueue>& queue, const Ref<ClBuffer>& source,
                    const Ref<ClBuffer>& target, size_t from, size_t to, size_t size) {
-  return copy(queue, CL_COMMAND_COPY_BUFFER, source, target, {from, size}, {to, size});
+  return copy(queue, CL_COMMAND_COPY_BUFFER, plain(source), plain(target), {from, size},
+              {to, size});
 }
 
 Command copy_rectangle(const Ref<ClQueue>& queue, const Ref<ClBuffer>& source,
@@ -139,69 +72,40 @@ Command copy_rectangle(const Ref<ClQueue>& queue, const Ref<ClBuffer>& source,
   const Rows to = rectangle(target_origin, region, target_row_pitch, target_slice_pitch);
   require(source != target || from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch,
           CL_INVALID_VALUE);
-  return copy(queue, CL_COMMAND_COPY_BUFFER_RECT, source, target, from, to);
+  return copy(queue, CL_COMMAND_COPY_BUFFER_RECT, plain(source), plain(target), from, to);
 }
 
-Command fill(const Ref<ClQueue>& queue, const Ref<ClBuffer>& buffer, const void* pattern,
-             size_t pattern_size, size_t offset, size_t size) {
-  const Rows range = within(queue, buffer, {offset, size});
+Command fill_range(const Ref<ClQueue>& queue, const Ref<ClBuffer>& buffer, const void* pattern,
+                   size_t pattern_size, size_t offset, size_t size) {
   require(pattern != nullptr && std::has_single_bit(pattern_size) &&
               pattern_size <= buffer_alignment && (offset | size) % pattern_size == 0,
           CL_INVALID_VALUE);
   const auto* first = static_cast<const uint8_t*>(pattern);
-  const auto action = [=, unit = std::vector(first, first + pattern_size)] {
-    std::vector<uint8_t> piece(std::min<size_t>(size, 65536));
-    for (size_t i = 0; i < piece.size(); ++i) piece[i] = unit[i % unit.size()];
-    for (size_t done = 0; done < size; done += piece.size()) {
-      buffer->storage->write(range.start + done,
-                             {piece.data(), std::min(piece.size(), size - done)});
-    }
-    return no_time;
-  };
-  return {queue, CL_COMMAND_FILL_BUFFER, action};
+  return fill(queue, CL_COMMAND_FILL_BUFFER, plain(buffer), {offset, size},
+              {first, first + pattern_size});
 }
 
-void* map(const Ref<ClQueue>& queue, const Ref<ClBuffer>& buffer, cl_bool blocking,
-          cl_map_flags flags, size_t offset, size_t size, cl_uint count, const cl_event* wait_list,
-          cl_event* event) {
-  const size_t start = within(queue, buffer, {offset, size}).start;
-  const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
-  require(discards || flags <= (CL_MAP_READ | CL_MAP_WRITE), CL_INVALID_VALUE);
-  const bool writes = flags != CL_MAP_READ;
-  const cl_mem_flags forbidding =
-      ((flags & CL_MAP_READ) != 0 ? host_cannot_read : 0) | (writes ? host_cannot_write : 0);
-  require((buffer->flags & forbidding) == 0, CL_INVALID_OPERATION);
-
-  uint8_t* view = buffer->storage->host_view() + start;
-  const auto action = [=] {
-    buffer->storage->read(start, {view, discards ? 0 : size});
-    return no_time;
-  };
-  const auto accepted = [&] { buffer->mappings.insert({view, {start, size, writes}}); };
-  enqueue({queue, CL_COMMAND_MAP_BUFFER, action, blocking != CL_FALSE, accepted}, count, wait_list,
-          event);
-  return view;
-}
-
-void* map_entry(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+void* map_range(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
                 size_t offset, size_t size, cl_uint count, const cl_event* wait_list,
                 cl_event* event, cl_int* error) {
-  void* view = nullptr;
+  void* result = nullptr;
   set_if_asked(error, guarded([&] {
-                 view = checked_call(map, queue, buffer, blocking, flags, offset, size, count,
-                                     wait_list, event);
+                 const Ref<ClQueue> its_queue = find<ClQueue>(queue);
+                 void* view = nullptr;
+                 enqueue(map(its_queue, CL_COMMAND_MAP_BUFFER, plain(find<ClBuffer>(buffer)),
+                             blocking, flags, {offset, size}, view),
+                         count, wait_list, event);
+                 result = view;
                }));
-  return view;
+  return result;
 }
 
 Command unmap(const Ref<ClQueue>& queue, const Ref<ClBuffer>& buffer, void* view) {
   require(buffer->context == queue->context, CL_INVALID_CONTEXT);
   const auto found = buffer->mappings.find(view);
   require(found != buffer->mappings.end(), CL_INVALID_VALUE);
-  const auto action = [=, mapping = found->second] {
-    if (mapping.written) {
-      buffer->storage->write(mapping.offset, {static_cast<uint8_t*>(view), mapping.size});
-    }
+  const auto action = [=, mapping = found->second, whole = buffer->storage->host_view()] {
+    if (mapping.written) buffer->storage->write(mapping.rows, whole, mapping.rows);
     return no_time;
   };
   return {queue, CL_COMMAND_UNMAP_MEM_OBJECT, action, false,
@@ -222,6 +126,98 @@ Command migrate(const Ref<ClQueue>& queue, cl_uint count, const cl_mem* buffers,
 
 }  // namespace
 
+Rows rectangle(const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch) {
+  require(origin != nullptr && region != nullptr, CL_INVALID_VALUE);
+  require(region[0] > 0 && region[1] > 0 && region[2] > 0, CL_INVALID_VALUE);
+  if (row_pitch == 0) row_pitch = region[0];
+  const size_t least_slice = multiply_add(region[1], row_pitch, 0);
+  if (slice_pitch == 0) slice_pitch = least_slice;
+  require(row_pitch >= region[0] && slice_pitch >= least_slice && slice_pitch % row_pitch == 0,
+          CL_INVALID_VALUE);
+  const size_t start =
+      multiply_add(origin[2], slice_pitch, multiply_add(origin[1], row_pitch, origin[0]));
+  multiply_add(region[2], slice_pitch, start);  // So no place within it overflows.
+  return {start, region[0], region[1], region[2], row_pitch, slice_pitch};
+}
+
+const Ref<ClBuffer>& plain(const Ref<ClBuffer>& buffer) {
+  require(!buffer->image, CL_INVALID_MEM_OBJECT);
+  return buffer;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
+
+Command transfer(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& buffer,
+                 cl_bool blocking, const Rows& in_buffer, const Rows& on_host, void* into) {
+  const Rows rows = within(queue, buffer, in_buffer);
+  require(into != nullptr, CL_INVALID_VALUE);
+  require((buffer->flags & host_cannot_read) == 0, CL_INVALID_OPERATION);
+  const auto action = [=] {
+    buffer->storage->read(rows, static_cast<uint8_t*>(into), on_host);
+    return no_time;
+  };
+  return {queue, type, action, blocking != CL_FALSE};
+}
+
+Command transfer(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& buffer,
+                 cl_bool blocking, const Rows& in_buffer, const Rows& on_host, const void* from) {
+  const Rows rows = within(queue, buffer, in_buffer);
+  require(from != nullptr, CL_INVALID_VALUE);
+  require((buffer->flags & host_cannot_write) == 0, CL_INVALID_OPERATION);
+  const auto action = [=] {
+    buffer->storage->write(rows, static_cast<const uint8_t*>(from), on_host);
+    return no_time;
+  };
+  return {queue, type, action, blocking != CL_FALSE};
+}
+
+Command copy(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& source,
+             const Ref<ClBuffer>& target, const Rows& in_source, const Rows& in_target) {
+  const Rows from = within(queue, source, in_source);
+  const Rows to = within(queue, target, in_target);
+  require(source->storage != target->storage || !overlap(from, to), CL_MEM_COPY_OVERLAP);
+  const auto action = [=] {
+    source->storage->upload();
+    target->storage->upload();
+    core().copy(source->storage->address(), from, target->storage->address(), to);
+    return no_time;
+  };
+  return {queue, type, action};
+}
+
+Command fill(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& buffer,
+             const Rows& in_buffer, std::vector<uint8_t> pattern) {
+  const Rows rows = within(queue, buffer, in_buffer);
+  while (pattern.size() < 4096) {
+    const std::vector<uint8_t> again = pattern;
+    pattern.insert(pattern.end(), again.begin(), again.end());
+  }
+  const auto action = [=] {
+    // With no pitch, every row on the host is the pattern.
+    buffer->storage->write(rows, pattern.data(), {0, pattern.size()});
+    return no_time;
+  };
+  return {queue, type, action};
+}
+
+Command map(const Ref<ClQueue>& queue, cl_command_type type, const Ref<ClBuffer>& buffer,
+            cl_bool blocking, cl_map_flags flags, const Rows& in_buffer, void*& view) {
+  const Rows rows = within(queue, buffer, in_buffer);
+  const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
+  require(discards || flags <= (CL_MAP_READ | CL_MAP_WRITE), CL_INVALID_VALUE);
+  const bool writes = flags != CL_MAP_READ;
+  const cl_mem_flags forbidding =
+      ((flags & CL_MAP_READ) != 0 ? host_cannot_read : 0) | (writes ? host_cannot_write : 0);
+  require((buffer->flags & forbidding) == 0, CL_INVALID_OPERATION);
+  uint8_t* whole = buffer->storage->host_view();
+  view = whole + rows.start;
+  const auto action = [=] {
+    buffer->storage->upload();
+    if (!discards) buffer->storage->read(rows, whole, rows);
+    return no_time;
+  };
+  const auto accepted = [=] { buffer->mappings.insert({whole + rows.start, {rows, writes}}); };
+  return {queue, type, action, blocking != CL_FALSE, accepted};
+}
+
 void add_transfers(cl_icd_dispatch& table) {
   table.clEnqueueReadBuffer = entry<transfer_range<CL_COMMAND_READ_BUFFER, void>>;
   table.clEnqueueWriteBuffer = entry<transfer_range<CL_COMMAND_WRITE_BUFFER, const void>>;
@@ -230,8 +226,8 @@ void add_transfers(cl_icd_dispatch& table) {
       entry<transfer_rectangle<CL_COMMAND_WRITE_BUFFER_RECT, const void>>;
   table.clEnqueueCopyBuffer = entry<copy_range>;
   table.clEnqueueCopyBufferRect = entry<copy_rectangle>;
-  table.clEnqueueFillBuffer = entry<fill>;
-  table.clEnqueueMapBuffer = map_entry;
+  table.clEnqueueFillBuffer = entry<fill_range>;
+  table.clEnqueueMapBuffer = map_range;
   table.clEnqueueUnmapMemObject = entry<unmap>;
   table.clEnqueueMigrateMemObjects = entry<migrate>;
 }

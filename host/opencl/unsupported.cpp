@@ -1,4 +1,4 @@
-// The entry points of what the device lacks: images, samplers, sharing with graphics APIs, and
+// The entry points of what the device lacks: sharing with graphics APIs, and
 // later versions of OpenCL. A loader calls whatever the table holds, so none may be null.
 #include "host/opencl/events.h"
 
@@ -42,27 +42,12 @@ void refuse(Slots&... slots) {
   (refuse_one<code>(slots), ...);
 }
 
-void list_image_formats(const Ref<ClContext>& /*context*/, cl_mem_flags /*flags*/,
-                        cl_mem_object_type type, cl_uint room, cl_image_format* formats,
-                        cl_uint* count) {
-  require(type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER &&
-              (formats == nullptr || room > 0),
-          CL_INVALID_VALUE);
-  set_if_asked(count, 0U);
-}
-
 }  // namespace
 
 void add_unsupported(cl_icd_dispatch& table) {
   cl_icd_dispatch& t = table;
-  t.clGetSupportedImageFormats = entry<list_image_formats>;
-  refuse<CL_INVALID_OPERATION>(t.clCreateImage, t.clCreateImage2D, t.clCreateImage3D,
-                               t.clEnqueueReadImage, t.clEnqueueWriteImage, t.clEnqueueCopyImage,
-                               t.clEnqueueCopyImageToBuffer, t.clEnqueueCopyBufferToImage,
-                               t.clEnqueueMapImage, t.clEnqueueFillImage, t.clCreateSampler,
-                               t.clEnqueueNativeKernel);
-  refuse<CL_INVALID_MEM_OBJECT>(t.clGetImageInfo, t.clGetPipeInfo);
-  refuse<CL_INVALID_SAMPLER>(t.clRetainSampler, t.clReleaseSampler, t.clGetSamplerInfo);
+  refuse<CL_INVALID_OPERATION>(t.clEnqueueNativeKernel);
+  refuse<CL_INVALID_MEM_OBJECT>(t.clGetPipeInfo);
   refuse<CL_INVALID_VALUE>(t.clCreateSubDevices, t.clCreateSubDevicesEXT,
                            t.clCreateProgramWithBuiltInKernels);
 

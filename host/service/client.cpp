@@ -13,9 +13,6 @@
 namespace heddle {
 namespace {
 
-// Bounds the memory that a transfer takes on its way.
-constexpr size_t piece_bytes = size_t{1} << 20;
-
 class ToHeddle {
  public:
   explicit ToHeddle(std::string name) : name_(std::move(name)) {}
@@ -31,9 +28,6 @@ class ToHeddle {
 
  private:
   Message exchange(const Message& request) {
-    if (getpid() != owner_) {
-      fail(Status::failure, "a forked process cannot go on with its parent's use of OpenCL");
-    }
     if (!socket_) socket_.emplace(Socket::connect(name_));
     socket_->send(request);
     std::optional<Message> reply = socket_->receive();
@@ -42,7 +36,6 @@ class ToHeddle {
   }
 
   std::string name_;
-  pid_t owner_ = getpid();
   std::optional<Socket> socket_;
   bool complained_ = false;
 };
@@ -76,10 +69,6 @@ Message launch_request(Request kind, uint32_t program, const Launch& launch) {
   return request;
 }
 
-Message transfer(Request direction, uint32_t buffer, size_t offset) {
-  return Message().put(direction).put(buffer).put(static_cast<uint32_t>(offset));
-}
-
 }  // namespace
 
 Client::Client() {
@@ -93,11 +82,22 @@ Client::Client() {
   } else {
     exchange_ = std::bind_front(&InProcess::answer, std::make_shared<InProcess>());
   }
-  facts_ = ask(Message().put(Request::describe).put(protocol_version)).take<CoreFacts>();
+  Message reply = ask(Message().put(Request::describe).put(protocol_version));
+  facts_ = reply.take<CoreFacts>();
+  window_ = std::make_unique<Window>(reply.take<int>());
+}
+
+// A forked child shares the socket and the window with its parent.
+void Client::require_owner() {
+  if (getpid() == owner_) return;
+  constexpr const char* problem = "a forked process cannot go on with its parent's use of OpenCL";
+  if (!std::exchange(complained_, true)) fmt::print(stderr, "heddle: {}\n", problem);
+  throw Error(Status::failure, problem);
 }
 
 Message Client::ask(const Message& request) {
   const std::scoped_lock lock(mutex_);
+  require_owner();
   Message reply = exchange_(request);
   const auto status = reply.take<Status>();
   if (status != Status::success) throw Error(status, reply.take_list());
@@ -119,19 +119,31 @@ void Client::release(uint32_t buffer) noexcept {
   tell(Message().put(Request::release).put(buffer));
 }
 
-void Client::write(uint32_t buffer, size_t offset, std::span<const uint8_t> bytes) {
-  for (size_t done = 0; done < bytes.size(); done += piece_bytes) {
-    const std::span piece = bytes.subspan(done, std::min(piece_bytes, bytes.size() - done));
-    ask(transfer(Request::write, buffer, offset + done).put_list(piece));
+void Client::write(uint32_t buffer, const Rows& rows, const uint8_t* memory, const Rows& on_host) {
+  for (size_t first = 0; first < rows.bytes(); first += Window::bytes) {
+    const std::scoped_lock lock(mutex_);
+    require_owner();
+    const size_t size = std::min(Window::bytes, rows.bytes() - first);
+    on_host.for_each_piece(first, size, [&](size_t at, size_t done, size_t bytes) {
+      std::copy_n(memory + at, bytes, window_->part(done, bytes).begin());
+    });
+    ask(Message().put(Request::write).put(buffer).put(rows).put(first).put(size));
   }
 }
 
-void Client::read(uint32_t buffer, size_t offset, std::span<uint8_t> bytes) {
-  for (size_t done = 0; done < bytes.size(); done += piece_bytes) {
-    const auto size = static_cast<uint32_t>(std::min(piece_bytes, bytes.size() - done));
-    Message reply = ask(transfer(Request::read, buffer, offset + done).put(size));
-    reply.take_list().copy(reinterpret_cast<char*>(&bytes[done]), size);
+void Client::read(uint32_t buffer, const Rows& rows, uint8_t* memory, const Rows& on_host) {
+  for (size_t first = 0; first < rows.bytes(); first += Window::bytes) {
+    const std::scoped_lock lock(mutex_);
+    const size_t size = std::min(Window::bytes, rows.bytes() - first);
+    ask(Message().put(Request::read).put(buffer).put(rows).put(first).put(size));
+    on_host.for_each_piece(first, size, [&](size_t at, size_t done, size_t bytes) {
+      std::ranges::copy(window_->part(done, bytes), memory + at);
+    });
   }
+}
+
+void Client::copy(uint32_t source, const Rows& from, uint32_t target, const Rows& to) {
+  ask(Message().put(Request::copy).put(source).put(from).put(target).put(to));
 }
 
 uint32_t Client::load(const CodeObject& object, const SourceTexts& sources) {

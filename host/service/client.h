@@ -1,11 +1,15 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <mutex>
 #include <span>
 
 #include "host/driver/driver.h"
 #include "host/service/protocol.h"
+#include "host/service/rows.h"
+#include "host/service/window.h"
 
 namespace heddle {
 
@@ -19,8 +23,10 @@ class Client {
 
   uint32_t allocate(const std::string& name, uint32_t bytes);
   void release(uint32_t buffer) noexcept;
-  void write(uint32_t buffer, size_t offset, std::span<const uint8_t> bytes);
-  void read(uint32_t buffer, size_t offset, std::span<uint8_t> bytes);
+  // Both sides have the same number of bytes. `on_host` counts from `memory`.
+  void write(uint32_t buffer, const Rows& rows, const uint8_t* memory, const Rows& on_host);
+  void read(uint32_t buffer, const Rows& rows, uint8_t* memory, const Rows& on_host);
+  void copy(uint32_t source, const Rows& from, uint32_t target, const Rows& to);
 
   uint32_t load(const CodeObject& object, const SourceTexts& sources = {});
   void unload(uint32_t program) noexcept;
@@ -34,12 +40,16 @@ class Client {
 
  private:
   LaunchEnd ask_for_end(const Message& request, std::string& failure);
+  void require_owner();
   Message ask(const Message& request);
   void tell(const Message& request) noexcept;
 
   std::function<Message(const Message&)> exchange_;
+  pid_t owner_ = getpid();
+  bool complained_ = false;
   std::recursive_mutex mutex_;
   CoreFacts facts_;
+  std::unique_ptr<Window> window_;
 };
 
 }  // namespace heddle

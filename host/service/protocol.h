@@ -14,18 +14,19 @@
 
 namespace heddle {
 
-inline constexpr uint32_t protocol_version = 3;
+inline constexpr uint32_t protocol_version = 4;
 // The environment variables that `heddle exec` sets for the library.
 inline constexpr const char* socket_variable = "HEDDLE_EXEC_SOCKET";
 inline constexpr const char* build_options_variable = "HEDDLE_EXEC_BUILD_OPTIONS";
 
 // A request's first field. A reply starts with a Status, and then has results or a message.
 enum class Request : uint8_t {
-  describe,  // protocol_version → CoreFacts
+  describe,  // protocol_version → CoreFacts, the Window's id
   allocate,  // name, bytes → address
   release,   // address
-  write,     // address, offset, bytes
-  read,      // address, offset, size → bytes
+  write,     // address, Rows, first, size: so many of their bytes, from the Window
+  read,      // the same, to the Window
+  copy,      // address, Rows, and the same two for the target
   load,      // code object, SourceTexts → program
   unload,    // program
   submit,    // program, Launch → ticket

@@ -3,8 +3,6 @@
 namespace heddle {
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-
 Argument take_argument(Message& request) {
   const auto kind = request.take<size_t>();
   if (kind == Argument(ValueArgument{}).index()) return request.take_list<ValueArgument>();
@@ -49,12 +47,12 @@ Driver& Server::driver() { return *(holdings_->driver = &core_.driver()); }
 
 void Server::perform(Message& request, Message& reply) {
   const auto word = [&] { return request.take<uint32_t>(); };
-  switch (request.take<Request>()) {
+  switch (const auto kind = request.take<Request>()) {
     case Request::describe:
       if (word() != protocol_version) {
         fail(Status::failure, "the program loaded the OpenCL library of another Heddle release");
       }
-      reply.put(core_.facts());
+      reply.put(core_.facts()).put(window_.emplace().id());
       break;
     case Request::allocate: {
       const std::string name = request.take_list();
@@ -69,18 +67,21 @@ void Server::perform(Message& request, Message& reply) {
       holdings_->buffers.erase(address);
       break;
     }
-    case Request::write: {
-      const Buffer& buffer = holdings_->buffers.at(word());
-      const uint32_t offset = word();
-      driver().write(buffer, request.take_list<Bytes>(), offset);
+    case Request::write:
+    case Request::read: {
+      const Place place = take_place(request);
+      const auto first = request.take<size_t>();
+      move(kind, place, first, request.take<size_t>());
       break;
     }
-    case Request::read: {
-      const Buffer& buffer = holdings_->buffers.at(word());
-      const uint32_t offset = word();
-      Bytes bytes(word());
-      driver().read(buffer, bytes, offset);
-      reply.put_list(bytes);
+    case Request::copy: {
+      const Place source = take_place(request);
+      const Place target = take_place(request);
+      for (size_t first = 0; first < source.rows.bytes(); first += Window::bytes) {
+        const size_t size = std::min(Window::bytes, source.rows.bytes() - first);
+        move(Request::read, source, first, size);
+        move(Request::write, target, first, size);
+      }
       break;
     }
     case Request::load:
@@ -103,6 +104,23 @@ void Server::perform(Message& request, Message& reply) {
       if (!waiting_) fail(Status::failure, "the OpenCL library waited with no launch under way");
       break;
   }
+}
+
+Server::Place Server::take_place(Message& request) {
+  return {holdings_->buffers.at(request.take<uint32_t>()), request.take<Rows>()};
+}
+
+void Server::move(Request direction, const Place& place, size_t first, size_t size) {
+  if (!window_ || place.rows.bytes() == 0)
+    fail(Status::failure, "the OpenCL library asked to move nothing");
+  Driver& device = driver();
+  place.rows.for_each_piece(first, size, [&](size_t at, size_t done, size_t bytes) {
+    if (direction == Request::read) {
+      device.read(place.buffer, window_->part(done, bytes), static_cast<uint32_t>(at));
+    } else {
+      device.write(place.buffer, window_->part(done, bytes), static_cast<uint32_t>(at));
+    }
+  });
 }
 
 uint32_t Server::load(Message& request) {

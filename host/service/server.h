@@ -3,7 +3,9 @@
 #include <memory>
 #include <optional>
 
+#include "host/service/rows.h"
 #include "host/service/shared_core.h"
+#include "host/service/window.h"
 
 namespace heddle {
 
@@ -27,10 +29,18 @@ class Server {
  private:
   Driver& driver();
   void perform(Message& request, Message& reply);
+  struct Place {
+    const Buffer& buffer;
+    Rows rows;
+  };
+  Place take_place(Message& request);
+  // Between the window and so many of the place's bytes.
+  void move(Request direction, const Place& place, size_t first, size_t size);
   uint32_t load(Message& request);
   Ticket submit(Message& request);
 
   SharedCore& core_;
+  std::optional<Window> window_;
   RunId run_;
   std::shared_ptr<Holdings> holdings_ = std::make_shared<Holdings>();
   uint32_t loads_ = 0;

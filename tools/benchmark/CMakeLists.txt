@@ -1,6 +1,6 @@
-add_executable(heddle_benchmark main.cpp workloads.cpp)
+add_executable(heddle_benchmark main.cpp language.cpp workloads.cpp)
 heddle_target_defaults(heddle_benchmark)
-target_link_libraries(heddle_benchmark PRIVATE heddle_driver heddle_gpu heddle_config)
+target_link_libraries(heddle_benchmark PRIVATE heddle_service heddle_driver heddle_gpu heddle_config)
 target_compile_definitions(heddle_benchmark PRIVATE
   HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" HEDDLE_PROGRAM="$<TARGET_FILE:heddle>"
   NBODY="$<TARGET_FILE:workload_nbody>")

@@ -1,5 +1,4 @@
-// heddle-benchmark [issue|copy|speed|cores|checks|cost|compile]...: measures the figures of
-// docs/results/performance.md and sets each beside its target.
+// heddle-benchmark [PART]...: measures the figures of docs/results/performance.md.
 
 #include <algorithm>
 #include <chrono>
@@ -15,6 +14,7 @@
 #include "support/files.h"
 #include "support/process.h"
 #include "tools/benchmark/generated_kernels.h"
+#include "tools/benchmark/language.h"
 #include "tools/benchmark/workloads.h"
 
 namespace heddle::benchmark {
@@ -265,16 +265,20 @@ void compile_times() {
 int main(int argc, char** argv) try {
   using namespace heddle::benchmark;
   const std::vector<std::pair<std::string, void (*)()>> parts{
-      {"issue", issue_rates},    {"copy", copy_rates},    {"speed", simulation_speeds},
-      {"cores", core_scaling},   {"checks", check_costs}, {"cost", costs},
-      {"compile", compile_times}};
+      {"issue", issue_rates},     {"copy", copy_rates},         {"speed", simulation_speeds},
+      {"cores", core_scaling},    {"checks", check_costs},      {"cost", costs},
+      {"compile", compile_times}, {"language", language_costs}, {"transfers", transfer_speeds}};
   const std::vector<std::string> chosen(argv + 1, argv + argc);
+  if (chosen == std::vector<std::string>{"transfers-within"}) {
+    time_transfers();
+    return 0;
+  }
   for (const std::string& name : chosen) {
     if (std::ranges::count(parts, name, &decltype(parts)::value_type::first) == 0) {
-      heddle::fail(
-          heddle::Status::bad_input,
-          "no part is called `{}`; there are issue, copy, speed, cores, checks, cost and compile",
-          name);
+      heddle::fail(heddle::Status::bad_input,
+                   "no part is called `{}`; there are issue, copy, speed, cores, checks, cost, "
+                   "compile, language and transfers",
+                   name);
     }
   }
   for (const auto& [name, measure] : parts) {

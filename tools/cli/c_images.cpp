@@ -25,6 +25,12 @@ std::string kernel_in_c(const Kernel& kernel, const Target& target) {
                   largest_group(target, target.lanes * target.warps,
                                 static_cast<int>(kernel.descriptor.registers)));
   for (const Parameter& parameter : kernel.parameters) {
+    if (parameter.name == "__atomic_locks") {
+      fail(Status::bad_input,
+           "kernel {} has 64-bit atomics in global memory, whose locks a C header cannot carry; "
+           "use 32 bits",
+           kernel.name);
+    }
     text +=
         fmt::format(",\n  {}_offset_{} = {}", prefix, identifier(parameter.name), parameter.offset);
   }

@@ -103,7 +103,7 @@ void add_run_options(CLI::App& command, RunRequest& request) {
       "                     zeros:TYPE:N   iota:TYPE:N   random:TYPE:N\n"
       "  struct             a file of its bytes\n"
       "  __local pointer    local:BYTES\n"
-      "TYPE is u8, u16, u32, u64, i8, i16, i32, i64 or f32.");
+      "TYPE is u8, u16, u32, u64, i8, i16, i32, i64, f16, f32 or f64.");
 }
 
 void add_exec_options(CLI::App& command, ExecRequest& request) {

@@ -23,7 +23,8 @@ Config read_config(Device& device) {
                  .groups = target.groups,
                  .floating_point = target.floating,
                  .native_functions = target.native,
-                 .atomics = target.atomics};
+                 .atomics = target.atomics,
+                 .doubles = std::string(doubles_names.at(static_cast<size_t>(target.doubles)))};
   config.registers = {.count = target.register_rows * target.lanes * target.schedulers,
                       .banks = target.register_banks,
                       .read_ports = target.register_read_ports};

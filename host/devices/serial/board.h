@@ -14,8 +14,9 @@ namespace heddle {
 // The configuration's keys that a board's registers give away.
 inline constexpr auto board_keys = std::to_array<std::string_view>(
     {"gpu.cores", "gpu.queues", "core.lanes", "core.warps", "core.schedulers", "core.groups",
-     "core.floating_point", "core.native_functions", "core.atomics", "registers.count",
-     "registers.banks", "registers.read_ports", "scheduler.policies", "group_memory.size"});
+     "core.floating_point", "core.native_functions", "core.atomics", "core.double",
+     "registers.count", "registers.banks", "registers.read_ports", "scheduler.policies",
+     "group_memory.size"});
 
 inline bool is_board_key(std::string_view key) {
   return is_register_key(key) || std::ranges::count(board_keys, key) > 0;

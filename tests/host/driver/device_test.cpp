@@ -105,7 +105,7 @@ TEST_P(OnDevice, ASpinLockWithinAWarpIsExplainedAtOnce) {
                   op(barrier),
                   op(ret)};
   expect_failure({"endless loop", "warp 0: PC", "mask 0xe", "warp 3: PC",
-                  "spinning on the branch at k.cl:104", "spin lock within a warp"},
+                  "spinning on the branch at k.cl:104", "its other lanes wait"},
                  [&] { run(code, words); });
   EXPECT_GT(driver->launches().front()[Counter::issued], 0);
 

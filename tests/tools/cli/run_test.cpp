@@ -40,6 +40,27 @@ class Run : public ProgramTest {
   const Words print_y = emulator + Words{"--print", "y"};
 };
 
+TEST_F(Run, TakesDoublesAndHalves) {
+  write("k.cl", R"(kernel void k(double a, global const half* x, global double* y) {
+                     y[get_global_id(0)] += a * vload_half(get_global_id(0), x);
+                   })");
+  write("x.csv", "0.5\n-2\n");
+  const Words words{"run", "k.cl", "--grid", "2", "--arg", "a=0.1", "--arg", "y=iota:f64:2"};
+  EXPECT_EQ(succeed(words + print_y + Words{"--arg", "x=x.csv"}), "0.05\n0.8\n");
+  EXPECT_EQ(succeed(words + print_y + Words{"--arg", "x=zeros:u16:2"}), "0\n1\n");
+}
+
+TEST_F(Run, TakesAnArrayAsAnImage) {
+  write("k.cl", R"(kernel void k(read_only image2d_t in, sampler_t s, global float* y) {
+                     y[0] = get_image_width(in), y[1] = read_imagef(in, s, (float2)(1, 9)).y;
+                   })");
+  write("in.npy", to_npy({ScalarType::u8, {1, 2, 2}, {7, 0, 7, 255}}));
+  write("flat.npy", to_npy({ScalarType::u8, {1, 2, 3}, {1, 2, 3, 4, 5, 6}}));
+  const Words words{"run", "k.cl", "--grid", "1", "--arg", "s=0x22", "--arg", "y=zeros:f32:2"};
+  EXPECT_EQ(succeed(words + print_y + Words{"--arg", "in=in.npy"}), "2\n0.5\n");
+  expect_failure(words + print_y + Words{"--arg", "in=flat.npy"}, 2, "1, 2 or 4 channels");
+}
+
 TEST_F(Run, PrintsResultsToStdoutAndASummaryToStderr) {
   const ProcessResult result = heddle(scale() + print_y + Words{"--print", "x"});
   EXPECT_EQ(result.status, 0);

@@ -1,1 +1,1 @@
-heddle_library(heddle_arguments USES heddle_isa)
+heddle_library(heddle_arguments USES heddle_driver)

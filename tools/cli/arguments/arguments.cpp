@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <bit>
 #include <cctype>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <map>
 #include <random>
 
+#include "host/driver/images.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "tools/cli/arguments/image_argument.h"
 #include "tools/cli/arguments/npy.h"
 #include "tools/cli/arguments/table.h"
 
@@ -27,6 +30,9 @@ std::string buffer_forms(std::string_view type) {
 
 // What the parameter takes, in words.
 std::string describe(const Parameter& parameter) {
+  if (is_image(parameter)) return describe_image(parameter);
+  if (parameter.declaration.type == "sampler_t")
+    return "a sampler's flags, as a number such as 0x12";
   const std::string_view type = element_type(parameter.type).name;
   switch (parameter.kind) {
     case ParameterKind::bytes:
@@ -45,10 +51,18 @@ std::string describe(const Parameter& parameter) {
   }
 }
 
+// Those that take an --arg. An image's layout follows from its file.
+std::vector<Parameter> named_parameters(const Kernel& kernel) {
+  std::vector<Parameter> named = kernel.parameters;
+  std::erase_if(named, [](const Parameter& parameter) {
+    return parameter.kind == ParameterKind::hidden || parameter.name.ends_with(".layout");
+  });
+  return named;
+}
+
 std::string list_parameters(const Kernel& kernel) {
   std::string text;
-  for (const Parameter& parameter : kernel.parameters) {
-    if (parameter.kind == ParameterKind::hidden) continue;
+  for (const Parameter& parameter : named_parameters(kernel)) {
     text += fmt::format("\n  {:<12} {}", parameter.name, describe(parameter));
   }
   return fmt::format("{} takes{}", kernel.name, text.empty() ? " no arguments" : ":" + text);
@@ -73,9 +87,11 @@ Array fill(std::string_view pattern, ScalarType type, uint64_t count, const std:
   array.bytes.reserve(size);
   for (uint64_t i = 0; i < count; ++i) {
     uint64_t bits = iota ? i : engine();
-    if (type == ScalarType::f32) {
-      bits = std::bit_cast<uint32_t>(iota ? static_cast<float>(i)
-                                          : static_cast<float>(bits >> 40) * 0x1p-24F);
+    if (is_float(type)) {
+      // As many random bits as the type holds exactly, so that the number stays below 1.
+      const int digits = type == ScalarType::f16 ? 11 : type == ScalarType::f32 ? 24 : 53;
+      const auto number = static_cast<double>(iota ? i : bits >> (64 - digits));
+      bits = float_element(iota ? number : std::ldexp(number, -digits), type);
     }
     append_element(array.bytes, bits, type);
   }
@@ -151,12 +167,13 @@ class Binder {
   [[nodiscard]] BoundArgument buffer() const {
     const std::vector<std::string_view> parts = split(text_, ':');
     BoundArgument argument{.name = parameter_.name, .kind = Kind::buffer};
+    if (is_image(parameter_) && !is_npy()) mistyped();
     if (parts.size() > 1 && is_pattern(parts[0])) {
       argument.content = pattern(parts);
     } else {
       load(argument);
     }
-    if (parameter_.kind == ParameterKind::buffer) match_type(argument);
+    if (parameter_.kind == ParameterKind::buffer && !is_image(parameter_)) match_type(argument);
     return argument;
   }
 
@@ -205,11 +222,11 @@ class Binder {
     const auto* element = std::ranges::find(element_types, parts[1], &ElementType::name);
     const std::optional<uint64_t> count = parse_unsigned(parts.back());
     if (parts.size() != 3 || element == element_types.end() || !count) {
-      fail(
-          Status::bad_input,
-          "write {}:TYPE:N, where TYPE is u8, u16, u32, u64, i8, i16, i32, i64 or f32 and N counts "
-          "the elements",
-          parts[0]);
+      fail(Status::bad_input,
+           "write {}:TYPE:N, where TYPE is u8, u16, u32, u64, i8, i16, i32, i64, f16, f32 or f64 "
+           "and N counts "
+           "the elements",
+           parts[0]);
     }
     if (*count > free_bytes_ / element->bytes) too_large();
     return fill(parts[0], element->type, *count, parameter_.name);
@@ -268,6 +285,8 @@ class Binder {
   void match_type(BoundArgument& argument) const {
     const ElementType& given = element_type(argument.content.type);
     const ElementType& wanted = element_type(parameter_.type);
+    // Halves are often kept as their bits, where a language has no such type.
+    if (wanted.type == ScalarType::f16 && given.bytes == 2) return;
     if (given.bytes == wanted.bytes && (given.kind == 'f') == (wanted.kind == 'f')) {
       argument.content.type = wanted.type;
     } else if (wanted.type == ScalarType::u8) {  // A pointer to structs looks the same.
@@ -289,9 +308,7 @@ class Binder {
 std::map<std::string, std::string> match_names(const Kernel& kernel,
                                                const std::vector<std::string>& assignments) {
   std::vector<std::string> missing;
-  for (const Parameter& parameter : kernel.parameters) {
-    if (parameter.kind != ParameterKind::hidden) missing.push_back(parameter.name);
-  }
+  for (const Parameter& parameter : named_parameters(kernel)) missing.push_back(parameter.name);
   std::map<std::string, std::string> values;
   for (const std::string& assignment : assignments) {
     const auto [name, value] = split_assignment(assignment, "--arg");
@@ -315,13 +332,17 @@ std::vector<BoundArgument> bind_arguments(const Kernel& kernel,
   try {
     const std::map<std::string, std::string> values = match_names(kernel, assignments);
     std::vector<BoundArgument> arguments;
-    for (const Parameter& parameter : kernel.parameters) {
-      if (parameter.kind == ParameterKind::hidden) continue;
+    for (const Parameter& parameter : named_parameters(kernel)) {
       const std::string& text = values.at(parameter.name);
       culprit = fmt::format("--arg {}={}: ", parameter.name, text);
       arguments.push_back(Binder(parameter, text, memory_bytes).bind());
       if (arguments.back().kind == Kind::buffer) {
         memory_bytes -= arguments.back().content.bytes.size();
+      }
+      if (is_image(parameter)) {
+        const Array layout{.shape = {},
+                           .bytes = layout_argument(parameter, arguments.back().content)};
+        arguments.push_back({.name = parameter.name + ".layout", .content = layout});
       }
     }
     return arguments;

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "support/half.h"
+
 namespace heddle {
 namespace {
 
@@ -35,8 +37,13 @@ std::optional<uint64_t> parse_element(std::string_view text, ScalarType type) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   if (type == ScalarType::f32) {
     const std::optional<float> number = parse_whole<float>(text);
-    if (!number) return std::nullopt;
-    return std::bit_cast<uint32_t>(*number);
+    return number ? std::optional(float_element(*number, type)) : std::nullopt;
+  }
+  if (is_float(type)) {
+    const std::optional<double> number = parse_whole<double>(text);
+    const bool overflows =
+        number && type == ScalarType::f16 && std::isfinite(*number) && std::abs(*number) >= 65520;
+    return number && !overflows ? std::optional(float_element(*number, type)) : std::nullopt;
   }
   const bool is_signed = element_type(type).kind == 'i';
   const uint64_t ones = all_ones(type);
@@ -49,8 +56,16 @@ std::optional<uint64_t> parse_element(std::string_view text, ScalarType type) {
   return number <= (is_signed && !is_hexadecimal(text) ? ones / 2 : ones) ? number : std::nullopt;
 }
 
+uint64_t float_element(double number, ScalarType type) {
+  if (type == ScalarType::f16) return to_half(number);
+  if (type == ScalarType::f64) return std::bit_cast<uint64_t>(number);
+  return std::bit_cast<uint32_t>(static_cast<float>(number));
+}
+
 std::string describe_element(ScalarType type) {
-  if (type == ScalarType::f32) return "a number that a 32-bit float holds, such as 2.5 or -1e-3";
+  if (is_float(type))
+    return fmt::format("a number that a {}-bit float holds, such as 2.5 or -1e-3",
+                       8 * bytes_of(type));
   const uint64_t ones = all_ones(type);
   return element_type(type).kind == 'i'
              ? fmt::format("an integer from -{} to {}", ones / 2 + 1, ones / 2)
@@ -62,6 +77,15 @@ std::string format_element(std::span<const uint8_t> bytes, ScalarType type) {
   std::memcpy(&bits, bytes.data(), element_type(type).bytes);
   if (type == ScalarType::f32) {
     return fmt::format("{}", std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  }
+  if (type == ScalarType::f64) return fmt::format("{}", std::bit_cast<double>(bits));
+  if (type == ScalarType::f16) {
+    const double number = from_half(static_cast<uint16_t>(bits));
+    for (int digits = 1; digits <= 5; ++digits) {
+      const double shorter = std::stod(fmt::format("{:.{}g}", number, digits));
+      if (to_half(shorter) == bits) return fmt::format("{}", shorter);
+    }
+    return "nan";
   }
   const bool negative = element_type(type).kind == 'i' && bits > all_ones(type) / 2;
   return negative ? fmt::format("-{}", -bits & all_ones(type)) : std::to_string(bits);

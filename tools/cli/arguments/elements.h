@@ -31,6 +31,8 @@ inline constexpr auto element_types = std::to_array<ElementType>({
     {ScalarType::i32, "i32", "int32", 'i', 4},
     {ScalarType::i64, "i64", "int64", 'i', 8},
     {ScalarType::f32, "f32", "float32", 'f', 4},
+    {ScalarType::f16, "f16", "float16", 'f', 2},
+    {ScalarType::f64, "f64", "float64", 'f', 8},
 });
 
 constexpr const ElementType& element_type(ScalarType type) {
@@ -51,6 +53,8 @@ std::optional<uint64_t> parse_unsigned(std::string_view text);
 // integer gives the bits themselves, so 0xFF is an i8.
 std::optional<uint64_t> parse_element(std::string_view text, ScalarType type);
 
+// The bits of the nearest number of a float type.
+uint64_t float_element(double number, ScalarType type);
 // What parse_element accepts, as in "an integer from 0 to 255".
 std::string describe_element(ScalarType type);
 

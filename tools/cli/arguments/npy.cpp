@@ -35,8 +35,9 @@ class Header {
       if (code == fmt::format("{}{}", element.kind, element.bytes)) return element.type;
     }
     fail(Status::bad_input,
-         "{} holds {}, but the core has only integers and float32; save a.astype(\"float32\")",
-         name_, code == "f8" ? "float64" : fmt::format("the type {:?}", code));
+         "{} holds the type {:?}, but kernels have only integers, and floats of up to 64 bits; "
+         "save a.astype(\"float32\") or a.view(\"float32\")",
+         name_, code);
   }
 
   [[nodiscard]] bool fortran_order() const {

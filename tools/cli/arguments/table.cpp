@@ -73,7 +73,7 @@ std::optional<uint64_t> parse_cell(std::string_view cell, ScalarType type) {
   long double number = 0;
   const auto [end, error] = std::from_chars(cell.begin(), cell.end(), number);
   if (error != std::errc{} || end != cell.end()) return std::nullopt;
-  if (type == ScalarType::f32) {
+  if (is_float(type)) {
     return std::abs(number) < 1 ? parse_element(number < 0 ? "-0" : "0", type) : std::nullopt;
   }
   if (number != std::trunc(number) || std::abs(number) >= 0x1p64L) return std::nullopt;
@@ -147,7 +147,7 @@ class TableParser {
     }
     // Spreadsheets use semicolons where commas mark fractions.
     decimal_commas_ = separator_ == ';' && !has_point;
-    may_be_fractions_ = separator_ == ',' && table_.array.type == ScalarType::f32;
+    may_be_fractions_ = separator_ == ',' && is_float(table_.array.type);
   }
 
   void add_row(std::string_view line) {
@@ -258,7 +258,7 @@ std::string to_table(const Array& array, const std::filesystem::path& name) {
     text += number;
     // With a point, a row of two floats cannot be taken for one with a decimal comma.
     const bool looks_whole = number.find_first_not_of("-0123456789") == std::string::npos;
-    if (array.type == ScalarType::f32 && looks_whole && columns == 2) text += ".0";
+    if (is_float(array.type) && looks_whole && columns == 2) text += ".0";
     text += (i + 1) % columns == 0 ? '\n' : separator;
   }
   return text;

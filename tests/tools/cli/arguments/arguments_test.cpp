@@ -49,6 +49,10 @@ TEST(Elements, AcceptExactlyTheTypesRange) {
   EXPECT_EQ(parse_element("-2.5", f32), 0xC0200000U);
   EXPECT_EQ(parse_element("1e-45", f32), 1U);
   EXPECT_EQ(parse_element("inf", f32), 0x7F800000U);
+  EXPECT_EQ(parse_element("0.1", f64), 0x3FB999999999999AU);
+  EXPECT_EQ(parse_element("65519", f16), 0x7BFFU);
+  EXPECT_EQ(parse_element("-6e-8", f16), 0x8001U);
+  EXPECT_FALSE(parse_element("65520", f16));
   const std::vector<std::pair<std::string, ScalarType>> refused{
       {"256", u8},    {"-1", u32},
       {"128", i8},    {"-129", i8},
@@ -120,7 +124,7 @@ TEST(Npy, FortranOrderBecomesRows) {
 
 TEST(Npy, RefusalsNameTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {npy("'<f8'", "(1,)", "12345678"), "a.npy holds float64"},
+      {npy("'<c8'", "(1,)", "12345678"), "a.npy holds the type \"c8\""},
       {npy("'|O'", "(1,)", ""), "the type \"O\""},
       {npy("[('x', '<f4')]", "(1,)", "1234"), "records"},
       {npy("'<u4'", "(2,)", "1234"), "needs 8 bytes, but it has 4"},
@@ -187,7 +191,8 @@ TEST(Tables, WhatIsSavedReadsBackToTheSameBits) {
         Array array{element.type, {9, columns}, {}};
         // Without its second bit, a float is no NaN.
         for (uint64_t i = 0; i < 9 * columns; ++i)
-          append_element(array.bytes, random() & ~(1U << 30), element.type);
+          append_element(array.bytes, random() & ~(uint64_t{1} << (8 * element.bytes - 2)),
+                         element.type);
         EXPECT_EQ(parse_table(to_table(array, name), element.type, name).array.bytes, array.bytes);
       }
     }
@@ -255,7 +260,7 @@ TEST_F(Arguments, Patterns) {
   EXPECT_THAT(elements(buffer(i64, "zeros:i64:2")), ElementsAre("0", "0"));
   EXPECT_THAT(elements(buffer(f32, "iota:f32:3")), ElementsAre("0", "1", "2"));
   EXPECT_EQ(elements(buffer(u8, "iota:u8:258")).back(), "1");
-  for (const std::string bad : {"zeros:f64:4", "zeros:f32", "iota:f32:-1", "iota:f32:2:2"}) {
+  for (const std::string bad : {"zeros:f80:4", "zeros:f32", "iota:f32:-1", "iota:f32:2:2"}) {
     EXPECT_THAT(refusal([&] { buffer(f32, bad); }), HasSubstr(":TYPE:N"));
   }
 }

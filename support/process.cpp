@@ -63,6 +63,7 @@ int start(pid_t& id, char** command, char** environment, const ProcessOptions& o
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const pid_t parent = getpid();
   volatile int error = 0;
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): fork would copy the page tables of a whole model.
   const pid_t child = vfork();
   if (child == 0) {
     if (prepare(options, socket, parent) && sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {

@@ -28,6 +28,7 @@ Number operate(const std::vector<Number>& operands, Word is_odd, Settle settle, 
       is_odd, [&] { return unpack_all(settle(), false); },
       [&] { return unpack_all(Number(3), true); });
   std::vector<Parts> parts;
+  parts.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     parts.push_back(
         {format.is_negative(operands[i]), all[3 * i + 3], {all[3 * i + 4], all[3 * i + 5]}});

@@ -94,4 +94,5 @@ class Plugin {
 }  // namespace heddle
 
 // Opens the function that Heddle calls when it has loaded the file.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names a parameter.
 #define HEDDLE_PLUGIN(plugin) extern "C" void heddle_plugin(heddle::Plugin& plugin)

@@ -100,6 +100,7 @@ void permute(const Operands& operands, LaneValues& results) {
 }  // namespace
 
 // clang-format off
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a meaning is a statement.
 #define CASE(name, unit, form, feature, words, controls, meaning) case Opcode::name: meaning;
 #define OTHER break
 

@@ -210,7 +210,7 @@ TEST_P(Arithmetic, LongLong) {
                                     WIDE_CASE((Wide)(int)a * (Wide)(long)b),
                                     WIDE_CASE(a << 9 | a >> 119),
                                     WIDE_CASE((UnsignedWide)(float)(a >> 1)),
-                                    WIDE_CASE((Wide)(float)((Wide)a / 2))};
+                                    WIDE_CASE((Wide)(float)((Wide)a >> 1))};
   constexpr uint32_t items = 24;
   std::vector<UnsignedWide> in{0,          0, ~UnsignedWide{}, 1, UINT64_MAX,
                                UINT64_MAX, 5, ~UnsignedWide{}};

@@ -62,8 +62,8 @@ TEST_P(OtherFloats, TheLibraryOfDoublesKeepsOpenclsBounds) {
     const LibraryCase& tried = library_cases[i % library_cases.size()];
     const double x = in[i / library_cases.size()];
     const long double exact = tried.expected(x);
-    ASSERT_LE(std::abs(results[i] - exact), tried.ulps * std::ldexp(1.0L, std::ilogb(exact) - 52))
-        << tried.expression << " of " << x;
+    const long double ulp = exact == 0 ? 0 : std::ldexp(1.0L, std::ilogb(exact) - 52);
+    ASSERT_LE(std::abs(results[i] - exact), tried.ulps * ulp) << tried.expression << " of " << x;
   }
 }
 

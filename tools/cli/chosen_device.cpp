@@ -79,7 +79,7 @@ void ChosenDevice::read_options() {
       fail(Status::bad_input, "--max-cycles {}: write an integer, or 0 for no limit",
            request_.max_cycles);
     }
-    options_.max_cycles = *limit;
+    options_.max_cycles = limit;
   }
   options_.check = !request_.no_check;
   options_.check_cycles = !request_.no_cycle_check;

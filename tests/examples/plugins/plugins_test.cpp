@@ -113,8 +113,9 @@ TEST_F(Plugins, LockstepHoldsADatapathToItsMeaning) {
 }
 
 TEST_F(Plugins, TheOddOnesWorkOnOneCoreAndOnSeveral) {
+  const std::string plugin = HEDDLE_SOURCE_DIR "/tests/examples/plugins/odd_ones.cpp.in";
   const Words odd{"-c",       "tiny",
-                  "--plugin", HEDDLE_SOURCE_DIR "/tests/examples/plugins/odd_ones.cpp.in",
+                  "--plugin", plugin,
                   "--set",    "l1.replacement=undecided",
                   "--set",    "core.floating_point=false"};
   EXPECT_THAT(succeed(Words{"verify", "--programs", "30"} + odd), Not(HasSubstr("slow_mix")));

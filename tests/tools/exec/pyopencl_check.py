@@ -23,6 +23,16 @@ def main() -> None:
     np.testing.assert_allclose(cla.dot(device_x, device_y).get(), x @ y, rtol=1e-5)
     InclusiveScanKernel(context, np.int32, "a + b", neutral="0")(device_counts)
     np.testing.assert_array_equal(device_counts.get(), counts.cumsum())
+
+    doubles = random.random(301)
+    device_doubles = cla.to_device(queue, doubles)
+    np.testing.assert_array_equal(
+        (device_doubles * device_doubles / (device_doubles + 1)).get(),
+        doubles * doubles / (doubles + 1),
+    )
+    np.testing.assert_allclose(cla.sum(device_doubles).get(), doubles.sum(), rtol=1e-14)
+    InclusiveScanKernel(context, np.float64, "a + b", neutral="0")(device_doubles)
+    np.testing.assert_allclose(device_doubles.get(), doubles.cumsum(), rtol=1e-14)
     print(context.devices[0].vendor, "matches NumPy")
 
 

@@ -33,13 +33,13 @@ TEST(RandomKernels, FollowFromTheirSeedAndUseTheWholeLanguage) {
   EXPECT_NE(source_of(7), source_of(8));
   std::string all;
   std::string plain;
-  for (uint64_t seed = 0; seed < 40; ++seed) {
+  for (uint64_t seed = 0; seed < 150; ++seed) {
     all += source_of(seed);
     plain += source_of(seed, {.floating = false, .atomics = false});
   }
   for (const char* word : {"goto", "switch", "continue", "return;", "barrier", "helper", "constant",
                            "ulong", "fma", "atomic_min", "shuffle", "volatile global Cell",
-                           "volatile local Cell", "/ HARMLESS(", "ULL"}) {
+                           "volatile local Cell", "/ HARMLESS(", "ULL", "double", "half"}) {
     EXPECT_NE(all.find(word), std::string::npos) << word;
   }
   for (const char* word : {"float", "atomic"}) EXPECT_EQ(plain.find(word), std::string::npos);

@@ -18,7 +18,7 @@ namespace heddle {
   ROW(collector_full, issue_slot, "A warp was ready, but a bank conflict held the operand collector") \
   ROW(lsu_busy, issue_slot, "A warp was ready but for room in the load/store queue") \
   ROW(sfu_busy, issue_slot, "A warp was ready but for the special function unit") \
-  ROW(sp_busy, issue_slot, "A warp was ready but for the SP, which was yielding its write port") \
+  ROW(sp_busy, issue_slot, "A warp was ready but for the SP, which was yielding its write port, or for a full DP unit") \
   ROW(throttled, issue_slot, "A warp was ready, but the policy held it back") \
   ROW(dependency, issue_slot, "A warp waited for an earlier instruction's result") \
   ROW(ibuffer_empty, issue_slot, "A warp waited for its next instruction") \

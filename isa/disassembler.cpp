@@ -29,12 +29,18 @@ std::string mnemonic_of(const Instruction& instruction) {
   return text;
 }
 
+std::string registers_text(int first, int words) {
+  return words == 1 ? fmt::format("r{}", first) : fmt::format("r{}..{}", first, first + words - 1);
+}
+
 std::string source_text(const Instruction& instruction, int source) {
+  const InstructionRow& row = row_of(instruction.opcode);
   if (instruction.reads_register(source)) {
-    return fmt::format("r{}", instruction.sources[static_cast<size_t>(source)]);
+    const auto place = static_cast<size_t>(source);
+    return registers_text(instruction.sources[place], row.words_of(place));
   }
-  const std::string_view mnemonic = row_of(instruction.opcode).mnemonic;
-  if (mnemonic.ends_with("_f32")) return fmt::format("0F{:08x}", instruction.immediate);
+  if (row.unit == Unit::dp) return fmt::format("0D{:08x}00000000", instruction.immediate);
+  if (row.mnemonic.ends_with("_f32")) return fmt::format("0F{:08x}", instruction.immediate);
   const auto number = static_cast<int32_t>(instruction.immediate);
   const bool is_small = number > -65536 && number < 65536;
   return is_small ? std::to_string(number) : fmt::format("{:#x}", instruction.immediate);
@@ -52,7 +58,7 @@ std::vector<std::string> operands_of(const Instruction& instruction) {
   const InstructionRow& row = row_of(instruction.opcode);
   if (row.form == Form::store) return {source_text(instruction, 1), address_text(instruction)};
   std::vector<std::string> operands;
-  if (row.writes_register()) operands.push_back(fmt::format("r{}", instruction.d));
+  if (row.writes_register()) operands.push_back(registers_text(instruction.d, row.words));
   for (int source = 0; source < row.sources(); ++source) {
     const bool is_address = source == 0 && row.accesses_memory();
     operands.push_back(is_address ? address_text(instruction) : source_text(instruction, source));

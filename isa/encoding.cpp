@@ -4,7 +4,7 @@ namespace heddle {
 namespace {
 
 bool is_arithmetic(const InstructionRow& row) {
-  return row.unit == Unit::sp || row.unit == Unit::sfu;
+  return row.unit != Unit::lsu && row.unit != Unit::control;
 }
 
 BitField source_field(int source, ImmediateSource replaced) {
@@ -21,6 +21,7 @@ bool has_immediate(const Instruction& instruction) {
 }
 
 bool segment_allowed(const InstructionRow& row, Segment segment) {
+  if (row.words > 1) return segment <= Segment::group;
   if (segment == Segment::kernarg) return row.form == Form::load;
   return segment != Segment::private_ || !row.is_atomic();
 }
@@ -75,11 +76,13 @@ Instruction decode(uint64_t word) {
     instruction.target = static_cast<uint32_t>(field::target.get(word));
     instruction.reconvergence = static_cast<uint32_t>(field::reconvergence.get(word));
   }
-  if (row.writes_register()) instruction.d = static_cast<uint8_t>(field::d.get(word));
+  if (row.writes_register())
+    instruction.d = static_cast<uint8_t>(field::d.get(word) & ~(row.words - 1U));
   for (int source = 0; source < 3; ++source) {
     if (!instruction.reads_register(source)) continue;
     instruction.sources[static_cast<size_t>(source)] =
-        static_cast<uint8_t>(source_field(source, instruction.immediate_source).get(word));
+        static_cast<uint8_t>(source_field(source, instruction.immediate_source).get(word) &
+                             ~(row.words_of(static_cast<size_t>(source)) - 1U));
   }
   if (has_immediate(instruction)) {
     instruction.immediate = static_cast<uint32_t>(field::immediate.get(word));

@@ -18,7 +18,8 @@ inline constexpr int pc_bits = 19;
 inline constexpr uint32_t no_reconvergence = (1U << pc_bits) - 1;
 
 // Group, private and kernarg addresses start at 0 and are checked against the segment's size.
-// Atomics take global and group only, and kernarg takes loads only: anything else is illegal.
+// Atomics and vectors take global and group only, and kernarg takes loads only: anything else is
+// illegal.
 enum class Segment : uint8_t { global, group, private_, kernarg };
 
 // A trap is a load from this kernarg address, which faults in every kernel.
@@ -36,15 +37,15 @@ inline constexpr BitField a{39, register_bits};
 inline constexpr BitField b{46, register_bits};
 inline constexpr BitField opcode{57, 7};
 
-// SP and SFU instructions. Register c lies in the field of the source that the immediate replaces,
+// Arithmetic. Register c lies in the field of the source that the immediate replaces,
 // or in `c` when there is no immediate.
 inline constexpr BitField immediate_source{53, 2};
 inline constexpr BitField ftz{55, 1};
-// Bit 56 is 0. With it, `ftz` is free to choose between the 64- and 16-bit forms of an opcode.
+// Bit 56 is 0. The DP unit ignores `ftz`, and its immediate is a high word over a low word of 0.
 inline constexpr BitField c{0, register_bits};
 
 // Memory instructions. The immediate is the offset, but atomic_cas has `c` there and no offset.
-// A load has no b, and a store no d: those fields are 0, and free to hold a vector's length.
+
 inline constexpr BitField segment{53, 2};
 inline constexpr BitField absolute{55, 1};  // The address is the offset alone.
 // Of a load: the L1 does not answer, but drops the line and fetches it anew.
@@ -76,7 +77,8 @@ struct Instruction {
 
 uint64_t encode(const Instruction& instruction);
 
-// Bits that the form does not use are ignored. An illegal word gives Opcode::illegal.
+// Bits that the form does not use are ignored, and so are the low bits of a tuple's number. An
+// illegal word gives Opcode::illegal.
 Instruction decode(uint64_t word);
 
 }  // namespace heddle

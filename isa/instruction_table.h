@@ -9,7 +9,7 @@
 
 namespace heddle {
 
-enum class Unit : uint8_t { sp, sfu, lsu, control };
+enum class Unit : uint8_t { sp, sfu, lsu, control, dp };
 
 // Which operands an instruction has. Memory is addressed by a + offset.
 enum class Form : uint8_t {
@@ -27,14 +27,16 @@ enum class Form : uint8_t {
 };
 
 // Hardware that a configuration may leave out. The native functions also need `floating`.
-enum class Feature : uint8_t { none, floating, native, atomics, plugin };
+enum class Feature : uint8_t { none, floating, native, atomics, plugin, doubles, vectors };
 
 // A row's place is its opcode, so new rows go last. Floats are IEEE binary32, rounded to nearest
 // even; every NaN result is `canonical_nan`. After the name, unit, form and feature, a row has:
 //   - its effect, in words;
 //   - its controls: for the SP and the SFU, the bits of the cell's `control` input that it sets, by
-//     their names in rtl/. An access is a word unless it says `byte` or `halfword`;
+//     their names in rtl/. Data are words unless it says `byte`, `halfword`, `pair` or `quad`;
 //   - its meaning for the emulator, in the terms of isa/emulator/arithmetic.cpp.
+// A double or a vector lies in a *tuple*: 2 or 4 registers, low word first, whose first number is a
+// multiple of their count.
 // clang-format off
 #define HEDDLE_INSTRUCTIONS(ROW) \
   ROW(mov_b32, sp, d_a, none, "d = a", "times_one", LANE1(u32, a)) \
@@ -139,7 +141,15 @@ enum class Feature : uint8_t { none, floating, native, atomics, plugin };
   ROW(cbr, control, branch, none, "lanes whose a ≠ 0 go to the target", "", OTHER) \
   ROW(cbrz, control, branch, none, "lanes whose a = 0 go to the target", "", OTHER) \
   ROW(barrier, control, bare, none, "waits for the rest of the work-group", "", OTHER) \
-  ROW(ret, control, bare, none, "ends the active lanes", "", OTHER)
+  ROW(ret, control, bare, none, "ends the active lanes", "", OTHER) \
+  ROW(ld_v2_u32, lsu, load, vectors, "d = 2 words", "pair", OTHER) \
+  ROW(ld_v4_u32, lsu, load, vectors, "d = 4 words", "quad", OTHER) \
+  ROW(st_v2_u32, lsu, store, vectors, "2 words = b", "pair", OTHER) \
+  ROW(st_v4_u32, lsu, store, vectors, "4 words = b", "quad", OTHER) \
+  ROW(add_f64, dp, d_a_b, doubles, "d = a + b", "pair", DOUBLE(a + b)) \
+  ROW(sub_f64, dp, d_a_b, doubles, "d = a - b", "pair", DOUBLE(a - b)) \
+  ROW(mul_f64, dp, d_a_b, doubles, "d = a × b", "pair", DOUBLE(a * b)) \
+  ROW(fma_f64, dp, d_a_b_c, doubles, "d = a × b + c, rounded once", "pair", DOUBLE(std::fma(a, b, c)))
 // clang-format on
 
 // Opcode 0 is illegal, so that running into zeroed memory faults.
@@ -151,8 +161,10 @@ enum class Opcode : uint8_t {
 };
 
 inline constexpr uint32_t canonical_nan = 0x7FC00000;
+inline constexpr uint64_t canonical_double_nan = 0x7FF8000000000000;
+inline constexpr size_t max_tuple_words = 4;
 
-// Opcodes between the table's and these are free, for calls and other new kinds of instruction.
+// The table's opcodes end before these.
 inline constexpr size_t first_plugin_opcode = 112;
 inline constexpr size_t max_plugin_instructions = 16;
 
@@ -164,7 +176,10 @@ struct InstructionRow {
   Feature feature = Feature::none;
   std::string_view meaning{};
   std::string_view controls{};
-  int access_bytes = controls.starts_with("byte") ? 1 : controls.starts_with("halfword") ? 2 : 4;
+  uint8_t words = controls == "pair" ? 2 : controls == "quad" ? 4 : 1;  // Of its result or data.
+  int access_bytes = controls.starts_with("byte")       ? 1
+                     : controls.starts_with("halfword") ? 2
+                                                        : 4 * words;
   bool extends_sign = form == Form::load && controls.ends_with("signed");
   bool crosses_lanes = controls == "crosses_lanes";
 
@@ -176,6 +191,10 @@ struct InstructionRow {
   }
   [[nodiscard]] constexpr bool writes_register() const {
     return unit != Unit::control && form != Form::bare && form != Form::store;
+  }
+  // An address is one word, and so is a source that it does not have.
+  [[nodiscard]] constexpr uint8_t words_of(size_t source) const {
+    return static_cast<int>(source) >= sources() || (unit == Unit::lsu && source == 0) ? 1 : words;
   }
   // The sources are always the first so many of a, b and c.
   [[nodiscard]] constexpr int sources() const {

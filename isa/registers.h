@@ -28,7 +28,7 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(register_banks, 0x020, read, "Banks of each register file") \
   ROW(register_read_ports, 0x024, read, "Read ports of each bank") \
   ROW(group_memory_bytes, 0x028, read, "Group memory per core") \
-  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics; bit 4: kernels may not use double; bit 8: a shared GPU; bit 16 + i: a plugin's instruction with opcode 112 + i") \
+  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics; bit 4: kernels may not use double; bit 5: a DP unit; bit 6: vector accesses; bit 8: a shared GPU; bit 16 + i: a plugin's instruction with opcode 112 + i") \
   ROW(policies, 0x030, read, "One bit for each scheduling policy that is built in, by its number") \
   ROW(plugins, 0x040, read, "A checksum of the names and numbers that plugins have added, or 0") \
   ROW(control, 0x080, write, "Writing bit 0 aborts the running kernel and drops the queued packets") \
@@ -124,7 +124,8 @@ inline constexpr int first_plugin_feature = 16;
 constexpr uint32_t features_of(const Target& target) {
   uint32_t features = target.plugin_opcodes << first_plugin_feature |
                       static_cast<uint32_t>(target.doubles) << first_doubles_feature;
-  for (const Feature feature : {Feature::floating, Feature::native, Feature::atomics}) {
+  for (const Feature feature :
+       {Feature::floating, Feature::native, Feature::atomics, Feature::vectors}) {
     if (target.has(feature)) features |= 1U << static_cast<int>(feature);
   }
   return features;

@@ -8,8 +8,9 @@
 namespace heddle {
 
 // How a core computes with doubles.
-enum class Doubles : uint8_t { software, none };
-inline constexpr auto doubles_names = std::to_array<std::string_view>({"software", "none"});
+enum class Doubles : uint8_t { software, none, hardware };
+inline constexpr auto doubles_names =
+    std::to_array<std::string_view>({"software", "none", "hardware"});
 
 // What software must know about a core. The driver reads it from the hardware's registers.
 struct Target {
@@ -24,18 +25,21 @@ struct Target {
   // than it has ports holds the operand collector for another cycle.
   int register_banks = 2;
   int register_read_ports = 2;
-  int group_memory_bytes = 16384;  // A group takes its size rounded up to a multiple of 4.
+  int group_memory_bytes = 16384;
   bool floating = true;
   bool native = true;
   bool atomics = true;
   // Code objects do not store the rest.
   Doubles doubles = Doubles::software;
+  bool vectors = false;
   uint32_t plugin_opcodes = 0;  // Bit i is for first_plugin_opcode + i.
 
   [[nodiscard]] constexpr bool has(Feature feature) const {
     return feature == Feature::none || (feature == Feature::floating && floating) ||
            (feature == Feature::native && native && floating) ||
-           (feature == Feature::atomics && atomics);
+           (feature == Feature::atomics && atomics) ||
+           (feature == Feature::doubles && doubles == Doubles::hardware) ||
+           (feature == Feature::vectors && vectors);
   }
 
   [[nodiscard]] constexpr bool has(const InstructionRow& row) const {
@@ -43,6 +47,8 @@ struct Target {
     return (plugin_opcodes >> (static_cast<size_t>(row.opcode) - first_plugin_opcode) & 1) != 0;
   }
 
+  // A group takes a multiple of so many bytes of group memory, which keeps every access aligned.
+  [[nodiscard]] constexpr int group_memory_unit() const { return vectors ? 16 : 4; }
   // The most registers a work-item may use if a group of `items` is to fit.
   [[nodiscard]] constexpr int register_budget(int items) const {
     const int rows = register_rows / divide_up(divide_up(items, lanes), schedulers);

@@ -1,13 +1,17 @@
 // Register allocation. In the order in which they start, live ranges take the free register that
 // costs least in bank conflicts, copies and occupancy. Where none is free, those that are used
-// least for their length are spilled, and allocation starts again.
+// least for their length are spilled, and allocation starts again. A tuple is placed and spilled
+// as a whole, in the name of its first word. The longest go first, before single words
+// have broken up the free registers.
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "compiler/finalizer/live_ranges.h"
 #include "compiler/finalizer/passes.h"
 #include "compiler/finalizer/spill.h"
+#include "compiler/finalizer/tuples.h"
 
 namespace heddle::finalizer {
 namespace {
@@ -30,6 +34,7 @@ class Allocator {
             const std::deque<Function>& subroutines)
       : limits_(limits),
         ranges_(live_ranges(function)),
+        lengths_(tuple_lengths(function)),
         constraints_(function.values),
         weights_(function.values),
         registers_(function.values, none),
@@ -42,9 +47,13 @@ class Allocator {
       for (const Span& span : ranges_[value]) length += span.end - span.start;
       weights_[value] /= static_cast<float>(length) * (known[value].result == value ? 2.0F : 1.0F);
       if (value < preload_count || value >= first_temporary) weights_[value] = unspillable;
-      if (value >= preload_count) order_.push_back(value);
+      const Value first = first_of(value);
+      if (value != first) weights_[first] += weights_[value];
+      if (value >= preload_count && value == first) order_.push_back(value);
     }
-    std::ranges::sort(order_, {}, [&](Value value) { return ranges_[value][0].start; });
+    std::ranges::sort(order_, {}, [&](Value value) {
+      return std::pair(-lengths_[value], ranges_[value][0].start);
+    });
     place_preloads();
     reserve_for_steps(function, subroutines);
   }
@@ -75,17 +84,23 @@ class Allocator {
     float frequency;
   };
 
+  [[nodiscard]] Value first_of(Value word) const { return word - word % lengths_[word]; }
+  [[nodiscard]] std::ranges::iota_view<Value, Value> words_of(Value first) const {
+    return {first, first + lengths_[first]};
+  }
+
   void note_uses(const Block& block) {
     const float frequency = block.frequency();
     for (const Op& op : block.ops) {
-      const bool constrains = op.is_copy() || op.step == Step::pass ||
-                              std::ranges::count_if(op.sources, &Operand::is_value) > limits_.ports;
-      for (const Operand source : op.sources) {
-        if (!source.is_value()) continue;
-        weights_[source.value()] += frequency;
-        if (constrains) constraints_[source.value()].push_back({&op, frequency});
-      }
-      if (op.result != none) weights_[op.result] += frequency;
+      const bool constrains =
+          op.is_copy() || op.step == Step::pass ||
+          (op.row().words == 1 &&
+           std::ranges::count_if(op.sources, &Operand::is_value) > limits_.ports);
+      for_each_read(op, [&](Value value) {
+        weights_[value] += frequency;
+        if (constrains) constraints_[value].push_back({&op, frequency});
+      });
+      for_each_written(op, [&](Value value) { weights_[value] += frequency; });
       if (op.is_copy() || op.step == Step::receive)
         constraints_[op.result].push_back({&op, frequency});
     }
@@ -138,21 +153,29 @@ class Allocator {
   }
 
   void take(Value value, uint32_t chosen) {
-    registers_[value] = chosen;
-    for (const Span& span : ranges_[value]) occupancies_[chosen].add(span);
+    for (const Value word : words_of(value)) {
+      registers_[word] = chosen++;
+      for (const Span& span : ranges_[word]) occupancies_[registers_[word]].add(span);
+    }
     // A warp's registers are allotted in whole rows of the banks.
-    allotted_ = std::max(allotted_, round_up(chosen + 1, limits_.banks));
+    allotted_ = std::max(allotted_, round_up(chosen, limits_.banks));
   }
 
   void release(Value value) {
-    for (const Span& span : ranges_[value]) occupancies_[registers_[value]].remove(span);
-    registers_[value] = none;
+    for (const Value word : words_of(value)) {
+      for (const Span& span : ranges_[word]) occupancies_[registers_[word]].remove(span);
+      registers_[word] = none;
+    }
   }
+
+  void give_up(Value value) { std::ranges::copy(words_of(value), back_inserter(victims_)); }
 
   template <typename Visit>
   [[nodiscard]] bool any_overlap(Value value, uint32_t candidate, Visit visit) const {
-    return std::ranges::any_of(ranges_[value], [&](const Span& span) {
-      return occupancies_[candidate].any_overlap(span, visit);
+    return std::ranges::any_of(words_of(value), [&](Value word) {
+      return std::ranges::any_of(ranges_[word], [&](const Span& span) {
+        return occupancies_[candidate + word - value].any_overlap(span, visit);
+      });
     });
   }
 
@@ -173,7 +196,7 @@ class Allocator {
     return cost;
   }
 
-  [[nodiscard]] uint32_t cheapest_free_register(Value value) const {
+  [[nodiscard]] std::array<float, max_registers> costs_of(Value value) const {
     std::array<float, max_registers> costs{};
     for (uint32_t candidate = 0; candidate < limits_.budget; ++candidate) {
       costs[candidate] = candidate < limits_.banks ? bank_cost(value, candidate)
@@ -188,8 +211,19 @@ class Allocator {
       const uint32_t other = registers_[op->result == value ? op->sources[0].value() : op->result];
       if (other != none) costs[other] -= copy_cost * frequency;
     }
+    return costs;
+  }
+
+  [[nodiscard]] uint32_t cheapest_free_register(Value value) const {
+    const uint32_t words = lengths_[value];
+    std::array<float, max_registers> costs = costs_of(value);
+    for (uint32_t word = 1; word < words; ++word) {
+      const std::array<float, max_registers> more = costs_of(value + word);
+      for (uint32_t first = 0; first < max_registers; first += words)
+        costs[first] += more[first + word];
+    }
     uint32_t best = none;
-    for (uint32_t candidate = 0; candidate < limits_.budget; ++candidate) {
+    for (uint32_t candidate = 0; candidate + words <= limits_.budget; candidate += words) {
       if (best != none && costs[candidate] >= costs[best]) continue;
       if (!any_overlap(value, candidate, [](const Span&) { return true; })) best = candidate;
     }
@@ -201,13 +235,15 @@ class Allocator {
     uint32_t best = none;
     std::vector<Value> best_tenants;
     std::vector<Value> tenants;
-    for (uint32_t candidate = 0; candidate < limits_.budget; ++candidate) {
+    const uint32_t words = lengths_[value];
+    for (uint32_t candidate = 0; candidate + words <= limits_.budget; candidate += words) {
       float weight = 0;
       tenants.clear();
       const bool too_heavy = any_overlap(value, candidate, [&](const Span& span) {
-        if (std::ranges::find(tenants, span.content) != tenants.end()) return false;
-        tenants.push_back(span.content);
-        weight += weights_[span.content];
+        const Value tenant = first_of(span.content);
+        if (std::ranges::find(tenants, tenant) != tenants.end()) return false;
+        tenants.push_back(tenant);
+        weight += weights_[tenant];
         return weight >= least;
       });
       if (too_heavy) continue;
@@ -215,10 +251,10 @@ class Allocator {
       best = candidate;
       best_tenants = tenants;
     }
-    if (best == none) return victims_.push_back(value);
+    if (best == none) return give_up(value);
     for (const Value tenant : best_tenants) {
       release(tenant);
-      victims_.push_back(tenant);
+      give_up(tenant);
     }
     take(value, best);
   }
@@ -234,6 +270,7 @@ class Allocator {
 
   RegisterLimits limits_;
   std::vector<LiveRange> ranges_;
+  std::vector<uint8_t> lengths_;
   std::vector<std::vector<Constraint>> constraints_;
   std::vector<float> weights_;  // What spilling a value costs, for each point that it frees.
   std::vector<Value> order_;
@@ -247,7 +284,8 @@ class Allocator {
 
 }  // namespace
 
-// Temporaries never spill and at most three are live at once, so the rounds come to an end.
+// Temporaries never spill and at most six words of them are live at once, so the rounds come to an
+// end.
 uint32_t allocate_registers(Function& function, const RegisterLimits& limits,
                             const std::deque<Function>& subroutines) {
   const Value first_temporary = function.values;

@@ -9,6 +9,7 @@
 #include "compiler/finalizer/flow.h"
 #include "compiler/finalizer/live_ranges.h"
 #include "compiler/finalizer/passes.h"
+#include "compiler/finalizer/tuples.h"
 
 namespace heddle::finalizer {
 namespace {
@@ -74,8 +75,11 @@ void insert_carriers(Function& function) {
 // Sets of values that will share a register.
 class Webs {
  public:
-  explicit Webs(std::vector<LiveRange> ranges)
-      : ranges_(std::move(ranges)), parents_(ranges_.size()), occupancies_(ranges_.size()) {
+  Webs(std::vector<LiveRange> ranges, std::vector<uint8_t> lengths)
+      : ranges_(std::move(ranges)),
+        lengths_(std::move(lengths)),
+        parents_(ranges_.size()),
+        occupancies_(ranges_.size()) {
     std::iota(parents_.begin(), parents_.end(), 0);
   }
 
@@ -84,25 +88,43 @@ class Webs {
     return value;
   }
 
+  // A tuple merges as a whole, into an aligned part of one that is at least as long.
   void try_to_merge(Value first, Value second) {
     Value small = root(first);
     Value large = root(second);
     if (small == large || rivals_.contains(std::minmax(small, large))) return;
-    if (occupancy(small).spans().size() > occupancy(large).spans().size()) std::swap(small, large);
-    for (const auto& entry : occupancies_[small].spans()) {
-      const Span& span = entry.second;
-      const auto differs = [&](const Span& other) { return other.content != span.content; };
-      if (occupancies_[large].any_overlap(span, differs)) {
-        rivals_.insert(std::minmax(small, large));
-        return;
-      }
+    const auto size = [&](Value web) {
+      return std::pair(lengths_[web], occupancy(web).spans().size());
+    };
+    if (size(small) > size(large)) std::swap(small, large);
+    const uint32_t words = lengths_[small];
+    const uint32_t within = small % words;
+    const bool of_one_tuple = (small ^ large) < lengths_[large];
+    if (large % words != within || of_one_tuple) return;
+    for (uint32_t word = 0; word < words; ++word) {
+      if (!clash(small - within + word, large - within + word)) continue;
+      rivals_.insert(std::minmax(small, large));
+      return;
     }
-    for (const auto& entry : occupancies_[small].spans()) occupancies_[large].add(entry.second);
-    occupancies_[small] = {};
-    parents_[small] = large;
+    for (uint32_t word = 0; word < words; ++word) {
+      const Value from = small - within + word;
+      const Value to = large - within + word;
+      for (const auto& entry : occupancies_[from].spans()) occupancies_[to].add(entry.second);
+      occupancies_[from] = {};
+      parents_[from] = to;
+    }
   }
 
  private:
+  bool clash(Value small, Value large) {
+    const Occupancy& others = occupancy(large);
+    return std::ranges::any_of(occupancy(small).spans(), [&](const auto& entry) {
+      const Span& span = entry.second;
+      return others.any_overlap(span,
+                                [&](const Span& other) { return other.content != span.content; });
+    });
+  }
+
   // Built on first use, since most values are in no copy.
   const Occupancy& occupancy(Value value) {
     for (const Span& span : std::exchange(ranges_[value], {})) occupancies_[value].add(span);
@@ -110,6 +132,7 @@ class Webs {
   }
 
   std::vector<LiveRange> ranges_;
+  std::vector<uint8_t> lengths_;  // Of the tuple that a root is a word of.
   std::vector<Value> parents_;
   std::vector<Occupancy> occupancies_;
   // Pairs found to overlap. Many copies may join the same two webs, and each search is long.
@@ -123,6 +146,7 @@ void leave_ssa(Function& function) {
   copy_preloads(function);
   const Value first_carrier = function.values;
   insert_carriers(function);
+  split_tuples(function);
 
   // The copies that run most often get the first chance.
   std::multimap<uint32_t, const Op*, std::greater<>> copies;
@@ -133,8 +157,20 @@ void leave_ssa(Function& function) {
       }
     }
   }
-  Webs webs(live_ranges(function, first_carrier));
+  const std::vector<uint8_t> lengths = tuple_lengths(function);
+  Webs webs(live_ranges(function, first_carrier), lengths);
   for (const auto& [depth, op] : copies) webs.try_to_merge(op->result, op->sources[0].value());
+
+  // Tuples leave few registers for a loop's sums to wander through, so each stays where it is.
+  const bool has_tuples = std::ranges::max(lengths) > 1;
+  for (const Block& block : function.blocks) {
+    if (!has_tuples || block.loop_depth == 0) continue;
+    for (const Op& op : block.ops) {
+      if (op.opcode != Opcode::fma_f32 || !op.sources[2].is_value()) continue;
+      const Value addend = op.sources[2].value();
+      if (lengths[webs.root(addend)] == 1) webs.try_to_merge(op.result, addend);
+    }
+  }
 
   std::vector<Value> roots(function.values);
   for (Value value = 0; value < function.values; ++value) roots[value] = webs.root(value);

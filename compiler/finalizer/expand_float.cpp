@@ -9,6 +9,7 @@
 #include "compiler/finalizer/soft_double.h"
 #include "compiler/finalizer/soft_float.h"
 #include "compiler/finalizer/subroutines.h"
+#include "compiler/finalizer/tuples.h"
 
 namespace heddle::finalizer {
 namespace {
@@ -67,12 +68,26 @@ Word compute_half(Operation operation, Number in, const Target& target) {
   return float_to_half(pick(error.apply(cmp_ne_f32, 0), truncated | 1, total));
 }
 
+std::optional<Opcode> dp_opcode(Operation operation) {
+  if (is_multiply_add(operation)) return fma_f64;
+  if (operation == Operation::add) return add_f64;
+  if (operation == Operation::sub) return sub_f64;
+  if (operation == Operation::mul) return mul_f64;
+  return std::nullopt;
+}
+
 class DoubleArithmetic {
  public:
-  DoubleArithmetic(Builder& b, Subroutines& subroutines)
-      : b_(b), format_(b, Type::f64), subroutines_(subroutines) {}
+  DoubleArithmetic(Builder& b, Subroutines& subroutines, bool has_unit)
+      : b_(b), format_(b, Type::f64), subroutines_(subroutines), has_unit_(has_unit) {}
 
   Number compute(Operation operation, const std::vector<Number>& s) {
+    if (const std::optional<Opcode> opcode = dp_opcode(operation); opcode && has_unit_) {
+      std::vector<Words> sources;
+      sources.reserve(s.size());
+      for (const Number& x : s) sources.push_back(words_of(x));
+      return number_of(b_, emit_on_doubles(b_, *opcode, sources));
+    }
     if (is_multiply_add(operation)) return call("fma_f64", multiply_add_doubles, s[0], s[1], s[2]);
     switch (operation) {
       case Operation::add:
@@ -121,6 +136,7 @@ class DoubleArithmetic {
   Builder& b_;
   FloatFormat format_;
   Subroutines& subroutines_;
+  bool has_unit_;
 };
 
 }  // namespace
@@ -154,7 +170,7 @@ Words expand_float(Builder& b, const hsail::Instruction& instruction, const Sour
   };
   const auto compute = [&](Operation operation, const std::vector<Number>& in) -> Number {
     if (instruction.type == Type::f64)
-      return DoubleArithmetic(b, subroutines).compute(operation, in);
+      return DoubleArithmetic(b, subroutines, target.has(Feature::doubles)).compute(operation, in);
     Number words;
     for (const Number& x : in) words.push_back(x[0]);
     if (instruction.type == Type::f16) return {compute_half(operation, words, target)};

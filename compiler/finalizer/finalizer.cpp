@@ -12,7 +12,7 @@ namespace {
 
 using namespace finalizer;
 
-void select_instructions(Function& function) {
+void select_instructions(Function& function, const Target& target) {
   divide_by_multiplying(function);
   number_values(function);
   fold_addresses(function);
@@ -20,6 +20,7 @@ void select_instructions(Function& function) {
   remove_dead_code(function);
   fuse_multiply_add(function);
   remove_dead_code(function);
+  if (target.vectors && function.is_optimised) join_accesses(function);
   place_constants(function);
 }
 
@@ -71,7 +72,7 @@ void compile(const hsail::Module& module, LoweredKernel& lowered, const Target& 
   mark_yields(function);
   const auto finish = [&](Function& part, const RegisterLimits& its_limits) {
     check_features(module, part, target);
-    select_instructions(part);
+    select_instructions(part, target);
     if (part.is_optimised) schedule(part, its_limits);
     leave_ssa(part);
     part.private_bytes = round_up(descriptor.private_bytes, 4U);
@@ -104,9 +105,21 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
   for (const hsail::Function& source : module.functions) {
     if (!source.is_kernel || !source.defined) continue;
     if (!options.kernel.empty() && source.name != '&' + options.kernel) continue;
-    LoweredKernel lowered = lower(module, use, source, target);
-    compile(module, lowered, target, options.register_budget);
-    object.kernels.push_back(std::move(lowered.kernel));
+    const auto kernel_for = [&](const Target& core) {
+      LoweredKernel lowered = lower(module, use, source, core);
+      compile(module, lowered, core, options.register_budget);
+      return std::move(lowered.kernel);
+    };
+    Kernel& kernel = object.kernels.emplace_back(kernel_for(target));
+    // Vectors are not worth the few registers that would keep the core from filling.
+    const auto full = static_cast<uint32_t>(target.register_budget(target.lanes * target.warps));
+    if (!target.vectors || kernel.descriptor.registers <= full ||
+        kernel.descriptor.registers > full + 2)
+      continue;
+    Target plain = target;
+    plain.vectors = false;
+    if (Kernel other = kernel_for(plain); other.descriptor.registers <= full)
+      kernel = std::move(other);
   }
   if (!options.kernel.empty() && object.kernels.empty()) {
     fail(Status::bad_input, "{} has no kernel named {}", name, options.kernel);
@@ -116,12 +129,14 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
 
 CodeObject load_code_object(std::string_view bytes, const std::string& name, const Target& target) {
   CodeObject object = parse_code_object(bytes, name);
-  // Which instruction has a plugin's opcode may have changed since.
-  const auto uses_plugin = [](const Kernel& kernel) {
-    return std::ranges::any_of(
-        kernel.code, [](uint64_t word) { return field::opcode.get(word) >= first_plugin_opcode; });
+  // Which instruction has a plugin's opcode may have changed since, and the object does not say
+  // whether its core had tuples.
+  const auto is_doubtful = [](const Kernel& kernel) {
+    return std::ranges::any_of(kernel.code, [](uint64_t word) {
+      return field::opcode.get(word) > static_cast<uint64_t>(Opcode::ret);
+    });
   };
-  if (object.target == target && std::ranges::none_of(object.kernels, uses_plugin)) return object;
+  if (object.target == target && std::ranges::none_of(object.kernels, is_doubtful)) return object;
   return finalize(object.hsail, object.hsail_name, target);
 }
 

@@ -114,8 +114,13 @@ std::vector<std::pair<Value, BlockId>> exposed_reads(const Function& function) {
     };
     for (const Value parameter : block.parameters) last_seen[parameter] = id;
     for (const Op& op : block.ops) {
-      std::ranges::for_each(op.sources, read);
-      if (op.result != none) last_seen[op.result] = id;
+      if (function.is_ssa) {
+        std::ranges::for_each(op.sources, read);
+        if (op.result != none) last_seen[op.result] = id;
+      } else {
+        for_each_read(op, [&](Value value) { read(Operand::of(value)); });
+        for_each_written(op, [&](Value value) { last_seen[value] = id; });
+      }
     }
     for_each_exit_operand(block, read);
   }
@@ -177,7 +182,9 @@ std::vector<std::pair<Value, BlockId>> assignments(const Function& function) {
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     for (const Value parameter : function.blocks[id].parameters) pairs.emplace_back(parameter, id);
     for (const Op& op : function.blocks[id].ops) {
-      if (op.result != none) pairs.emplace_back(op.result, id);
+      for_each_written(op, [&](Value value) {
+        if (value == op.result || !function.is_ssa) pairs.emplace_back(value, id);
+      });
     }
   }
   std::sort(pairs.begin(), pairs.end());

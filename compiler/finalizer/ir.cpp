@@ -5,7 +5,7 @@
 namespace heddle::finalizer {
 
 bool Op::is_pure() const {
-  if (step != Step::none) return false;
+  if (step != Step::none) return !is_fixed();
   switch (opcode) {
     case Opcode::clock_u32:
     case Opcode::clockhi_u32:
@@ -14,7 +14,8 @@ bool Op::is_pure() const {
     case Opcode::activelanemaskhi_b32:
       return false;
     default:
-      return row().unit == Unit::sp || row().unit == Unit::sfu || access == Access::invariant;
+      return (row().unit != Unit::lsu && row().unit != Unit::control) ||
+             access == Access::invariant;
   }
 }
 

@@ -58,9 +58,12 @@ enum class Access : uint8_t {
   silent,     // Ordered too, but it becomes no instruction: a fence that the core does not need.
 };
 
-// An op that is no instruction of its own, and has no opcode. Nothing moves past one.
+// An op that is no instruction of its own, and has no opcode. Nothing moves past those after
+// `part`.
 enum class Step : uint8_t {
   none,
+  pack,     // Makes a tuple of its two sources, which have `offset` words each.
+  part,     // Takes word number `offset` of a tuple.
   pass,     // Puts its source in register number `offset`, for a call or a return.
   receive,  // Takes its result from that register.
   call,     // Of subroutine number `offset`.
@@ -78,18 +81,37 @@ struct Op {
   Access access = Access::plain;
   bool ftz = false;
   Step step = Step::none;
+  uint8_t alignment = 1;  // What is known of an address, in bytes.
   const hsail::Position* position = nullptr;
 
   [[nodiscard]] const InstructionRow& row() const {
     if (step == Step::none) return row_of(opcode);
-    return row_of(step == Step::receive ? Opcode::mov_b32 : Opcode::br);
+    return row_of(step == Step::receive || step <= Step::part ? Opcode::mov_b32 : Opcode::br);
   }
   [[nodiscard]] bool is_copy() const { return opcode == Opcode::mov_b32 && sources[0].is_value(); }
+  [[nodiscard]] bool is_fixed() const { return step > Step::part; }
   // Whether the result depends on the sources alone: not on memory, time or other lanes.
   [[nodiscard]] bool is_pure() const;
   // Whether it must stay even if nothing reads its result.
   [[nodiscard]] bool has_effect() const;
 };
+
+// In SSA form a tuple is one value, which only a pack, a part or an instruction on tuples touches.
+// After it, its words are values with consecutive numbers, of which an op names the first.
+template <typename Visit>
+void for_each_read(const Op& op, Visit visit) {
+  for (size_t index = 0; index < op.sources.size(); ++index) {
+    if (!op.sources[index].is_value()) continue;
+    const uint32_t words = op.row().words_of(index);
+    for (uint32_t word = 0; word < words; ++word) visit(op.sources[index].value() + word);
+  }
+}
+
+template <typename Visit>
+void for_each_written(const Op& op, Visit visit) {
+  const uint32_t words = op.result == none ? 0 : op.row().words;
+  for (uint32_t word = 0; word < words; ++word) visit(op.result + word);
+}
 
 // In SSA form an edge passes arguments to its target's parameters, which take the place of phis.
 struct Edge {
@@ -128,7 +150,13 @@ struct Function {
   uint32_t private_bytes = 0;  // Where its spills start.
   uint32_t registers = 0;      // Once they are allocated: with those of its subroutines.
 
-  Value new_value() { return values++; }
+  bool is_ssa = true;  // Or has yet to be.
+
+  // The number of a tuple is a multiple of its length, as that of its register will be.
+  Value new_value(uint32_t words = 1) {
+    values = round_up(values, words) + words;
+    return values - words;
+  }
 };
 
 // Calls `visit` on each operand that a block reads after its last op.

@@ -22,12 +22,11 @@ std::vector<LiveRange> live_ranges(const Function& function, Value first_carrier
       if (!continues) range.push_back({point, point + 1, value});
     }
     for (const Op& op : block.ops) {
-      std::ranges::for_each(op.sources, read);
-      if (op.result != none) {
-        const bool carries = op.is_copy() && op.result >= first_carrier;
-        ranges[op.result].push_back(
-            {point + 1, point + 2, carries ? op.sources[0].value() : op.result});
-      }
+      for_each_read(op, [&](Value value) { read(Operand::of(value)); });
+      for_each_written(op, [&](Value value) {
+        const bool carries = op.is_copy() && value >= first_carrier;
+        ranges[value].push_back({point + 1, point + 2, carries ? op.sources[0].value() : value});
+      });
       point += 2;
     }
     for_each_exit_operand(block, read);

@@ -151,6 +151,8 @@ uint32_t Memory::piece_bytes(const hsail::Instruction& instruction, const Addres
 Words Memory::load(const hsail::Instruction& instruction, Address address) {
   const uint32_t word_bytes = std::min(bytes_of(instruction.type), 4U);
   const uint32_t piece = piece_bytes(instruction, address);
+  address.aligned_offset = address.offset;
+  address.alignment = std::max(instruction.alignment, 1U);
   Words words(instruction.vector * words_of(instruction.type), 0);
   for (Operand& word : words) {
     for (uint32_t byte = 0; byte < word_bytes; byte += piece, address.offset += piece) {
@@ -173,12 +175,15 @@ Operand Memory::load_piece(const Address& address, uint32_t bytes, bool is_signe
                   .sources = {address.base},
                   .offset = address.offset,
                   .segment = address.segment,
-                  .access = kind});
+                  .access = kind,
+                  .alignment = address.known_alignment()});
 }
 
 Words Memory::store(const hsail::Instruction& instruction, Address address, const Words& data) {
   const uint32_t word_bytes = std::min(bytes_of(instruction.type), 4U);
   const uint32_t piece = piece_bytes(instruction, address);
+  address.aligned_offset = address.offset;
+  address.alignment = std::max(instruction.alignment, 1U);
   for (const Operand word : data) {
     for (uint32_t byte = 0; byte < word_bytes; byte += piece, address.offset += piece) {
       store_piece(address, piece, byte == 0 ? word : b_.emit(shr_u32, word, 8 * byte),
@@ -201,7 +206,8 @@ void Memory::store_piece(const Address& address, uint32_t bytes, Operand data, A
            .sources = {address.base, data},
            .offset = address.offset,
            .segment = address.segment,
-           .access = kind});
+           .access = kind,
+           .alignment = address.known_alignment()});
 }
 
 Words Memory::atomic(const hsail::Instruction& instruction, const Sources& sources) {

@@ -1,6 +1,7 @@
 // Expands the HSAIL instructions that make or use addresses.
 #pragma once
 
+#include <bit>
 #include <functional>
 
 #include "compiler/finalizer/expand.h"
@@ -27,6 +28,14 @@ class Memory {
     Operand base;
     uint32_t offset = 0;
     const Words* registers = nullptr;  // Set for a variable that lives in registers.
+    uint32_t aligned_offset =
+        0;  // The address is a multiple of `alignment` when the offset is this.
+    uint32_t alignment = 1;
+
+    [[nodiscard]] uint8_t known_alignment() const {
+      return static_cast<uint8_t>(1U
+                                  << std::countr_zero(alignment | (offset - aligned_offset) | 16U));
+    }
   };
 
   Address resolve(const hsail::Instruction& instruction, const hsail::Operand& operand,

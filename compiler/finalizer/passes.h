@@ -33,6 +33,8 @@ bool derive_preloads(Function& function, Kernel& kernel, uint32_t budget, uint32
 void divide_by_multiplying(Function& function);
 // Moves the constant terms of addresses into the instructions' offsets.
 void fold_addresses(Function& function);
+// Makes vector accesses. Values are not numbered again, so no other op comes to share their tuples.
+void join_accesses(Function& function);
 void fuse_multiply_add(Function& function);
 // Moves constants that the encoding has no room for into values.
 void place_constants(Function& function);

@@ -18,13 +18,15 @@ constexpr int hoisting_registers = 4;
 
 // Cycles until a dependent instruction can issue. A global load counts as a short miss.
 int latency_of(const Op& op) {
+  if (op.step == Step::pack || op.step == Step::part) return 0;
+  if (op.row().unit == Unit::dp) return 30;
   if (op.row().unit == Unit::sp) return 10;
   return op.row().accesses_memory() && op.segment == Segment::global ? 60 : 20;
 }
 
 // Whether two ops with no value in common must keep their order.
 bool must_keep_order(const Op& first, const Op& second) {
-  if (first.step != Step::none || second.step != Step::none) return true;
+  if (first.is_fixed() || second.is_fixed()) return true;
   if (first.is_pure() || second.is_pure()) return false;
   const auto is_plain_access = [](const Op& op) {
     return op.row().accesses_memory() && op.access == Access::plain;
@@ -37,7 +39,18 @@ bool must_keep_order(const Op& first, const Op& second) {
 class Pressure {
  public:
   explicit Pressure(const Function& function)
-      : live_(analyse_liveness(function)), reads_left_(function.values) {}
+      : live_(analyse_liveness(function)),
+        reads_left_(function.values),
+        words_(function.values, 1) {
+    for (const Block& block : function.blocks) {
+      for (const Op& op : block.ops) {
+        // A tuple that an instruction makes counts for the words that are taken from it.
+        if (op.step == Step::pack) words_[op.result] = 2 * static_cast<int>(op.offset);
+        if (op.result != none && op.row().words > 1) words_[op.result] = 0;
+        if (op.step == Step::part) ++words_[op.sources[0].value()];
+      }
+    }
+  }
 
   void start(const Block& block, BlockId id) {
     const auto count = [&](Operand operand) {
@@ -57,17 +70,21 @@ class Pressure {
   }
 
   void issue(const Op& op) {
+    const int before = count_;
     for (const Operand source : op.sources) {
-      if (source.is_value() && --reads_left_[source.value()] == 0) --count_;
+      if (source.is_value() && --reads_left_[source.value()] == 0) count_ -= words_[source.value()];
     }
-    if (op.result != none && reads_left_[op.result] != 0) ++count_;
+    if (op.result != none && reads_left_[op.result] != 0) count_ += words_[op.result];
+    if (op.step == Step::part) count_ = before;
   }
 
   void take_back(const Op& op) {
-    if (op.result != none && reads_left_[op.result] != 0) --count_;
+    const int before = count_;
+    if (op.result != none && reads_left_[op.result] != 0) count_ -= words_[op.result];
     for (const Operand source : op.sources) {
-      if (source.is_value() && reads_left_[source.value()]++ == 0) ++count_;
+      if (source.is_value() && reads_left_[source.value()]++ == 0) count_ += words_[source.value()];
     }
+    if (op.step == Step::part) count_ = before;
   }
 
   int growth(const Op& op) {
@@ -82,6 +99,7 @@ class Pressure {
  private:
   Liveness live_;
   std::vector<uint32_t> reads_left_;
+  std::vector<int> words_;
   int count_ = 0;
 };
 
@@ -210,7 +228,7 @@ class Scheduler {
         --nodes_[follower].leaders;
         nodes_[follower].earliest = std::max(nodes_[follower].earliest, now + cycles);
       }
-      ++now;
+      if (slot.step != Step::pack && slot.step != Step::part) ++now;
     }
   }
 

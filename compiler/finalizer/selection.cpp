@@ -117,7 +117,7 @@ class ConstantPlacer {
       recent_ = {};
       for (Op op : std::exchange(block.ops, {})) {
         // The last constant can be an arithmetic op's immediate; an address can be absolute.
-        bool has_room = op.row().unit != Unit::lsu;
+        bool has_room = op.row().unit != Unit::lsu && op.step != Step::pack;
         const size_t first = op.row().accesses_memory() && op.opcode != atomic_cas_b32 ? 1 : 0;
         for (size_t index = op.sources.size(); index-- > first;) {
           if (op.sources[index].is_constant() && !std::exchange(has_room, false)) {

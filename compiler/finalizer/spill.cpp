@@ -42,24 +42,33 @@ class Rewriter {
   Rewriter(Function& function, std::vector<Op> reloads)
       : function_(function), reloads_(std::move(reloads)) {}
 
+  // The words of a tuple are all victims, or none is.
   void rewrite(Block& block) {
-    for (Op op : std::exchange(block.ops, {})) {
-      const bool spills_result = op.result != none && is_victim(op.result);
-      Op store = spills_result ? reloads_[op.result] : Op{};
-      if (spills_result && store.segment != Segment::private_) continue;  // It has a recipe.
-      for (const Operand source : std::array(op.sources)) {
-        if (std::ranges::find(op.sources, source) == op.sources.end()) continue;
-        std::ranges::replace(op.sources, source, reload(block, source, op.position));
+    for (const Op& original : std::exchange(block.ops, {})) {
+      const InstructionRow& row = original.row();
+      const bool spills_result = original.result != none && is_victim(original.result);
+      if (spills_result && reloads_[original.result].segment != Segment::private_)
+        continue;  // It has a recipe.
+      Op op = original;
+      for (size_t index = 0; index < op.sources.size(); ++index) {
+        const Operand source = original.sources[index];
+        const auto first = static_cast<size_t>(std::ranges::find(original.sources, source) -
+                                               original.sources.begin());
+        const bool is_loaded = first < index && row.words_of(first) == row.words_of(index);
+        op.sources[index] =
+            is_loaded ? op.sources[first] : reload(block, source, row.words_of(index), op.position);
       }
-      if (spills_result) op.result = function_.new_value();
+      if (spills_result) op.result = function_.new_value(row.words);
       block.ops.push_back(op);
-      if (!spills_result) continue;
-      store.opcode = Opcode::st_u32;
-      store.sources[1] = Operand::of(op.result);
-      store.position = op.position;
-      block.ops.push_back(store);
+      for (uint32_t word = 0; spills_result && word < row.words; ++word) {
+        Op& store = block.ops.emplace_back(reloads_[original.result + word]);
+        store.opcode = Opcode::st_u32;
+        store.sources[1] = Operand::of(op.result + word);
+        store.position = op.position;
+      }
     }
-    if (block.edges.size() == 2) block.condition = reload(block, block.condition, block.position);
+    if (block.edges.size() == 2)
+      block.condition = reload(block, block.condition, 1, block.position);
   }
 
  private:
@@ -67,12 +76,15 @@ class Rewriter {
     return reloads_[value].opcode != Opcode::illegal;
   }
 
-  Operand reload(Block& block, Operand operand, const hsail::Position* position) {
+  Operand reload(Block& block, Operand operand, uint32_t words, const hsail::Position* position) {
     if (!operand.is_value() || !is_victim(operand.value())) return operand;
-    Op& load = block.ops.emplace_back(reloads_[operand.value()]);
-    load.result = function_.new_value();
-    load.position = position;
-    return Operand::of(load.result);
+    const Value first = function_.new_value(words);
+    for (uint32_t word = 0; word < words; ++word) {
+      Op& load = block.ops.emplace_back(reloads_[operand.value() + word]);
+      load.result = first + word;
+      load.position = position;
+    }
+    return Operand::of(first);
   }
 
   Function& function_;
@@ -89,8 +101,10 @@ std::vector<Op> recipes(const Function& function) {
       if (op.result == none) continue;
       const bool repeatable = op.sources[0].is_constant() &&
                               (op.opcode == Opcode::mov_b32 || op.segment == Segment::kernarg);
-      found[op.result] = repeatable && !assigned[op.result] ? op : Op{};
-      assigned[op.result] = true;
+      for_each_written(op, [&](Value value) {
+        found[value] = repeatable && !assigned[value] ? op : Op{};
+        assigned[value] = true;
+      });
     }
   }
   return found;

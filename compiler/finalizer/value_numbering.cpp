@@ -92,7 +92,10 @@ class ValueNumbering {
       algebra_.simplify(op);
       if (op.opcode == Opcode::mov_b32) return replace(op.result, op.sources[0]);
       auto& [value, home] = known_[{op.opcode, op.segment, op.ftz, op.offset, op.sources}];
-      if (home != nullptr && home->dominates(block)) return replace(op.result, Operand::of(value));
+      // A tuple that outlived its block could not share the registers of its words.
+      const bool reaches =
+          op.step == Step::pack ? home == &block : home != nullptr && home->dominates(block);
+      if (reaches) return replace(op.result, Operand::of(value));
       value = op.result;
       home = &block;
     }

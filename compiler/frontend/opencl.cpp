@@ -195,6 +195,17 @@ fs::path lay_out(const std::vector<OpenclText>& files, const fs::path& scratch) 
   return folder;
 }
 
+ProcessResult translate(const Words& modules, const Words& rolled) {
+  const TemporaryFolder scratch;
+  Words arguments;
+  for (const std::string& module : modules) {
+    arguments.push_back((scratch.path() / fmt::format("{}.bc", arguments.size())).string());
+    write_file(arguments.back(), module);
+  }
+  for (const std::string& kernel : rolled) arguments.push_back('-' + kernel);
+  return opencl::run_translator(arguments, "the program");
+}
+
 std::string without(std::string text, const std::string& part) {
   for (size_t at = 0; (at = text.find(part, at)) != std::string::npos;) text.erase(at, part.size());
   return text;
@@ -208,7 +219,9 @@ OpenclResult compile_opencl(const fs::path& source, const Target& target, const 
   const std::string warnings = parse(source, target, clang_options(options), bitcode);
   const ProcessResult translated = opencl::run_translator({bitcode.string()}, source.string());
   const bool quiet = std::ranges::count(options, "-w") != 0;
-  return {.hsail = translated.out, .warnings = quiet ? "" : warnings + translated.err};
+  return {.hsail = translated.out,
+          .warnings = quiet ? "" : warnings + translated.err,
+          .modules = {read_file(bitcode, SIZE_MAX)}};
 }
 
 OpenclObject compile_opencl_object(const OpenclText& source, const Target& target,
@@ -235,14 +248,14 @@ std::string link_opencl_library(const Words& objects) {
 }
 
 OpenclResult link_opencl_program(const Words& objects) {
-  const TemporaryFolder scratch;
-  Words paths;
-  for (const std::string_view module : modules_of(objects)) {
-    paths.push_back((scratch.path() / fmt::format("{}.bc", paths.size())).string());
-    write_file(paths.back(), module);
-  }
-  const ProcessResult translated = opencl::run_translator(paths, "the program");
-  return {.hsail = translated.out, .warnings = translated.err};
+  const std::vector<std::string_view> views = modules_of(objects);
+  const Words modules(views.begin(), views.end());
+  const ProcessResult translated = translate(modules, {});
+  return {.hsail = translated.out, .warnings = translated.err, .modules = modules};
+}
+
+std::string translate_rolled(const OpenclResult& program, const Words& kernels) {
+  return translate(program.modules, kernels).out;
 }
 
 std::optional<OpenclObjectKind> opencl_object_kind(std::string_view bytes) {

@@ -22,6 +22,7 @@ inline constexpr size_t max_opencl_source_bytes = size_t{4} << 20;
 struct OpenclResult {
   std::string hsail;     // A `$full:$small` module with one kernel for each of the source's.
   std::string warnings;  // Ready to print; empty if there are none.
+  std::vector<std::string> modules{};  // What it was translated from.
 };
 
 // Compiles a file of OpenCL C 1.2. `options` are clBuildProgram's, one word each.
@@ -49,6 +50,9 @@ OpenclObject compile_opencl_object(const OpenclText& source, const Target& targe
 // These two take the bytes of objects and libraries. Only a program must define all that it uses.
 std::string link_opencl_library(const std::vector<std::string>& objects);
 OpenclResult link_opencl_program(const std::vector<std::string>& objects);
+
+// The HSAIL of the same program, in which these kernels' loops are not partly unrolled.
+std::string translate_rolled(const OpenclResult& program, const std::vector<std::string>& kernels);
 
 enum class OpenclObjectKind : uint8_t { compiled, library };
 

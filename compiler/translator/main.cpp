@@ -1,6 +1,7 @@
 // heddle-translator BUILTINS.bc LIBCLC.bc SOURCE.bc...: links clang's outputs with each other and
 // with the two libraries, of which the first to define a function wins, optimises the whole, and
-// prints it as HSAIL. Only Heddle runs this.
+// prints it as HSAIL. After the sources, each -KERNEL keeps that kernel's loops rolled. Only Heddle
+// runs this.
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 
@@ -41,6 +42,9 @@ void link_library(LLVMModuleRef module, const char* path) {
 }
 
 std::string translate(std::span<char*> paths) {
+  std::set<std::string> rolled;
+  for (; !paths.empty() && *paths.back() == '-'; paths = paths.first(paths.size() - 1))
+    rolled.insert(paths.back() + 1);
   if (paths.size() < 3) {
     fail(Status::failure, "usage: heddle-translator BUILTINS.bc LIBCLC.bc SOURCE.bc...");
   }
@@ -50,9 +54,12 @@ std::string translate(std::span<char*> paths) {
       fail(Status::bad_input, "the program's parts do not link");
     }
   }
-  optimize(module, [&] {
-    for (const char* library : paths.first(2)) link_library(module, library);
-  });
+  optimize(
+      module,
+      [&] {
+        for (const char* library : paths.first(2)) link_library(module, library);
+      },
+      rolled);
   return translate_kernels(module);
 }
 

@@ -25,7 +25,11 @@ Operand print(const Address& address) {
 
 std::string mnemonic(std::string_view name, const Place& place, const Scalar& value,
                      bool is_signed = false) {
-  const unsigned alignment = std::min(place.alignment, static_cast<unsigned>(value.bits / 8));
+  // What is known beyond its size lets the finalizer join an access to the next.
+  const bool may_join = value.bits >= 32 && place.address.space != Space::private_ &&
+                        place.address.space != Space::kernarg;
+  const unsigned alignment =
+      std::min(place.alignment, may_join ? 16U : static_cast<unsigned>(value.bits / 8));
   return fmt::format("{}_{}_align({})_{}{}", name, segment_name(place.address.space), alignment,
                      value.is_float ? 'f'
                      : is_signed    ? 's'

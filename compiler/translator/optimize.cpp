@@ -47,6 +47,9 @@ LLVMTargetMachineRef make_cost_model(LLVMModuleRef module) {
 
 void run_passes(LLVMModuleRef module, LLVMTargetMachineRef cost_model, const std::string& passes) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  // A pipeline that has an unroller of its own goes without that of -O2.
+  LLVMPassBuilderOptionsSetLoopUnrolling(options,
+                                         passes.find("loop-unroll") == std::string::npos ? 1 : 0);
   LLVMErrorRef error = LLVMRunPasses(module, passes.c_str(), cost_model, options);
   LLVMDisposePassBuilderOptions(options);
   if (error) fail(Status::failure, "LLVM refused its passes: {}", LLVMGetErrorMessage(error));
@@ -194,16 +197,27 @@ void run_passes_on(const std::function<bool(Value)>& chosen, LLVMModuleRef modul
 
 bool is_optimised(Value function) { return !is_unoptimised(function); }
 
-void optimize_functions(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
+void optimize_functions(LLVMModuleRef module, LLVMTargetMachineRef cost_model,
+                        const std::set<std::string>& rolled) {
   std::unordered_set<Value> huge;
   for (Value function : bodies_of(module)) {
     if (is_optimised(function) && has_too_many_loops(function)) huge.insert(function);
   }
   // The last passes shape addresses as a base plus a constant, which instcombine would undo.
-  run_passes_on([&](Value f) { return is_optimised(f) && !huge.contains(f); }, module, cost_model,
-                "default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
-                "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),"
-                "loop(loop-reduce),early-cse,simplifycfg,lower-switch,adce),globaldce");
+  const std::string thorough =
+      "default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>,"
+      "separate-const-offset-from-gep,slsr,early-cse,loop-mssa(licm),"
+      "loop(loop-reduce),early-cse,simplifycfg,lower-switch,adce),globaldce";
+  for (const bool is_rolled : {false, true}) {
+    run_passes_on(
+        [&](Value f) {
+          return is_optimised(f) && !huge.contains(f) &&
+                 rolled.contains(std::string(name_of(f))) == is_rolled;
+        },
+        module, cost_model,
+        (is_rolled ? "default<O2>,function(loop-unroll<O2;no-partial;no-runtime>)," : "") +
+            thorough);
+  }
   run_passes_on([&](Value f) { return huge.contains(f); }, module, cost_model,
                 "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
                 "scalarizer,lower-switch,adce)");
@@ -224,7 +238,8 @@ void structure_cross_lane_kernels(LLVMModuleRef module, LLVMTargetMachineRef cos
 
 }  // namespace
 
-void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries) {
+void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries,
+              const std::set<std::string>& rolled) {
   LLVMTargetMachineRef cost_model = make_cost_model(module);
   const auto link = [&] {
     link_libraries();
@@ -250,7 +265,7 @@ void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries)
   LLVMDisposeBuilder(builder);
   if (lacks_builtins(module)) link();
   inline_calls(module, cost_model);
-  optimize_functions(module, cost_model);
+  optimize_functions(module, cost_model, rolled);
 
   for (Value function : functions_of(module)) lower_wide_arithmetic(function);
   if (lacks_builtins(module)) {

@@ -19,7 +19,6 @@ kernel void assign(int points, int features, int clusters, global const float* b
   float least = INFINITY;
   for (int cluster = 0; cluster < clusters; ++cluster) {
     float squares = 0;
-#pragma nounroll  // Unrolled, it needs too many registers for a full core.
     for (int f = 0; f < features; ++f) {
       const float difference = by_feature[f * points + point] - centres[cluster * features + f];
       squares += difference * difference;

@@ -12,7 +12,6 @@ void accelerate(int sources, float softening, global const float4* bodies,
   for (int start = 0; start < sources; start += TILE) {
     tile[get_local_id(0)] = bodies[start + get_local_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
-#pragma nounroll  // Unrolled, it needs too many registers for a full core.
     for (int i = 0; i < TILE; ++i) {
       const float3 r = tile[i].xyz - place;
       const float inverse = native_rsqrt(softening + r.x * r.x + r.y * r.y + r.z * r.z);

@@ -18,7 +18,6 @@ kernel void extend(int pairs, int target_length, global const uchar* queries,
     const uchar letter = targets[i * pairs + pair];
     int diagonal = i == 0 ? SEED : max(SEED - GAP_OPEN - i * GAP_EXTEND, 0);
     int gap_across = 0;
-#pragma nounroll  // Unrolled, it needs too many registers for a full core.
     for (int j = 0; j < QUERY_LENGTH; ++j) {
       const uint above = row[j];
       const int gap_down = above >> 16;

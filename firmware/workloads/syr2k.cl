@@ -6,7 +6,6 @@ kernel void syr2k(int rows, int n, int m, float alpha, float beta, global const 
   const int i = get_global_id(1);
   if (i >= rows || j >= n) return;
   c[i * n + j] *= beta;
-#pragma nounroll  // Unrolled, it needs too many registers for a full core.
   for (int k = 0; k < m; ++k) {
     c[i * n + j] += alpha * a[i * m + k] * b[j * m + k] + alpha * b[i * m + k] * a[j * m + k];
   }

@@ -33,6 +33,7 @@ struct Config {
     bool native_functions = true;
     bool atomics = true;
     std::string doubles = "software";
+    int double_lanes = 1;
   } core;
   struct Registers {
     int count = 16384;
@@ -55,6 +56,7 @@ struct Config {
     int queue = 8;
     int lanes = 64;
     bool coalescing = true;
+    bool vectors = false;
   } lsu;
   struct L1 {
     int size = 8192;
@@ -131,6 +133,7 @@ struct Config {
             .atomics = core.atomics,
             .doubles = static_cast<Doubles>(std::ranges::find(doubles_names, core.doubles) -
                                             doubles_names.begin()),
+            .vectors = lsu.vectors && l1.line >= 16 && group_memory.banks >= 4,
             .plugin_opcodes = plugins.empty() ? 0 : plugin_opcodes()};
   }
 };

@@ -70,8 +70,10 @@ std::vector<Key> keys_of(const Config& with) {
       KEY(core.atomics, flag, "Build the atomic instructions"),
       {"core.double", [](Config& config) -> ConfigMember { return &config.core.doubles; },
        among(doubles_names),
-       "How kernels compute with double: by integer instructions, or not at all, which makes a "
-       "literal such as 0.5 a float"},
+       "How kernels compute with double: by integer instructions; not at all, which makes a "
+       "literal such as 0.5 a float; or with a DP unit, which adds and multiplies"},
+      KEY(core.double_lanes, powers_of_two(1, 16),
+          "Lanes of each scheduler's DP unit, if there is one; at most core.lanes are built"),
       KEY(registers.count, between(64, 524288),
           "32-bit registers per core; at least 16 × lanes × schedulers, and at most 128 per "
           "work-item are built"),
@@ -89,6 +91,9 @@ std::vector<Key> keys_of(const Config& with) {
           "built"),
       KEY(lsu.coalescing, flag,
           "Lanes that use one line share a request; without it each has its own"),
+      KEY(lsu.vectors, flag,
+          "Build loads and stores of 8 and 16 bytes, if l1.line is at least 16 and "
+          "group_memory.banks at least 4"),
       KEY(l1.size, between(16, 262144),
           "Bytes of the L1 data cache; ways × line times a power of two"),
       KEY(l1.ways, between(1, 8), "Lines in a set"),

@@ -30,7 +30,10 @@ Config fermi() {
                  .groups = 8,
                  .ibuffer = 2,
                  .scoreboard = 12,
-                 .sfu_lanes = 4};
+                 .sfu_lanes = 4,
+                 .doubles = "hardware",
+                 .double_lanes = 4};
+  config.lsu.vectors = true;
   config.registers.count = 32768;
   config.icache = {.size = 8192, .line = 128};
 

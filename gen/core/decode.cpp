@@ -2,6 +2,35 @@
 
 namespace heddle::gen {
 
+namespace {
+
+// Makes `fields` name the first register of a result, and those of the sources that are read last.
+Bundle with_tuples(Module& m, const Shape& s, const Bundle& fields) {
+  using Row = const InstructionRow&;
+  const auto column = [&](const std::string& name, int width, const auto& value) {
+    return m.let(name,
+                 decode_column(s, name + "_of", fields["opcode"], width, [&](Row row) -> uint64_t {
+                   return s.target.has(row) ? value(row) : 0U;
+                 }));
+  };
+  const Signal span = column("span", s.span_bits, [](Row row) { return row.words - 1U; });
+  const Signal is_dp = column("is_dp", 1, [](Row row) { return row.unit == Unit::dp ? 1U : 0U; });
+  const Signal stores = m.let("stores_vector", any(span) & ~fields["writes"]);
+  const auto first = [&](const char* field) { return fields[field] & ~span.resize(register_bits); };
+  const Signal high = is_dp.resize(register_bits);
+  m.comment("A vector's first two words go to the LSU as b and c.");
+  return fields.with({{"d", first("d")},
+                      {"a", fields["a"] | high},
+                      {"b", first("b") | high},
+                      {"c", mux(stores, first("b") | 1, fields["c"] | high)},
+                      {"from_register", fields["from_register"] | concat({stores, zeros(2)})},
+                      {"early", concat({stores & span.resize(2)[1], is_dp}).resize(s.span_bits)},
+                      {"span", span},
+                      {"is_dp", s.has_dp ? is_dp : Signal()}});
+}
+
+}  // namespace
+
 void decode(Module& m, const Shape& s) {
   m.describe(
       "Decoder: splits an instruction word into fields, by tables that are generated from the "
@@ -47,35 +76,39 @@ void decode(Module& m, const Shape& s) {
   const Signal b = slice(word, field::b);
   const Signal c = mux(replaced == ImmediateSource::none, slice(word, field::c),
                        mux(replaced == ImmediateSource::a, a, b));
-  const Bundle fields = m.stage(
-      "decoded", m.input("following_valid"),
-      {
-          {"opcode", opcode},
-          {"d", slice(word, field::d)},
-          {"a", a},
-          {"b", b},
-          {"c", c},
-          {"from_register", sources & ~from_immediate},
-          {"from_immediate", from_immediate},
-          {"immediate",
-           only_if(opcode != label_of(Opcode::atomic_cas_b32), slice(word, field::immediate))},
-          // For a memory instruction this bit says that the address is absolute.
-          {"ftz", slice(word, field::ftz)},
-          {"segment", segment},
-          {"fresh", slice(word, field::fresh)},
+  Bundle split{
+      {"opcode", opcode},
+      {"d", slice(word, field::d)},
+      {"a", a},
+      {"b", b},
+      {"c", c},
+      {"from_register", sources & ~from_immediate},
+      {"from_immediate", from_immediate},
+      {"immediate",
+       only_if(opcode != label_of(Opcode::atomic_cas_b32), slice(word, field::immediate))},
+      // For a memory instruction this bit says that the address is absolute.
+      {"ftz", slice(word, field::ftz)},
+      {"segment", segment},
+      {"fresh", slice(word, field::fresh)},
 
-          {"writes", writes},
-          {"is_sfu", is_sfu},
-          {"is_lsu", is_lsu},
-          {"controls", is_control},
-          // A barrier or an end must not overtake the warp's accesses, nor a fault its results.
-          {"drains", (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret))},
-          {"legal", is_built & none(barred & one_hot(segment, 4))},
-      });
+      {"writes", writes},
+      {"is_sfu", is_sfu},
+      {"is_lsu", is_lsu},
+      {"controls", is_control},
+      // A barrier or an end must not overtake the warp's accesses, nor a fault its results.
+      {"drains", (opcode == label_of(Opcode::barrier)) | (opcode == label_of(Opcode::ret))},
+      {"legal", is_built & none(barred & one_hot(segment, 4))},
+      {"early", Signal()},
+      {"span", Signal()},
+      {"is_dp", Signal()},
+  };
+  if (s.span_bits > 0) split = with_tuples(m, s, split);
+  const Bundle fields = m.stage("decoded", m.input("following_valid"), split);
   m.comment("The word comes late from its RAM, so what follows from `legal` waits a cycle.");
   const Signal& legal = fields["legal"];
   const Bundle decoded = fields.with({{"opcode", only_if(legal, fields["opcode"])},
                                       {"from_register", only_if(legal, fields["from_register"])},
+                                      {"early", only_if(legal, fields["early"])},
                                       {"is_sfu", legal & fields["is_sfu"]},
                                       {"is_lsu", legal & fields["is_lsu"]},
                                       {"is_control", ~legal | fields["controls"]},
@@ -88,7 +121,12 @@ void decode(Module& m, const Shape& s) {
   }
   m.output("decoded_is_control", decoded["is_control"]);
   m.output("instruction",
-           decoded_layout(s) + Layout{{"writes", 1}, {"is_sfu", 1}, {"is_lsu", 1}, {"drains", 1}},
+           decoded_layout(s) + Layout{{"writes", 1},
+                                      {"is_sfu", 1},
+                                      {"is_lsu", 1},
+                                      {"is_dp", s.has_dp ? 1 : 0},
+                                      {"span", s.span_bits},
+                                      {"drains", 1}},
            fetched.with(decoded).with({{"entry", m.input("free_entry", s.entry_bits)}}));
 }
 

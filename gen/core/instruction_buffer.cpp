@@ -3,11 +3,14 @@
 namespace heddle::gen {
 namespace {
 
+int ram_places(const Shape& s) { return s.buffer_depth * (s.span_bits > 0 ? 2 : 1); }
+
 // A ring pointer for every warp, kept as one set of warps for each of its bits.
 class Pointers {
  public:
-  Pointers(Module& m, const std::string& name, const Shape& s) : warps_(s.warps) {
-    for (int bit = 0; bit < index_bits(s.buffer_depth); ++bit) {
+  Pointers(Module& m, const std::string& name, const Shape& s)
+      : warps_(s.warps), place_bits_(static_cast<size_t>(index_bits(s.buffer_depth))) {
+    for (int bit = 0; bit < index_bits(ram_places(s)); ++bit) {
       bits_.push_back(m.reg({name + "_bit", bit}, {.width = s.warps, .reset = 0}));
     }
   }
@@ -15,7 +18,7 @@ class Pointers {
   // The warps whose pointer is at `place`.
   [[nodiscard]] Signal at(int place) const {
     Signal warps = ones(warps_);
-    for (size_t bit = 0; bit < bits_.size(); ++bit) {
+    for (size_t bit = 0; bit < place_bits_; ++bit) {
       warps = warps & ((place >> bit & 1) != 0 ? bits_[bit] : ~bits_[bit]);
     }
     return warps;
@@ -41,6 +44,7 @@ class Pointers {
 
  private:
   int warps_;
+  size_t place_bits_;
   std::vector<Signal> bits_;
 };
 
@@ -53,11 +57,13 @@ void instruction_buffer(Module& m, const Shape& s) {
       "Latency: an instruction can be granted in the cycle after it is decoded, and comes out two "
       "cycles after that, or later while the operand collector holds.\n"
       "Hazards: a place is free from its grant on. Refilling it takes fetch four cycles, and the "
-      "collector holds for two at most, so it is always read first.");
+      "collector holds for two at most, so it is always read first. Tuples make it hold for "
+      "longer, so with them the ring goes round a RAM of twice its size.");
   const Signal arrives = m.input("decoded_valid");
   const Signal arriving_warp = m.input("fetched_warp", s.warp_bits);
   const Bundle instruction =
-      m.input("instruction", decoded_layout(s) + Layout{{"is_sfu", 1}, {"is_lsu", 1}});
+      m.input("instruction", decoded_layout(s) +
+                                 Layout{{"is_sfu", 1}, {"is_lsu", 1}, {"is_dp", s.has_dp ? 1 : 0}});
   const Signal is_control = m.input("decoded_is_control");
   const Signal waiting = m.input("waiting", s.buffer_depth * s.warps);
   const Signal grant = m.input("grant", s.warps);
@@ -65,7 +71,7 @@ void instruction_buffer(Module& m, const Shape& s) {
   const Signal advance = m.input("collector_ready");
   const Signal probe_warp = m.input("probe_warp", s.warp_bits);
 
-  const Table instructions(m, "instructions", decoded_layout(s), s.warps * s.buffer_depth, false);
+  const Table instructions(m, "instructions", decoded_layout(s), s.warps * ram_places(s), false);
   const Pointers heads(m, "head", s);
   const Pointers tails(m, "tail", s);
   const auto by_place = [&](const auto& warps) { return gather(s.buffer_depth, warps); };
@@ -78,6 +84,11 @@ void instruction_buffer(Module& m, const Shape& s) {
               {"sfu", instruction["is_sfu"]},
               {"lsu", instruction["is_lsu"]}};
   Layout flag_sets{{"sp", flag_bits}, {"sfu", flag_bits}, {"lsu", flag_bits}};
+  if (s.has_dp) {
+    unit.set("sp", unit["sp"] & ~instruction["is_dp"]);
+    unit.set("dp", instruction["is_dp"]);
+    flag_sets.push_back({"dp", flag_bits});
+  }
   if (s.policies_watch) {
     unit.set("l1_read", m.input("instruction_is_load"));
     flag_sets.push_back({"l1_read", flag_bits});
@@ -120,7 +131,7 @@ void instruction_buffer(Module& m, const Shape& s) {
   });
   const Signal reads = m.let("reads", advance & granted_valid);
   // The head has moved on already.
-  const Signal place = s.buffer_depth == 1 ? Signal() : heads.of_member(granted) - 1;
+  const Signal place = ram_places(s) == 1 ? Signal() : heads.of_member(granted) - 1;
   m.output("issue", decoded_layout(s),
            instructions.read_next("issued", reads, concat({granted_warp, place})));
   m.output("issue_warp", m.stage("issue", reads, {{"warp", granted_warp}})["warp"]);

@@ -117,7 +117,8 @@ void operand_collector(Module& m, const Shape& s) {
       "cycle as their ports allow, and hands it to its unit once it has all. Instructions stay in "
       "order.\n\n"
       "Latency: three cycles (the row, read and gather stages), and one more for each further "
-      "round of reads.\n"
+      "round of reads. Doubles and four-word stores have two sets of operands, read and handed on "
+      "one after the other.\n"
       "Hazards: during those further rounds, nothing issues.");
   const Bundle issue =
       m.input("issue", decoded_layout(s) + Layout{{"valid", 1}, {"warp", s.warp_bits}});
@@ -134,7 +135,23 @@ void operand_collector(Module& m, const Shape& s) {
     located.set(source + "_bank", issue[source].slice(0, s.register_bank_bits));
   }
   m.comment("Row stage.");
-  const Bundle reading = m.stage("reading", enters, located);
+  Bundle reading = m.stage("reading", enters, located);
+  Signal is_early = zeros(1);
+  Signal first_wanted = issue["from_register"];
+  if (s.span_bits > 0) {
+    m.comment("The early words are read first. A vector has none in a.");
+    is_early = m.reg("reads_early_words", {.reset = 0});
+    first_wanted = first_wanted & ~issue["early"].resize(2)[1].resize(3);
+    for (const std::string source : source_names) {
+      const Signal number =
+          m.let("early_" + source, issue[source] ^ issue["early"].resize(register_bits));
+      const Bundle early = m.stage("early", enters,
+                                   {{source + "_row", row_of(number)},
+                                    {source + "_bank", number.slice(0, s.register_bank_bits)}});
+      for (const auto& [name, value] : early.members())
+        reading.set(name, m.let("current_" + name, mux(is_early, value, reading[name])));
+    }
+  }
 
   m.comment("Read stage. `wanted` has a bit for each source that is still to be read.");
   const Signal wanted = m.reg("wanted", {.width = 3, .reset = 0});
@@ -148,37 +165,53 @@ void operand_collector(Module& m, const Shape& s) {
                                 }
                                 return made;
                               }));
-  advance.drive(served == wanted);
+  const Signal all_served = m.let("all_served", served == wanted);
+  advance.drive(all_served & ~is_early);
   m.when(advance, [&] {
      reading_valid.next(issue["valid"]);
-     wanted.next(only_if(issue["valid"], issue["from_register"]));
-   }).otherwise([&] { wanted.next(wanted & ~served); });
+     wanted.next(only_if(issue["valid"], first_wanted));
+   }).otherwise([&] {
+    wanted.next(s.span_bits > 0 ? mux(all_served, reading["from_register"], wanted & ~served)
+                                : wanted & ~served);
+  });
+  if (s.span_bits > 0) m.when(all_served, [&] { is_early.next(enters & any(issue["early"])); });
 
   m.comment("Gather stage.");
   const Signal arriving = m.delay("arriving", served);
-  const Signal complete = m.delay("complete", reading_valid & advance);
-  const Bundle gathering = m.stage("gathering", reading_valid,
-                                   with_clock(m, reading).with({{"c_port", claims.back().made}}));
+  const Signal complete = m.delay("complete", reading_valid & all_served);
+  Bundle read = with_clock(m, reading).with({{"c_port", claims.back().made}});
+  if (s.span_bits > 0)
+    read =
+        read.with({{"is_early", is_early}, {"immediate", only_if(~is_early, read["immediate"])}});
+  const Bundle gathering = m.stage("gathering", reading_valid, read);
+  const Signal early_words =
+      s.span_bits > 0 ? m.let("early_words", complete & gathering["is_early"]) : Signal();
   m.output("gathered_valid", complete);
   m.output("gathered_opcode", gathering["opcode"]);
   const Bundle operands = gather_operands(m, s, gathering, arriving, complete);
 
   m.comment(
       "Which unit the instruction in `execute` is for: one bit each, in this order from bit 0: SP, "
-      "SFU, LSU, control.");
-  const Signal unit = m.reg("unit", {.width = 4, .reset = 0});
-  m.when(complete, [&] {
-     const Signal legal_unit =
-         m.let("legal_unit",
-               decode_column(s, "unit_of", gathering["opcode"], 4, [](const InstructionRow& row) {
-                 return 1U << static_cast<unsigned>(row.unit);
-               }));
-     unit.next(legal_unit | concat({gathering["opcode"] == 0, zeros(3)}));
+      "SFU, LSU, control and, if it is built, DP.");
+  const int units = s.has_dp ? 5 : 4;
+  const Signal unit = m.reg("unit", {.width = units, .reset = 0});
+  m.when(complete & none(early_words), [&] {
+     const Signal legal_unit = m.let(
+         "legal_unit",
+         decode_column(s, "unit_of", gathering["opcode"], units, [&](const InstructionRow& row) {
+           return 1U << static_cast<unsigned>(row.unit) & low_bits(units);
+         }));
+     unit.next(legal_unit | concat({gathering["opcode"] == 0, zeros(3)}).resize(units));
    }).otherwise([&] { unit.next(0); });
   m.output("execute", execute_link(s),
            m.stage("collected", complete, gathering)
                .with(operands)
-               .with({{"sp", unit[0]}, {"sfu", unit[1]}, {"lsu", unit[2]}, {"control", unit[3]}}));
+               .with({{"sp", unit[0]},
+                      {"sfu", unit[1]},
+                      {"lsu", unit[2]},
+                      {"control", unit[3]},
+                      {"dp", unit.from(4)},
+                      {"early_words", m.delay("has_early_words", early_words)}}));
 }
 
 }  // namespace heddle::gen

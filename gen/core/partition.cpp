@@ -18,6 +18,7 @@ void partition(Module& m, const Shape& s) {
   add_unit(m, s, "register_file", register_file);
   add_unit(m, s, "sp_unit", sp_unit);
   add_unit(m, s, "sfu_unit", sfu_unit);
+  if (s.has_dp) add_unit(m, s, "dp_unit", dp_unit);
   add_unit(m, s, "simt_stack", simt_stack);
   add_unit(m, s, "write_back", write_back);
   add_unit(m, s, "warp_probe", warp_probe);

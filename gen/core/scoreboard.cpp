@@ -5,7 +5,8 @@ namespace heddle::gen {
 void scoreboard(Module& m, const Shape& s) {
   m.describe(
       "Scoreboard: each warp has a few entries, one for each instruction that is decoded and not "
-      "finished, holding the register that it will write. A new instruction is compared with its "
+      "finished, holding the register or tuple that it will write. A new instruction is compared "
+      "with its "
       "warp's entries once, and its place in the I-buffer remembers which of them it waits for.\n\n"
       "Latency: an instruction can issue three cycles after the last of those is released.\n"
       "Hazards: covers read-after-write and write-after-write; operands are read in order, so "
@@ -19,6 +20,7 @@ void scoreboard(Module& m, const Shape& s) {
                                                            {"c", register_bits},
                                                            {"from_register", 3},
                                                            {"writes", 1},
+                                                           {"span", s.span_bits},
                                                            {"drains", 1}});
   const Signal decoding = m.input("fetched_as_set", s.warps);
   const Bundle following = m.input("following", Layout{{"valid", 1}, {"warp", s.warp_bits}});
@@ -33,7 +35,8 @@ void scoreboard(Module& m, const Shape& s) {
   m.comment("For each entry: the warps that are using it, and the register of each.");
   for (int e = 0; e < s.entries; ++e) {
     busy_sets.push_back(m.reg({"busy", e}, {.width = s.warps, .reset = 0}));
-    tables.emplace_back(m, Name("targets", e), Layout{{"writes", 1}, {"d", register_bits}},
+    tables.emplace_back(m, Name("targets", e),
+                        Layout{{"writes", 1}, {"d", register_bits}, {"span", s.span_bits}},
                         s.warps);
   }
   const auto busy = [&](int e) { return busy_sets[static_cast<size_t>(e)]; };
@@ -52,9 +55,19 @@ void scoreboard(Module& m, const Shape& s) {
                 only_if(following["warp"] == warp, taken));
   });
 
+  // An address is no tuple.
+  const Signal span_of_a =
+      s.target.vectors
+          ? m.let("span_of_a", only_if(~m.input("instruction_is_lsu"), instruction["span"]))
+          : instruction["span"];
   const Signal clashes = gather(s.entries, [&](int e) {
     const Bundle target = table(e).read({"target", e}, warp);
-    const auto is = [&](const char* field) { return instruction[field] == target["d"]; };
+    const auto is = [&](std::string_view field) {
+      const Signal& reg = instruction[std::string(field)];
+      if (s.span_bits == 0) return reg == target["d"];
+      const Signal& own = field == "a" ? span_of_a : instruction["span"];
+      return none((reg ^ target["d"]) & ~(own | target["span"]).resize(register_bits));
+    };
     const Signal named = concat({is("c"), is("b"), is("a")});
     return m.let({"clashes", e}, target["writes"] & (any(instruction["from_register"] & named) |
                                                      (instruction["writes"] & is("d"))));

@@ -20,6 +20,8 @@ void operand_collector(Module& m, const Shape& s);
 void register_file(Module& m, const Shape& s);
 void sp_unit(Module& m, const Shape& s);
 void sfu_unit(Module& m, const Shape& s);
+void dp_unit(Module& m, const Shape& s);
+void dp_lane(Module& m);
 void simt_stack(Module& m, const Shape& s);
 void warp_probe(Module& m, const Shape& s);
 void write_back(Module& m, const Shape& s);

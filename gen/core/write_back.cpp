@@ -4,7 +4,8 @@ namespace heddle::gen {
 
 void write_back(Module& m, const Shape& s) {
   m.describe(
-      "Write-back of the results whose time is not known at issue: the LSU's, the SFU's and the "
+      "Write-back of the results whose time is not known at issue: the LSU's, the SFU's, the DP "
+      "unit's and the "
       "dispatcher's preloads, in that order of priority. It also keeps each warp's register "
       "base.\n\n"
       "Latency: one cycle.\n"
@@ -27,7 +28,11 @@ void write_back(Module& m, const Shape& s) {
   const Signal blocked = m.output("write_back_blocked", m.reg("write_back_blocked", {.reset = 0}));
   const Signal takes_load = lsu.accept_if(~blocked);
   const Signal takes_sfu = sfu.accept_if(~blocked & ~lsu["valid"]);
-  const Signal takes_preload = preload.accept_if(~blocked & ~lsu["valid"] & ~sfu["valid"]);
+  std::optional<StreamIn> dp;
+  if (s.has_dp) dp.emplace(m, "dp_result", result_link(s, s.warp_bits));
+  const Signal is_spare = m.let("is_spare", ~blocked & ~lsu["valid"] & ~sfu["valid"]);
+  const Signal dp_valid = dp ? (*dp)["valid"] : zeros(1);
+  const Signal takes_preload = preload.accept_if(is_spare & ~dp_valid);
 
   const Bundle chosen = m.regs("chosen", {{"slot", s.slot_bits},
                                           {"warp", s.warp_bits},
@@ -38,13 +43,19 @@ void write_back(Module& m, const Shape& s) {
   const Signal writes = m.reg("writes", {.reset = 0});
   const Signal releases = m.reg("releases", {.reset = 0});
   m.comment("A store's result only frees its scoreboard entry, and needs no bank.");
-  const Signal will_write = m.let(
-      "will_write", blocked | mux(lsu["valid"], lsu["writes"], sfu["valid"] | preload["valid"]));
+  const Signal will_write =
+      m.let("will_write",
+            blocked | mux(lsu["valid"], lsu["writes"], sfu["valid"] | dp_valid | preload["valid"]));
   const Signal next_d = mux(blocked, chosen["d"],
-                            mux(lsu["valid"], lsu["d"], mux(sfu["valid"], sfu["d"], preload["d"])));
+                            mux(lsu["valid"], lsu["d"],
+                                mux(sfu["valid"], sfu["d"],
+                                    dp ? mux(dp_valid, (*dp)["d"], preload["d"]) : preload["d"])));
   writes.next(will_write);
   blocked.next(will_write & sp_writes & (next_d.slice(0, s.register_bank_bits) == sp_bank));
-  m.when(~blocked, [&] { releases.next(mux(lsu["valid"], lsu["last"], sfu["valid"])); });
+  m.when(~blocked, [&] {
+    releases.next(mux(lsu["valid"], lsu["last"],
+                      dp ? sfu["valid"] | (dp_valid & (*dp)["last"]) : sfu["valid"]));
+  });
   m.when(takes_load, [&] { chosen.next(lsu); })
       .else_when(takes_sfu, [&] { chosen.next(sfu); })
       .else_when(takes_preload, [&] {
@@ -61,6 +72,8 @@ void write_back(Module& m, const Shape& s) {
         chosen.without("entry").next(
             preload.with({{"warp", launch["warp"]}, {"slot", launch["slot"]}, {"data", data}}));
       });
+  if (dp) m.when(dp->accept_if(is_spare), [&] { chosen.next(*dp); });
+
   const Signal row =
       bases[chosen["warp"]] + chosen["d"].from(s.register_bank_bits).resize(s.row_bits);
   m.output("late_write", write_link(s), chosen.with({{"valid", writes & ~blocked}, {"row", row}}));

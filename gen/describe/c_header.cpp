@@ -55,6 +55,7 @@ std::string register_fields() {
          define("version", "value", decimal(register_map_version)) +
          feature("floating_point", Feature::floating) +
          feature("native_functions", Feature::native) + feature("atomics", Feature::atomics) +
+         feature("doubles", Feature::doubles) + feature("vectors", Feature::vectors) +
          define("feature", "shared", hex(feature_shared)) +
          define("control", "abort", hex(control_abort)) +
          define("status", "busy", hex(status_busy)) + define("status", "fault", hex(status_fault)) +

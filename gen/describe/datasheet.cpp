@@ -165,7 +165,9 @@ std::string features(const Target& target) {
   for (const auto& [feature, name] : {std::pair{Feature::none, "Integers, memory and control"},
                                       {Feature::floating, "Floating point"},
                                       {Feature::native, "Native functions"},
-                                      {Feature::atomics, "Atomics"}}) {
+                                      {Feature::atomics, "Atomics"},
+                                      {Feature::doubles, "Doubles"},
+                                      {Feature::vectors, "Vector accesses"}}) {
     std::vector<std::string_view> mnemonics;
     for (const InstructionRow& row : instruction_table) {
       if (row.feature == feature) mnemonics.push_back(row.mnemonic);

@@ -122,7 +122,8 @@ std::vector<Box> partition_boxes(const Shape& s) {
        "SP",
        "sp_unit",
        {counted(s.lanes, "lane"), s.target.floating ? "integer and binary32" : "integer only",
-        format("{} stages", sp_latency)}},
+        s.has_dp ? format("a DP unit of {} beside it", std::min(c.core.double_lanes, s.lanes))
+                 : format("{} stages", sp_latency)}},
       {{4, 2},
        "SFU",
        "sfu_unit",

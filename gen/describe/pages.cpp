@@ -88,7 +88,8 @@ std::string_view operands(Form form) {
 }
 
 std::string instructions(Unit unit) {
-  constexpr std::array feature_keys{"", "floating_point", "native_functions", "atomics"};
+  constexpr std::array feature_keys{"", "floating_point", "native_functions", "atomics",
+                                    "", "double",         "vectors"};
   std::string text = header({"Opcode", "Instruction", "Effect", "Needs"});
   for (const InstructionRow& row : instruction_table) {
     if (row.unit != unit) continue;
@@ -152,6 +153,7 @@ std::string table(std::string_view name) {
       {"fields", fields()},
       {"sp", instructions(Unit::sp)},
       {"sfu", instructions(Unit::sfu)},
+      {"dp", instructions(Unit::dp)},
       {"lsu", instructions(Unit::lsu)},
       {"control", instructions(Unit::control)},
       {"preloads", numbered_rows("Bit", preload_descriptions())},

@@ -85,7 +85,9 @@ Needs measure(Module& m, const Shape& s, const Signal& begins, const Signal& mea
        {"private_words",
         units_of("private_padded", packet["private_size"].slice(0, s.segment_size_bits), 4)},
        {"group_words",
-        units_of("group_padded", packet["group_size"].slice(0, s.group_address_bits + 1), 4)}});
+        concat({units_of("group_padded", packet["group_size"].slice(0, s.group_address_bits + 1),
+                         s.target.group_memory_unit()),
+                zeros(s.vector_bits)})}});
   const Signal items = m.stage("needs", measuring,
                                {{"items", first["area"].slice(0, size_bits).resize(2 * size_bits) *
                                               size("z").resize(2 * size_bits)}})["items"];

@@ -131,11 +131,9 @@ Layout fetched_link(const Shape& s) {
 }
 
 Layout decoded_layout(const Shape& s) {
-  return instruction_identity(s) + Layout{{"a", register_bits},
-                                          {"b", register_bits},
-                                          {"c", register_bits},
-                                          {"from_register", 3},
-                                          {"from_immediate", 3}};
+  return instruction_identity(s) + Layout{{"a", register_bits},  {"b", register_bits},
+                                          {"c", register_bits},  {"from_register", 3},
+                                          {"from_immediate", 3}, {"early", s.span_bits}};
 }
 
 Layout execute_link(const Shape& s) {
@@ -143,6 +141,8 @@ Layout execute_link(const Shape& s) {
                                                            {"sfu", 1},
                                                            {"lsu", 1},
                                                            {"control", 1},
+                                                           {"dp", s.has_dp ? 1 : 0},
+                                                           {"early_words", s.span_bits > 0 ? 1 : 0},
                                                            {"warp", s.warp_bits},
                                                            {"row", s.row_bits},
                                                            {"a", s.data_bits},

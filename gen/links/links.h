@@ -48,10 +48,14 @@ Layout probe_link(const Shape& s);
 // Where a warp is: the next instruction, the active lanes, and where they meet the others again.
 Layout path_layout(const Shape& s);
 Layout fetched_link(const Shape& s);
-// An instruction as the I-buffer holds it.
+// An instruction as the I-buffer holds it. If `early` is not 0, the operand collector first reads
+// the registers whose numbers differ from its sources' by those bits.
 Layout decoded_layout(const Shape& s);
-// An instruction with its operands, on its way into a unit.
+// An instruction with its operands, on its way into a unit. With `early_words` it goes nowhere yet,
+// and the operands are the low words of doubles or the last two of a vector.
 Layout execute_link(const Shape& s);
+// The instructions that the DP unit holds, from their grant to their write.
+inline constexpr int dp_places = 4;
 // A result, of some lanes or none, that may be the instruction's last.
 Layout result_link(const Shape& s, int warp_bits);
 // A write to the register file.

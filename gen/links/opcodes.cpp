@@ -14,6 +14,7 @@ Signal decode_column(const Shape& s, const std::string& name, const Signal& opco
                      const std::function<uint64_t(const InstructionRow&)>& value) {
   std::vector<std::pair<Label, Label>> cases;
   for (const InstructionRow& row : instructions_for(s.target)) {
+    if (row.words > 1 && !s.target.has(row)) continue;
     cases.emplace_back(label_of(row.opcode), Label{"", value(row)});
   }
   return lookup(name, opcode, zeros(width), cases);

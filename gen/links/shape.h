@@ -47,6 +47,11 @@ struct Shape {
 
   bool predicts_blocking = std::ranges::count(config.scheduler.policies, "fcbws") != 0;
 
+  // A *span* has ones for the bits in which the numbers of a tuple's registers differ.
+  bool has_dp = target.has(Feature::doubles);
+  int vector_bits = target.vectors ? 2 : 0;  // Of a vector's span.
+  int span_bits = std::max(vector_bits, has_dp ? 1 : 0);
+
   int buffer_depth = config.core.ibuffer;
   int entries = config.core.scoreboard;
   int entry_bits = index_bits(entries);

@@ -49,7 +49,11 @@ Bundle classify(const Shape& s, const Bundle& instruction) {
                          });
   };
   using Row = const InstructionRow&;
-  return {{"size", column("size_of", 2, [](Row row) { return index_bits(row.access_bytes); })},
+  return {{"size",
+           column("size_of", 2, [](Row row) { return index_bits(row.access_bytes / row.words); })},
+          {"span", s.target.vectors
+                       ? column("span_of", s.vector_bits, [](Row row) { return row.words - 1; })
+                       : Signal()},
           {"is_signed", column("extends_sign", 1, [](Row row) { return row.extends_sign; })},
           {"is_store", column("stores", 1, [](Row row) { return row.form == Form::store; })},
           {"is_atomic", column("is_atomic", 1, [](Row row) { return row.is_atomic(); })},
@@ -112,11 +116,13 @@ void address_unit(Module& m, const Shape& s) {
   m.when(adds, [&] { added_valid.next(next["valid"]); });
 
   const auto address = [&](int lane) { return added["addresses"].part(lane, address_bits); };
-  const Signal reach = m.let("reach", concat({added["size"][1], any(added["size"])}));
+  const Signal reach =
+      m.let("reach", concat({added["span"], added["size"][1], any(added["size"])}));
   const Signal checked = m.let("checked", only_if(~added["is_fence"], added["mask"]));
-  const Signal misaligned = m.let("misaligned", checked & gather(s.lanes, [&](int lane) {
-                                                  return any(address(lane).slice(0, 2) & reach);
-                                                }));
+  const Signal misaligned =
+      m.let("misaligned", checked & gather(s.lanes, [&](int lane) {
+                            return any(address(lane).slice(0, reach.width()) & reach);
+                          }));
   const Signal outside = m.let(
       "outside", only_if(added["segment"] != Segment::global,
                          checked & gather(s.lanes, [&](int lane) {

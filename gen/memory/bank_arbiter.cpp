@@ -49,7 +49,11 @@ void bank_arbiter(Module& m, const Shape& s) {
         Signal here = drivers;
         for (int bit = 0; bit < s.bank_bits; ++bit) {
           const Signal plane = request["bank_bits"].part(bit, s.beat_lanes);
-          here = here & ((bank >> bit & 1) != 0 ? plane : ~plane);
+          const bool may_be_within =
+              bit < s.vector_bits;  // A vector takes the banks after its first too.
+          here = here & ((bank >> bit & 1) == 0 ? ~plane
+                         : may_be_within        ? plane | repeat(request["span"][bit], s.beat_lanes)
+                                                : plane);
         }
         by_bank.push_back(m.let({"driver_of_bank", bank}, here));
       }

@@ -11,7 +11,8 @@ Layout memory_operation(const Shape& s) {
           {"opcode", opcode_bits}, {"size", 2},
           {"is_signed", 1},        {"is_store", 1},
           {"is_atomic", 1},        {"is_fence", 1},
-          {"in_group", 1},         {"fresh", 1}};
+          {"in_group", 1},         {"fresh", 1},
+          {"span", s.vector_bits}};
 }
 
 Layout access_link(const Shape& s) {
@@ -56,6 +57,7 @@ Layout delivery_layout(const Shape& s) {
           {"d", register_bits},
           {"entry", s.entry_bits},
           {"size", 2},
+          {"span", s.vector_bits},
           {"is_signed", 1},
           {"beat", s.lane_beat_bits},
           {"lanes", s.beat_lanes},

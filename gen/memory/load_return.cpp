@@ -6,7 +6,8 @@ void load_return(Module& m, const Shape& s) {
   m.describe(
       "Load return: takes each lane's word from its bank, cuts out the byte or halfword, and tells "
       "write-back when the last lane of an instruction, a store's too, is through.\n\n"
-      "Latency: three cycles (the bank, crossbar and result stages).\n"
+      "Latency: three cycles (the bank, crossbar and result stages). A vector stays in the first "
+      "for a cycle for each word.\n"
       "Hazards: hits overtake misses, so the lanes that each instruction still lacks are kept in a "
       "table. When write-back refuses a result, everything from the data banks on stands still.");
   const Bundle command = m.input("command", command_link(s));
@@ -16,18 +17,24 @@ void load_return(Module& m, const Shape& s) {
   const StreamOut results(m, "loaded", result_link(s, s.core_warp_bits));
 
   const Signal loaded_valid = m.reg("loaded_valid", {.reset = 0});
-  const Signal moves = m.output("return_moves", ~loaded_valid | results.ready());
+  const Signal moves = m.let("moves", ~loaded_valid | results.ready());
+  const Signal takes = m.output("return_moves", m.wire("return_moves"));
   const Signal banked_valid = m.reg("banked_valid", {.reset = 0});
   const Signal crossed_valid = m.reg("crossed_valid", {.reset = 0});
-  m.when(moves, [&] {
-    banked_valid.next(command["valid"]);
-    crossed_valid.next(banked_valid);
-  });
+  m.when(takes, [&] { banked_valid.next(command["valid"]); });
+  m.when(moves, [&] { crossed_valid.next(banked_valid); });
 
   m.comment("Bank stage.");
   const Bundle banked = m.stage(
-      "banked", moves & command["valid"],
+      "banked", takes & command["valid"],
       command.without("valid").with({{"lanes", only_if(~command["missed"], command["lanes"])}}));
+  const Signal nth = m.reg("word_of_vector", {.width = s.vector_bits, .reset = 0});
+  const Signal repeats = s.target.vectors
+                             ? m.let("repeats", banked_valid & banked["reads"] &
+                                                    any(banked["lanes"]) & (nth != banked["span"]))
+                             : zeros(1);
+  if (s.target.vectors) m.when(moves, [&] { nth.next(only_if(repeats, nth + 1)); });
+  takes.drive(moves & ~repeats);
   m.output("answer_in_use",
            (command["valid"] & command["is_atomic"]) | (banked_valid & banked["is_atomic"]));
 
@@ -43,12 +50,17 @@ void load_return(Module& m, const Shape& s) {
                    : global;
       }));
   m.comment("Crossbar stage.");
-  const Bundle crossed = m.stage("crossed", moves & banked_valid, banked);
-  const Signal words =
-      m.stage("crossed", moves & banked_valid & banked["reads"] & any(banked["lanes"]),
-              {{"words", gather(s.beat_lanes, [&](int lane) {
-                  return by_bank.part(banked["places"].part(lane, place_bits).from(2), word_bits);
-                })}})["words"];
+  const Bundle crossed = m.stage(
+      "crossed", moves & banked_valid,
+      s.target.vectors
+          ? banked.with({{"d", banked["d"] | nth.resize(register_bits)}, {"repeats", repeats}})
+          : banked);
+  const Signal words = m.stage(
+      "crossed", moves & banked_valid & banked["reads"] & any(banked["lanes"]),
+      {{"words", gather(s.beat_lanes, [&](int lane) {
+          return by_bank.part(
+              banked["places"].part(lane, place_bits).from(2) | nth.resize(s.bank_bits), word_bits);
+        })}})["words"];
   m.output("old_word_valid",
            crossed_valid & crossed["is_atomic"] & crossed["in_group"] & crossed["reads"]);
   m.output("old_word_value", words.part(0, word_bits));
@@ -69,10 +81,11 @@ void load_return(Module& m, const Shape& s) {
     const Signal lanes = in_warp(s, crossed["beat"], crossed["lanes"]);
     const Signal left = m.let("left", mux(crossed["first"], crossed["mask"], lacks) & ~lanes);
     lacks.next(left);
-    if (s.slots > 1) finished.next(none(left) & ~crossed["in_group"]);
+    const Signal ends = s.target.vectors ? none(left) & ~crossed["repeats"] : none(left);
+    if (s.slots > 1) finished.next(ends & ~crossed["in_group"]);
     loaded_valid.next(mux(crossed["reads"], any(crossed["lanes"]), none(left)));
     loaded.without("data").next(
-        crossed.with({{"mask", lanes}, {"writes", crossed["reads"]}, {"last", none(left)}}));
+        crossed.with({{"mask", lanes}, {"writes", crossed["reads"]}, {"last", ends}}));
     const auto deliver = [&](const Signal& data) {
       loaded["data"].next(repeat(data, s.lanes / s.beat_lanes));
     };

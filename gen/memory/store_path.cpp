@@ -2,6 +2,18 @@
 
 namespace heddle::gen {
 
+namespace {
+
+// What the lanes offer to the banks whose numbers are 0, 1, 2 and 3 modulo 4.
+std::array<Signal, 4> vector_words(Module& m, const Signal& span, const Signal& first,
+                                   const Bundle& operands) {
+  const Signal second = m.let("second_words", mux(span[0], operands["c"], first));
+  return {first, second, m.let("third_words", mux(span[1], operands["third"], first)),
+          m.let("fourth_words", mux(span[1], operands["fourth"], second))};
+}
+
+}  // namespace
+
 void store_path(Module& m, const Shape& s) {
   m.describe(
       "Store path: keeps the data of stores and atomics while their addresses go through the "
@@ -34,14 +46,24 @@ void store_path(Module& m, const Shape& s) {
       queue.pop(used & (owner == k));
       own = own.with(queue.head());
     }
+    if (s.target.vectors) {
+      const Signal is_early = m.input(partition_prefix(k) + "execute_early_words") &
+                              (execute["opcode"] == label_of(Opcode::st_v4_u32));
+      const Fifo queue(m, {"upper_queue", k}, {{"third", s.data_bits}, {"fourth", s.data_bits}},
+                       s.config.lsu.queue + front_places);
+      queue.push(is_early, {{"third", execute["b"]}, {"fourth", execute["c"]}});
+      queue.pop(used & (owner == k) & pass["span"][1]);
+      own = own.with(queue.head());
+    }
     operands = k == 0 ? own : mux(owner == k, own, operands);
   }
 
   m.comment("One lane's operands, for an atomic.");
   const Signal lane = m.let("lane", index_of(pass["lanes"]));
   Bundle all_lanes = m.let("lanes", operands);
-  for (const std::string name : {"b", "c"}) {
-    all_lanes.set(name, of_beat(m, s, "beat_" + name, all_lanes[name], pass["beat"]));
+  for (const Field& field : operands.layout()) {
+    all_lanes.set(field.name,
+                  of_beat(m, s, "beat_" + field.name, all_lanes[field.name], pass["beat"]));
   }
   const Bundle chosen = m.regs("update_operand", {{"b", word_bits}, {"c", word_bits}});
   m.output("update_operand", chosen.layout(), chosen);
@@ -95,8 +117,12 @@ void store_path(Module& m, const Shape& s) {
                   }));
               const Signal bytes =
                   m.let("bytes", concat({is_word, is_word, is_word | is_half, ones(1)}));
-              data.next(
-                  gather(s.banks, [&](int bank) { return words.part(winner(bank), word_bits); }));
+              const std::array<Signal, 4> offered =
+                  s.target.vectors ? vector_words(m, pass["span"], words, all_lanes)
+                                   : std::array{words, words, words, words};
+              data.next(gather(s.banks, [&](int bank) {
+                return offered[static_cast<size_t>(bank % 4)].part(winner(bank), word_bits);
+              }));
               strobes.next(gather(s.banks, [&](int bank) {
                 return only_if(pass["banks_used"][bank], bytes << offset(bank).slice(0, 2));
               }));

@@ -24,7 +24,7 @@ void memory_gate(Module& m, const Shape& s);
 // The instructions that the stages from the queue to the L1's tags can hold.
 inline constexpr int front_places = 5;
 
-// `size` is log2 of the bytes.
+// `size` is log2 of the bytes, up to a word. A vector has a `span` too.
 Layout memory_operation(const Shape& s);
 // A warp's instruction, with each lane's address in global or group memory.
 Layout access_link(const Shape& s);

@@ -68,22 +68,27 @@ void scheduler(Module& m, const Shape& s) {
       "waits for no register and has room in its unit. The `policy` register says which.\n\n"
       "Latency: none; a warp can be granted in successive cycles.\n"
       "Hazards: nothing after the grant can refuse an instruction, so the places in the LSU's "
-      "queue and in the SFU are counted here.");
+      "queue, the SFU and the DP unit are counted here.");
   const Signal resident = m.input("resident", s.warps);
   const Signal at_barrier = m.input("at_barrier", s.warps);
   const Signal present = m.input("next_present", s.warps);
   const Signal independent = m.input("next_independent", s.warps);
-  const Bundle needs =
-      m.input("next_needs", Layout{{"sp", s.warps}, {"sfu", s.warps}, {"lsu", s.warps}});
+  const Bundle needs = m.input(
+      "next_needs",
+      Layout{{"sp", s.warps}, {"sfu", s.warps}, {"lsu", s.warps}, {"dp", s.has_dp ? s.warps : 0}});
   const Signal collector_ready = m.input("collector_ready");
   const Signal sp_yields = m.input("sp_yields");
 
   const Credits lsu(m, "lsu", s.config.lsu.queue);
   const Credits sfu(m, "sfu", 1);
-  const Signal ready =
-      m.output("warps_ready", independent & ~(only_if(~lsu.available(), needs["lsu"]) |
-                                              only_if(~sfu.available(), needs["sfu"]) |
-                                              only_if(sp_yields, needs["sp"])));
+  Signal without_room = only_if(~lsu.available(), needs["lsu"]) |
+                        only_if(~sfu.available(), needs["sfu"]) | only_if(sp_yields, needs["sp"]);
+  std::optional<Credits> dp;
+  if (s.has_dp) {
+    dp.emplace(m, "dp", dp_places);
+    without_room = without_room | only_if(~dp->available(), needs["dp"]);
+  }
+  const Signal ready = m.output("warps_ready", independent & ~without_room);
 
   const Signal last =
       m.output("last_granted", m.reg("last_granted", {.width = s.warps, .reset = 0}));
@@ -130,6 +135,7 @@ void scheduler(Module& m, const Shape& s) {
   m.output("passed_over", m.delay("passed_over", candidates & ~grant));
   lsu.spend(any(grant & needs["lsu"]));
   sfu.spend(any(grant & needs["sfu"]));
+  if (dp) dp->spend(any(grant & needs["dp"]));
 
   const Signal unhindered = m.let("unhindered", independent & allowed);
   const Bundle sets = needs.with({{"grant", grant},

@@ -1,7 +1,7 @@
 #include "host/driver/compile.h"
 
 #include "compiler/finalizer/finalizer.h"
-#include "compiler/frontend/opencl.h"
+#include "compiler/frontend/unrolling.h"
 #include "compiler/hsail/brig.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t max_input_bytes = size_t{64} << 20;
 
-std::string hsail_of_opencl(const fs::path& path, const CompileOptions& options,
+CodeObject object_of_opencl(const fs::path& path, const CompileOptions& options,
                             const Target& target) {
   std::vector<std::string> words;
   words.reserve(options.defines.size() + options.include_folders.size());
@@ -22,7 +22,7 @@ std::string hsail_of_opencl(const fs::path& path, const CompileOptions& options,
   for (const std::string& folder : options.include_folders) words.push_back("-I" + folder);
   OpenclResult result = compile_opencl(path, target, words);
   if (options.warn && !result.warnings.empty()) options.warn(result.warnings);
-  return std::move(result.hsail);
+  return finalize_opencl(result, path.string(), target);
 }
 
 }  // namespace
@@ -32,9 +32,7 @@ CodeObject compile_file(const fs::path& path, const CompileOptions& options, con
   const std::string bytes = read_file(path, max_input_bytes);
   note_input(path);
   const bool stored = is_code_object(bytes);
-  if (!stored && has_extension(path, ".cl")) {
-    return finalize(hsail_of_opencl(path, options, target), name, target);
-  }
+  if (!stored && has_extension(path, ".cl")) return object_of_opencl(path, options, target);
   if (!stored && !has_extension(path, ".hsail") && !has_extension(path, ".brig")) {
     fail(Status::bad_input, "{} is not a code object, and does not end in .cl, .hsail or .brig",
          name);

@@ -62,6 +62,7 @@ Target read_target(Device& device) {
           .native = has(Feature::native),
           .atomics = has(Feature::atomics),
           .doubles = static_cast<Doubles>(features >> first_doubles_feature & 3),
+          .vectors = has(Feature::vectors),
           .plugin_opcodes = features >> first_plugin_feature};
 }
 

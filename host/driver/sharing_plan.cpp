@@ -51,7 +51,7 @@ GroupNeeds needs_of(const Target& target, const LaunchHints& hints) {
   const int registers =
       round_up(static_cast<int>(hints.kernel->descriptor.registers), target.register_banks);
   return {warps, registers * divide_up(warps, target.schedulers),
-          round_up(static_cast<int>(hints.packet.group_segment_size), 4)};
+          round_up(static_cast<int>(hints.packet.group_segment_size), target.group_memory_unit())};
 }
 
 void QueueSettings::write(Device& device) const {

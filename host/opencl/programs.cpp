@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "compiler/finalizer/finalizer.h"
-#include "compiler/frontend/opencl.h"
+#include "compiler/frontend/unrolling.h"
 #include "host/opencl/source_files.h"
 #include "host/service/client.h"
 
@@ -154,7 +154,7 @@ Binary linked(const std::vector<Binary>& inputs, bool is_library, std::string& l
   }
   const OpenclResult result = link_opencl_program(objects);
   log += result.warnings;
-  return executable(finalize(result.hsail, source_name, core().facts().target), sources);
+  return executable(finalize_opencl(result, source_name, core().facts().target), sources);
 }
 
 void build(const Ref<ClProgram>& program, cl_uint count, const cl_device_id* devices,

@@ -45,6 +45,19 @@ class Lanewise {
     });
   }
 
+  void apply_to_doubles(double (*function)(double, double, double)) const {
+    for_each_lane(operands_.mask, [&](size_t lane) {
+      const auto source = [&](size_t index) {
+        return std::bit_cast<double>(uint64_t{operands_.high_words[index][lane]} << 32 |
+                                     operands_.sources[index][lane]);
+      };
+      const double result = function(source(0), source(1), source(2));
+      const uint64_t bits =
+          std::isnan(result) ? canonical_double_nan : std::bit_cast<uint64_t>(result);
+      results_[lane] = static_cast<u32>(bits >> (32 * operands_.word));
+    });
+  }
+
   void broadcast(uint64_t value) const {
     std::fill_n(results_.begin(), operands_.lanes, static_cast<u32>(value));
   }
@@ -109,6 +122,7 @@ void compute(Opcode opcode, bool ftz, const Operands& operands, LaneValues& resu
 #define LANE1(T, value) return lanes.apply<T>([](T a) { return value; })
 #define LANE2(T, value) return lanes.apply<T>([](T a, T b) { return value; })
 #define LANE3(T, value) return lanes.apply<T>([](T a, T b, T c) { return value; })
+#define DOUBLE(value) return lanes.apply_to_doubles([](double a, double b, [[maybe_unused]] double c) { return value; })
 #define NATIVE return lanes.apply<float>([opcode](float a) { return native_true_value(opcode, a); })
 #define WARP(action) return action
 #define UPDATE(word) break
@@ -125,10 +139,11 @@ void compute(Opcode opcode, bool ftz, const Operands& operands, LaneValues& resu
 #undef LANE1
 #undef LANE2
 #undef LANE3
+#undef DOUBLE
 #undef NATIVE
 #undef WARP
 #undef UPDATE
-  throw std::logic_error("not an SP or SFU instruction");
+  throw std::logic_error("not an arithmetic instruction");
 }
 
 uint32_t atomic_result(Opcode opcode, uint32_t old, uint32_t b, uint32_t c) {
@@ -136,6 +151,7 @@ uint32_t atomic_result(Opcode opcode, uint32_t old, uint32_t b, uint32_t c) {
 #define LANE1(...) break
 #define LANE2(...) break
 #define LANE3(...) break
+#define DOUBLE(value) break
 #define NATIVE break
 #define WARP(action) break
 #define UPDATE(word) return word
@@ -146,6 +162,7 @@ uint32_t atomic_result(Opcode opcode, uint32_t old, uint32_t b, uint32_t c) {
 #undef LANE1
 #undef LANE2
 #undef LANE3
+#undef DOUBLE
 #undef NATIVE
 #undef WARP
 #undef UPDATE

@@ -22,15 +22,18 @@ void for_each_lane(LaneMask mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(lowest_lane(mask));
 }
 
-// The operands of an SP or SFU instruction: one value for each lane.
+// The operands of an arithmetic instruction: one value for each lane.
 struct Operands {
   std::array<const uint32_t*, 3> sources{};
   size_t lanes = 1;
   LaneMask mask = 1;
   uint64_t clock = 0;
+  // Of doubles: the high words, and which word of the result is wanted.
+  std::array<const uint32_t*, 3> high_words{};
+  size_t word = 0;
 };
 
-// Computes the active lanes of an SP or SFU instruction. A native function's result is the exact
+// Computes the active lanes of an arithmetic instruction. A native function's result is the exact
 // one, rounded; the hardware's may differ within isa/native_bounds.h.
 void compute(Opcode opcode, bool ftz, const Operands& operands, LaneValues& results);
 

@@ -95,9 +95,12 @@ void EmulatedCore::execute(uint32_t slot, Warp& warp) {
     execute_access(slot, warp, instruction);
   } else {
     if (instruction.row->form == Form::d) ++epoch_;
-    LaneValues results;
-    warp.compute(instruction, counter(Counter::issued), results);
-    warp.write(instruction.d, mask, results.data());
+    std::array<LaneValues, 2> results;
+    const size_t words = instruction.row->words;
+    for (size_t word = 0; word < words; ++word)
+      warp.compute(instruction, counter(Counter::issued), results[word], word);
+    for (size_t word = 0; word < words; ++word)
+      warp.write(instruction.d + word, mask, results[word].data());
     warp.simt().step();
   }
 }
@@ -128,7 +131,8 @@ void EmulatedCore::execute_access(uint32_t slot, Warp& warp, const Decoded& inst
   if (hints_ != nullptr) check_buffers(*hints_, warp, access);
 
   const InstructionRow& row = *instruction.row;
-  LaneValues results{};
+  const uint32_t word_bytes = std::min(bytes, 4U);
+  std::array<LaneValues, max_tuple_words> results;
   for (LaneMask left = row.accesses_memory() ? access.mask : 0; left != 0;) {
     // Stores go from the highest lane down, so that the lowest one's value stays.
     const size_t lane = row.form == Form::store ? std::bit_width(left) - 1 : lowest_lane(left);
@@ -136,15 +140,19 @@ void EmulatedCore::execute_access(uint32_t slot, Warp& warp, const Decoded& inst
     uint8_t* place = locate(access, slot, lane);
     if (place == nullptr) return;
     uint32_t old = 0;
-    std::memcpy(&old, place, bytes);
-    results[lane] = extend_load(instruction.opcode, old);
-    if (row.form == Form::store) store(place, access.b[lane], bytes);
+    for (size_t word = 0; word < row.words; ++word) {
+      std::memcpy(&old, place + 4 * word, word_bytes);
+      results[word][lane] = extend_load(instruction.opcode, old);
+      if (row.form == Form::store) store(place + 4 * word, access.stored(word)[lane], word_bytes);
+    }
     if (row.is_atomic()) {
       store(place, atomic_result(instruction.opcode, old, access.b[lane], access.c[lane]), bytes);
       if (instruction.segment == Segment::global) count(Counter::global_atomics);
     }
   }
-  if (row.writes_register()) warp.write(instruction.d, access.mask, results.data());
+  for (size_t word = 0; row.writes_register() && word < row.words; ++word) {
+    warp.write(instruction.d + word, access.mask, results[word].data());
+  }
   warp.simt().step();
 }
 

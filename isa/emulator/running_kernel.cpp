@@ -35,8 +35,11 @@ void RunningKernel::decode_through(uint32_t pc) {
     Decoded decoded{decode(memory_.object_at<uint64_t>(start + 8 * code_.size()))};
     if (decoded.opcode != Opcode::illegal && target_.has(row_of(decoded.opcode))) {
       decoded.row = &row_of(decoded.opcode);
-      decoded.from_register = {decoded.reads_register(0), decoded.reads_register(1),
-                               decoded.reads_register(2)};
+      for (size_t source = 0; source < 3; ++source) {
+        decoded.from_register[source] = decoded.reads_register(static_cast<int>(source));
+        if (decoded.from_register[source])
+          decoded.words_read[source] = decoded.row->words_of(source);
+      }
       decoded.access_bytes = static_cast<uint32_t>(decoded.row->access_bytes);
     }
     code_.push_back(decoded);
@@ -62,7 +65,8 @@ bool RunningKernel::next_group(Dim3& group) const {
 int RunningKernel::resident_groups() const {
   const auto warps = static_cast<int>(warps_in({}));
   const int rows = round_up(static_cast<int>(descriptor_.registers), target_.register_banks);
-  const int bytes = round_up(static_cast<int>(packet_.group_segment_size), 4);
+  const int bytes =
+      round_up(static_cast<int>(packet_.group_segment_size), target_.group_memory_unit());
   return std::min({target_.groups, target_.warps / warps,
                    target_.register_rows / rows * target_.schedulers / warps,
                    bytes == 0 ? target_.groups : target_.group_memory_bytes / bytes});

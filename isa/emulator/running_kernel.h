@@ -18,6 +18,7 @@ using Dim3 = std::array<uint32_t, 3>;
 struct Decoded : Instruction {
   const InstructionRow* row = nullptr;  // Null if the instruction is illegal on this core.
   std::array<bool, 3> from_register{};
+  std::array<uint8_t, 3> words_read{};  // From registers, for each source.
   uint32_t access_bytes = 0;
 };
 

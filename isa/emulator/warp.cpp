@@ -45,7 +45,8 @@ LaneMask Warp::undefined_results(const Decoded& instruction) const {
   return crosses_lanes ? simt_.mask() : lanes;
 }
 
-void Warp::compute(const Decoded& instruction, uint64_t clock, LaneValues& results) const {
+void Warp::compute(const Decoded& instruction, uint64_t clock, LaneValues& results,
+                   size_t word) const {
   LaneValues immediate;
   Operands operands{.lanes = lanes_, .mask = simt_.mask(), .clock = clock};
   for (size_t source = 0; source < 3; ++source) {
@@ -53,6 +54,16 @@ void Warp::compute(const Decoded& instruction, uint64_t clock, LaneValues& resul
         instruction.from_register[source] ? read(instruction.sources[source]) : immediate.data();
   }
   std::fill_n(immediate.begin(), lanes_, instruction.immediate);
+  if (instruction.row->unit == Unit::dp) {
+    static constexpr LaneValues zeros{};
+    operands.word = word;
+    for (size_t source = 0; source < 3; ++source) {
+      const bool is_pair = instruction.from_register[source];
+      operands.high_words[source] =
+          is_pair ? read(instruction.sources[source] + 1U) : immediate.data();
+      if (!is_pair) operands.sources[source] = zeros.data();
+    }
+  }
   heddle::compute(instruction.opcode, instruction.ftz, operands, results);
 }
 
@@ -70,6 +81,9 @@ MemoryAccess Warp::access(const Decoded& instruction) const {
   });
   std::copy_n(read(instruction.sources[1]), lanes_, access.b.begin());
   std::copy_n(read(instruction.sources[2]), lanes_, access.c.begin());
+  for (size_t word = 1; word < instruction.words_read[1]; ++word) {
+    std::copy_n(read(instruction.sources[1] + word), lanes_, access.after_b.emplace_back().begin());
+  }
   return access;
 }
 

@@ -21,6 +21,11 @@ struct MemoryAccess {
   LaneValues addresses{};  // Within the segment.
   LaneValues b{};
   LaneValues c{};
+  std::vector<LaneValues> after_b{};  // The other words of a vector that is stored.
+
+  [[nodiscard]] const LaneValues& stored(size_t word) const {
+    return word == 0 ? b : after_b[word - 1];
+  }
 };
 
 // A warp's registers and control flow. Memory is left to the emulator or to lockstep.
@@ -39,15 +44,18 @@ class Warp {
   void write(size_t reg, LaneMask mask, const uint32_t* values);
   // The active lanes in which nothing has yet written a source of the instruction.
   [[nodiscard]] LaneMask undefined(const Decoded& instruction, size_t source) const {
-    return instruction.from_register[source] ? simt_.mask() & ~defined_[instruction.sources[source]]
-                                             : 0;
+    LaneMask lanes = 0;
+    for (size_t word = 0; word < instruction.words_read[source]; ++word)
+      lanes |= ~defined_[instruction.sources[source] + word];
+    return lanes & simt_.mask();
   }
 
   // The active lanes whose result depends on such a source.
   [[nodiscard]] LaneMask undefined_results(const Decoded& instruction) const;
 
   // These four work on the active lanes and change nothing.
-  void compute(const Decoded& instruction, uint64_t clock, LaneValues& results) const;
+  void compute(const Decoded& instruction, uint64_t clock, LaneValues& results,
+               size_t word = 0) const;
   [[nodiscard]] MemoryAccess access(const Decoded& instruction) const;
   [[nodiscard]] LaneMask taken(const Decoded& branch) const;
   [[nodiscard]] bool diverges(const Decoded& branch) const;

@@ -127,11 +127,11 @@ TEST_F(Workloads, FillFermiAtTheirDefaultSizes) {
   }
 }
 
-TEST_F(Workloads, SgemmIssuesMultiplyAddsInSixtyPercentOfFermisSlots) {
+TEST_F(Workloads, SgemmIssuesMultiplyAddsInTwoThirdsOfFermisSlots) {
   const double multiply_adds = 128.0 * 128 * 512 / 32;
   const double slots = 2 * launches_on_fermi("sgemm", {}).at(0).at("cycles").get<double>();
-  EXPECT_GE(multiply_adds / slots, 0.6);
-  EXPECT_LT(multiply_adds / slots, 0.8);  // Loads take a fifth: more would mean a smaller size.
+  EXPECT_GE(multiply_adds / slots, 2.0 / 3);
+  EXPECT_LT(multiply_adds / slots, 0.9);  // The rest takes a tenth: more would mean a smaller size.
 }
 
 TEST_F(Workloads, ExplainTheirSizes) {

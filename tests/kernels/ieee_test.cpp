@@ -155,8 +155,13 @@ class Ieee : public KernelTest {
         "{0}{1} {2}{3};\nst_global_{4} {2}, [$s1];\n}};",
         code, mnemonic, to.in_register(5), registers, to.name));
     const bool emulated = GetParam() == "emulator";
-    const bool is_long = many && emulated && std::getenv("HEDDLE_LONG_TESTS") != nullptr;
-    const uint32_t count = !emulated ? 64 : many ? 20000 : 2000;
+    const bool in_dp_unit =
+        driver_->target().has(Feature::doubles) &&
+        std::ranges::count(instruction_table, mnemonic, &InstructionRow::mnemonic) != 0 &&
+        mnemonic.ends_with("_f64");
+    const bool is_quick = emulated || in_dp_unit;
+    const bool is_long = many && is_quick && std::getenv("HEDDLE_LONG_TESTS") != nullptr;
+    const uint32_t count = !is_quick ? 64 : many ? 20000 : 2000;
     const Buffer buffer = zeros(size_t{6} * count);
     for (int round = 0; round < (is_long ? 500 : 1); ++round) {
       const std::vector<Triple> cases = tabulate(count, [&](uint32_t) { return operands(from); });
@@ -256,7 +261,7 @@ TEST_P(Ieee, Conversions) {
   }
 }
 
-RUN_ON(Ieee, "emulator", "tiny");
+RUN_ON(Ieee, "emulator", "tiny", "fermi");
 
 }  // namespace
 }  // namespace heddle

@@ -75,6 +75,10 @@ void language_costs() {
         TERM(float, "x * x", x* x), TERM(half, "x * x", x * x), TERM(double, "x * x", x* x)}) {
     fmt::print("{:<8} {:<16} {:>8} cycles\n", term.type, term.expression, cycles_for(driver, term));
   }
+  Driver plain = open_driver(DeviceKind::rtl, load_config("fermi", {"core.double=software"}),
+                             {.check = false});
+  fmt::print("{:<25} {:>8} cycles\n", "double, in software",
+             cycles_for(plain, TERM(double, "x * x", x* x)));
 }
 
 void transfer_speeds() {

@@ -65,7 +65,9 @@ Occupancy occupancy_of(const Recording& recording, const Profile& profile) {
                    counted(group_warps, "warp"))},
       {"registers", by_registers,
        fmt::format("each work-item takes {}", counted(registers, "register"))}};
-  if (const uint64_t bytes = round_up(packet.group_segment_size, 4U); bytes > 0) {
+  if (const uint64_t bytes =
+          round_up(uint64_t{packet.group_segment_size}, wide(target.group_memory_unit()));
+      bytes > 0) {
     result.limits.push_back(
         {"group_memory", wide(target.group_memory_bytes) / bytes * group_warps,
          fmt::format("each group of {} takes {} of the {} bytes of group memory",

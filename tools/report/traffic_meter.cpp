@@ -105,7 +105,9 @@ uint64_t TrafficMeter::fewest_transactions(const Instruction& instruction, LaneM
   const int width = std::min(config_.lsu.lanes, config_.core.lanes);
   int passes = 0;
   for (int lane = 0; lane < config_.core.lanes; lane += width) {
-    passes += divide_up(std::popcount(lanes >> lane << (64 - width)), config_.group_memory.banks);
+    passes +=
+        divide_up(std::popcount(lanes >> lane << (64 - width)) * row_of(instruction.opcode).words,
+                  config_.group_memory.banks);
   }
   return static_cast<uint64_t>(passes);
 }

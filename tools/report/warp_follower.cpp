@@ -62,7 +62,10 @@ Outcome WarpFollower::access(const AccessRecord& record, TrafficMeter& meter) {
 void WarpFollower::write(const WriteRecord& record) {
   for (size_t i = 0; i < issued_; ++i) {
     Flight& flight = flights_[i];
-    if (flight.unwritten == 0 || context_.listing.code[flight.pc].d != record.reg) continue;
+    const Instruction& instruction = context_.listing.code[flight.pc];
+    if (flight.unwritten == 0) continue;
+    // A lane of a tuple gets its last word last.
+    if (instruction.d + row_of(instruction.opcode).words - 1U != record.reg) continue;
     flight.unwritten &= ~record.mask;
     retire_if_done(i, record.cycle);
     return;
@@ -104,18 +107,22 @@ int32_t WarpFollower::find_awaited() const {
   const Flight& flight = flights_[granted_];
   const Instruction& next = code[flight.pc];
   const bool drains = next.opcode == Opcode::barrier || next.opcode == Opcode::ret;
-  const auto uses = [&](uint8_t reg) {
+  const auto uses = [&](const Instruction& writer) {
+    const InstructionRow& row = row_of(next.opcode);
+    const auto overlaps = [&](uint8_t reg, uint8_t words) {
+      return (reg ^ writer.d) < std::max(words, row_of(writer.opcode).words);
+    };
     for (int source = 0; source < 3; ++source) {
-      if (next.sources[static_cast<size_t>(source)] == reg && next.reads_register(source)) {
+      const auto place = static_cast<size_t>(source);
+      if (next.reads_register(source) && overlaps(next.sources[place], row.words_of(place)))
         return true;
-      }
     }
-    return flight.unwritten != 0 && next.d == reg;
+    return flight.unwritten != 0 && overlaps(next.d, row.words);
   };
   for (size_t i = granted_; i-- > 0 && next.opcode != Opcode::illegal;) {
     const Flight& earlier = flights_[i];
     if (earlier.unit != Unit::lsu) continue;
-    if (drains || (earlier.unwritten != 0 && uses(code[earlier.pc].d))) {
+    if (drains || (earlier.unwritten != 0 && uses(code[earlier.pc]))) {
       return static_cast<int32_t>(earlier.pc);
     }
   }

@@ -7,10 +7,12 @@
 
 namespace heddle {
 
-MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience)
+MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience,
+                           uint64_t most_cycles)
     : device_(std::move(device)),
       dice_(dice),
       patience_(patience),
+      most_cycles_(most_cycles),
       shared_((device_->read_register(Register::features) & feature_shared) != 0) {
   for (int visits = 0; visits < 8; ++visits) {
     const Register offset = dice_.pick(register_table).offset;
@@ -53,13 +55,14 @@ void MeddlingHost::change_sharing() {
 Activity MeddlingHost::run(uint64_t cycles) {
   const uint32_t issued = read_issued(*this, read_register(Register::kernel_slots));
   idle_cycles_ = std::exchange(issued_, issued) == issued ? idle_cycles_ + cycles : 0;
-  if (idle_cycles_ > patience_) return Activity::stalled;
+  if (idle_cycles_ > patience_ || cycles_run_ > most_cycles_) return Activity::stalled;
   Activity activity = Activity::running;
   do {
     const uint64_t slice = std::min<uint64_t>({cycles, cycles_left_, 1 + dice_.below(400)});
     activity = device_->run(slice);
     cycles -= slice;
     cycles_left_ -= slice;
+    cycles_run_ += slice;
     look_around();
     if (shared_ && dice_.one_in(8)) change_sharing();
     if (cycles_left_ == 0) give_up_a_slot();

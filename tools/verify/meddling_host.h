@@ -16,7 +16,7 @@ class MeddlingHost final : public Device {
 
   // Writes and reads back the registers that the driver has yet to set. A launch that issues
   // nothing for `patience` cycles has stalled, however busy the bus is.
-  MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience);
+  MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t patience, uint64_t most_cycles);
 
   // The next launch will be given up.
   void plan_abort() { planned_ = Mishap::abort; }
@@ -55,6 +55,8 @@ class MeddlingHost final : public Device {
   std::unique_ptr<Device> device_;
   Dice dice_;
   uint64_t patience_;
+  uint64_t most_cycles_;  // By its own count, since the core's counter may be what is broken.
+  uint64_t cycles_run_ = 0;
   bool shared_;
   size_t aborts_ = 0;
   std::vector<Fault> faults_;

@@ -36,9 +36,12 @@ MutationResult run_mutants(const Config& config, const Campaign& campaign, size_
 
   std::vector<Trial> trials;
   std::vector<uint64_t> sound;
+  std::vector<uint64_t> sound_cycles;
   for (uint64_t i = 0; i < campaign.programs; ++i) {
     campaign.progress(fmt::format("no fault, program {} of {}", i + 1, campaign.programs));
+    bench.cycles = 0;
     run_or_shrink(bench, campaign.seed + i);
+    sound_cycles.push_back(bench.cycles);
     trials.emplace_back(config, campaign.seed + i);
     sound.push_back(fingerprint);
   }
@@ -53,6 +56,8 @@ MutationResult run_mutants(const Config& config, const Campaign& campaign, size_
     size_t i = 0;
     for (; i < trials.size() && !failure; ++i) {
       campaign.progress(fmt::format("fault {} of {}, program {}", fault, faults, i + 1));
+      // A fault can keep warps issuing for ever, and the usual limit would take minutes.
+      bench.most_cycles = 10 * sound_cycles[i] + 200'000;
       failure = trials[i].run(bench, trials[i].whole());
       if (!changed_in && fingerprint != sound[i]) changed_in = campaign.seed + i;
     }

@@ -16,9 +16,6 @@ namespace {
 
 enum Purpose : uint8_t { for_setting = 3, for_launches, for_meddling, for_neighbours };
 
-// Far more than any program takes. Only a core that sends a warp round for ever gets here.
-constexpr uint64_t most_cycles = 50'000'000;
-
 // Emptying the caches, and then full queues of atomics that go to memory a lane at a time.
 uint64_t longest_pause(const Config& config) {
   const int lanes = config.core.lanes * config.core.schedulers * (config.lsu.queue + 5);
@@ -131,12 +128,12 @@ void Trial::launch(Bench& bench, const Selection& selection) const {
                                    .observer = &bench.coverage};
   auto meddler = std::make_unique<MeddlingHost>(
       make_simulated_device(bench.open_model(seed_ + 1), config_, testbench),
-      Dice(seed_, for_meddling), longest_pause(config_));
+      Dice(seed_, for_meddling), longest_pause(config_), bench.most_cycles);
   MeddlingHost& host = *meddler;
   std::optional<Driver> driver;
   try {
     driver.emplace(std::move(meddler),
-                   DriverOptions{.max_cycles = most_cycles, .interrupt = bench.interrupt});
+                   DriverOptions{.max_cycles = 0, .interrupt = bench.interrupt});
     driver->set_scheduling(scheduling_);
     if (driver->target() != config_.target()) fail(Status::failure, "it misreports its sizes");
   } catch (const Error& error) {

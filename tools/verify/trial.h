@@ -37,6 +37,8 @@ struct Bench {
   const std::atomic<bool>* interrupt = nullptr;
   bool check_cycles = true;
   uint64_t cycles = 0;  // Of all launches so far.
+  // Far more than any trial takes. Only a core that sends a warp round for ever gets here.
+  uint64_t most_cycles = 50'000'000;
 };
 
 // A random program, with a random policy, memory and initial state. They depend on the seed and on

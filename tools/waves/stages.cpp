@@ -85,6 +85,8 @@ std::vector<WaveStage> scheduler_stages(const Config& config, const CorePaths& p
   for (const char* unit : {"sp", "sfu", "lsu", "control"}) {
     execute.rows.push_back(named(unit, inside + "execute_" + unit, inside + "execute_opcode"));
   }
+  if (config.target().has(Feature::doubles))
+    execute.rows.push_back(named("dp", inside + "execute_dp", inside + "execute_opcode"));
   WaveStage operands{prefix + "Operands", false};
   for (const char* source : {"a", "b", "c"}) {
     operands.rows.push_back(row(hex, source, inside + "execute_" + source));

@@ -29,6 +29,7 @@ Config read_config(Device& device) {
                       .banks = target.register_banks,
                       .read_ports = target.register_read_ports};
   config.group_memory.size = target.group_memory_bytes;
+  config.lsu.vectors = target.vectors;
   config.scheduler.policies.clear();
   const uint32_t policies = device.read_register(Register::policies);
   for (const auto& policy : declarations().policies) {

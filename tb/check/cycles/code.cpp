@@ -30,14 +30,21 @@ uint64_t sfu_cycles(const Config::Core& core, const InstructionRow& row) {
   return static_cast<uint64_t>(feed_and_collect + (beats - 1) * pace.interval + pace.latency);
 }
 
+// Doubles are read a word of each source at a time, and a vector two words at a time.
 uint64_t read_rounds(const Config::Registers& registers, const Decoded& instruction) {
-  std::array<int, 8> reads{};
+  std::array<std::array<int, 8>, 2> reads{};
+  size_t sets = 1;
   for (size_t source = 0; source < 3; ++source) {
-    if (!instruction.from_register[source]) continue;
-    ++reads[static_cast<size_t>(instruction.sources[source] % registers.banks)];
+    for (size_t word = 0; word < instruction.words_read[source]; ++word) {
+      const size_t set = instruction.row->unit == Unit::dp ? word : word / 2;
+      sets = std::max(sets, set + 1);
+      ++reads[set][(instruction.sources[source] + word) % static_cast<size_t>(registers.banks)];
+    }
   }
-  return static_cast<uint64_t>(
-      std::max(1, divide_up(std::ranges::max(reads), registers.read_ports)));
+  int rounds = 0;
+  for (size_t set = 0; set < sets; ++set)
+    rounds += std::max(1, divide_up(std::ranges::max(reads[set]), registers.read_ports));
+  return static_cast<uint64_t>(rounds);
 }
 
 }  // namespace
@@ -55,8 +62,10 @@ Code::Code(const Config& config, RunningKernel kernel)
   const DispatchPacket& packet = kernel_.packet();
   const auto& size = packet.workgroup_size;
   const int warps = divide_up(size[0] * size[1] * size[2], config.core.lanes);
-  needs = {warps, rows * divide_up(warps, config.core.schedulers),
-           divide_up(static_cast<int>(packet.group_segment_size), 4)};
+  needs = {
+      warps, rows * divide_up(warps, config.core.schedulers),
+      round_up(static_cast<int>(packet.group_segment_size), config.target().group_memory_unit()) /
+          4};
 }
 
 Facts Code::facts_of(const Decoded& instruction) const {
@@ -66,6 +75,13 @@ Facts Code::facts_of(const Decoded& instruction) const {
   if (row == nullptr) return facts;
   facts.unit = row->unit;
   facts.writes = row->writes_register();
+  for (size_t word = 0; facts.writes && word < row->words; ++word)
+    facts.written.set(instruction.d + word);
+  facts.named = facts.written;
+  for (size_t source = 0; source < 3; ++source) {
+    for (size_t word = 0; word < instruction.words_read[source]; ++word)
+      facts.named.set(instruction.sources[source] + word);
+  }
   facts.reads_l1 = row->form == Form::load && (instruction.segment == Segment::global ||
                                                instruction.segment == Segment::private_);
   facts.is_global = row->unit == Unit::lsu && instruction.segment != Segment::group;

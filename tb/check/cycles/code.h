@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <deque>
 
 #include "gen/config/config.h"
@@ -11,7 +12,9 @@ namespace heddle::timing {
 struct Facts : Decoded {
   Unit unit = Unit::control;
   bool writes = false;
-  bool drains = false;  // Waits for all of its warp's instructions.
+  std::bitset<max_registers> written{};
+  std::bitset<max_registers> named{};  // Written or read.
+  bool drains = false;                 // Waits for all of its warp's instructions.
   bool reads_l1 = false;
   bool is_global = false;    // For the LSU, and not for group memory.
   uint64_t read_rounds = 1;  // Cycles in which it reads the register banks.

@@ -14,7 +14,7 @@ struct Result {
   uint32_t slot = 0;
 };
 
-// From the grant to the register file: the operand collector, the SP, the SFU and write-back.
+// From the grant to the register file: the operand collector, the SP, SFU and DP, and write-back.
 class Execution {
  public:
   struct Outputs {
@@ -22,17 +22,19 @@ class Execution {
     std::optional<Result> sp_write{};
     std::optional<Result> late_write{};
     bool frees_sfu = false;
+    bool frees_dp = false;
   };
 
   explicit Execution(const Config& config)
-      : bank_mask_(static_cast<uint32_t>(config.registers.banks - 1)) {}
+      : bank_mask_(static_cast<uint32_t>(config.registers.banks - 1)),
+        dp_beats_(static_cast<uint64_t>(divide_up(config.core.lanes, config.core.double_lanes))) {}
 
   [[nodiscard]] bool collector_ready(uint64_t now) const { return now >= collector_free_; }
   [[nodiscard]] const Op* issuing(uint64_t now) const {
     return collector_ready(now) && issuing_ ? &*issuing_ : nullptr;
   }
   [[nodiscard]] bool blocked() const { return blocked_; }
-  [[nodiscard]] bool sfu_offers(uint64_t now) const { return sfu_.has(now); }
+  [[nodiscard]] bool offers_result(uint64_t now) const { return sfu_.has(now) || dp_.has(now); }
   // After a late result has waited four cycles, and every sixteen more, the SP misses a turn.
   [[nodiscard]] bool sp_yields() const { return yields_; }
 
@@ -55,6 +57,9 @@ class Execution {
       late_.reset();
       if (out.frees_sfu) {
         late_ = sfu_.take();
+      } else if (loaded == nullptr && dp_.has(now)) {
+        late_ = dp_.take();
+        out.frees_dp = late_->releases != nullptr;
       } else if (loaded != nullptr || preload != nullptr) {
         late_ = *(loaded != nullptr ? loaded : preload);
       }
@@ -82,12 +87,20 @@ class Execution {
       sp_writes_.put(now + sp_cycles, result);
     } else if (op.facts->unit == Unit::sfu) {
       sfu_.put(now + op.facts->sfu_cycles, result);
+    } else if (op.facts->unit == Unit::dp) {
+      constexpr uint64_t after_last_beat = 6;
+      dp_free_ = std::max(dp_free_, now + 1) + dp_beats_;
+      dp_.put(dp_free_ + after_last_beat, {op.warp, op.facts->d, op.mask, true, nullptr, op.slot});
+      dp_.put(dp_free_ + after_last_beat,
+              {op.warp, op.facts->d + 1U, op.mask, true, op.facts, op.slot});
     } else {
       out.elsewhere = op;
     }
   }
 
   uint32_t bank_mask_;
+  uint64_t dp_beats_;
+  uint64_t dp_free_ = 0;  // From when its lanes can take another instruction.
   std::optional<Op> granted_;
   std::optional<Op> issuing_;
   uint64_t collector_free_ = 0;
@@ -95,6 +108,7 @@ class Execution {
   Pipe<Release> sp_releases_;
   Pipe<Result> sp_writes_;
   Pipe<Result> sfu_;
+  Pipe<Result> dp_;
   std::optional<Result> late_;
   bool blocked_ = false;  // The SP is writing the bank that `late_` wants.
   bool yields_ = false;

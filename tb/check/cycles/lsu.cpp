@@ -47,7 +47,8 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
   }
 
   const bool answered = mshrs_.empty() && port.data_idle && !sending_;
-  const bool moves = !result() || result_taken;
+  const bool returns = !result() || result_taken;
+  const bool moves = returns && return_.takes_command();
   const bool atomic_under_way = phase_ == AtomicPhase::request || phase_ == AtomicPhase::await;
   requests.takes_line_beat = !line_waits_;
   Turn turn;
@@ -70,7 +71,7 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
   all_answered_ = answered;
 
   report(pass, turn);
-  news_.finished = moves ? return_.advance(std::move(turn.command)) : std::nullopt;
+  news_.finished = returns ? return_.advance(std::move(turn.command)) : std::nullopt;
   tags_.end_cycle();
   return front_.step(turn.leaves, turn.certain, context.are.dying);
 }
@@ -78,9 +79,10 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
 LineRequest Lsu::request(AccessKind kind, const Pass& pass) const {
   LineRequest made{kind, pass.line, UINT32_MAX, 0, pass.op->slot, shared_.core};
   for_each_lane(kind == AccessKind::miss ? 0 : pass.lanes, [&](size_t lane) {
-    const uint32_t beat = (pass.op->addresses[lane] - (pass.line << line_shift_)) >> beat_shift_;
-    made.first_beat = std::min(made.first_beat, beat);
-    made.last_beat = std::max(made.last_beat, beat);
+    const uint32_t offset = pass.op->addresses[lane] - (pass.line << line_shift_);
+    made.first_beat = std::min(made.first_beat, offset >> beat_shift_);
+    made.last_beat =
+        std::max(made.last_beat, (offset + pass.op->facts->access_bytes - 1) >> beat_shift_);
   });
   return made;
 }

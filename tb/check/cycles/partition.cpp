@@ -22,6 +22,7 @@ void Partition::begin_cycle(uint64_t now) {
   scoreboard_.begin_cycle(now);
   lsu_.begin_cycle(now);
   sfu_.begin_cycle(now);
+  dp_.begin_cycle(now);
 }
 
 Probe Partition::probe(size_t warp) const {
@@ -59,6 +60,7 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
     fetch_.free_place(granted->warp);
     if (granted->facts->unit == Unit::lsu) --lsu_.free;
     if (granted->facts->unit == Unit::sfu) --sfu_.free;
+    if (granted->facts->unit == Unit::dp) --dp_.free;
   }
   record(now, execution_.issuing(now), trace.issue);
   if (trace.issue) {
@@ -69,6 +71,7 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
   record(now, done.sp_write, trace.sp);
   record(now, done.late_write, trace.write);
   if (done.frees_sfu) sfu_.give_back(now);
+  if (done.frees_dp) dp_.give_back(now);
 
   SimtStacks::Inputs steps{
       .launch = in.launch, .at_meeting = fetched.at_meeting, .released = in.released};
@@ -91,6 +94,7 @@ WarpSet Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
   const NextInstructions& next = scoreboard_.next();
   const WarpSet without_room = (lsu_.free == 0 ? next.need(Unit::lsu) : 0) |
                                (sfu_.free == 0 ? next.need(Unit::sfu) : 0) |
+                               (dp_.free == 0 ? next.need(Unit::dp) : 0) |
                                (execution_.sp_yields() ? next.need(Unit::sp) : 0);
   sets = {resident(), at_barrier(), next.buffered, next.independent,
           next.independent & ~without_room};

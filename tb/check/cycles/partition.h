@@ -57,7 +57,7 @@ class Partition {
   [[nodiscard]] bool takes_launch() const { return takes_load() && stacks_.takes_launch(); }
   // Unless the LSU has a result for it.
   [[nodiscard]] bool takes_preload(uint64_t now) const {
-    return takes_load() && !execution_.sfu_offers(now);
+    return takes_load() && !execution_.offers_result(now);
   }
   // The LSU has taken an instruction from this partition's queue.
   void free_lsu_place(uint64_t now) { lsu_.give_back(now); }
@@ -99,6 +99,7 @@ class Partition {
   SimtStacks stacks_;
   Places lsu_;
   Places sfu_{1};
+  Places dp_{4};
   WarpSet passed_over_ = 0;
   WarpSet without_path_ = 0;
 };

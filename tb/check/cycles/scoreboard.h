@@ -19,7 +19,7 @@ struct Release {
 struct NextInstructions {
   WarpSet buffered = 0;
   WarpSet independent = 0;
-  std::array<WarpSet, 4> by_unit{};
+  std::array<WarpSet, 5> by_unit{};
   WarpSet read_l1 = 0;
   WarpSet global = 0;
 
@@ -46,7 +46,7 @@ class Scoreboard {
     while (to_scheduler_.has(now)) {
       const Release done = to_scheduler_.take();
       Warp& warp = warps_[done.warp];
-      if (done.facts->writes) warp.unwritten.reset(done.facts->d);
+      warp.unwritten &= ~done.facts->written;
       --warp.unfinished;
       look_at(done.warp);
     }
@@ -77,7 +77,7 @@ class Scoreboard {
   Op grant(size_t number) {
     Warp& warp = warps_[number];
     const Op op = warp.buffer.pop();
-    if (op.facts->writes) warp.unwritten.set(op.facts->d);
+    warp.unwritten |= op.facts->written;
     if (op.facts->unit != Unit::control) ++warp.unfinished;
     next_.by_unit[static_cast<size_t>(op.facts->unit)] &= ~only(number);
     for (WarpSet* set : {&next_.buffered, &next_.independent, &next_.read_l1, &next_.global})
@@ -99,10 +99,8 @@ class Scoreboard {
     const Warp& warp = warps_[number];
     if (warp.buffer.empty()) return;
     const Facts& facts = *warp.buffer.front().facts;
-    bool waits = (facts.drains && warp.unfinished > 0) || (facts.writes && warp.unwritten[facts.d]);
-    for (size_t source = 0; source < 3; ++source) {
-      waits = waits || (facts.from_register[source] && warp.unwritten[facts.sources[source]]);
-    }
+    const bool waits =
+        (facts.drains && warp.unfinished > 0) || (warp.unwritten & facts.named).any();
     next_.buffered |= only(number);
     next_.by_unit[static_cast<size_t>(facts.unit)] |= only(number);
     place(next_.independent, number, !waits);

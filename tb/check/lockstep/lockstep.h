@@ -125,7 +125,8 @@ class Lockstep {
   bool try_execute(Slot& slot, const IssueRecord& record);
   void execute_control(Slot& slot, const IssueRecord& record, const Decoded& instruction);
   void execute_arithmetic(Slot& slot, const IssueRecord& record, const Decoded& instruction);
-  OwedWrite& owe_write(Slot& slot, const IssueRecord& record, const Decoded& instruction);
+  OwedWrite& owe_write(Slot& slot, const IssueRecord& record, const Decoded& instruction,
+                       size_t word);
   static void await(Slot& slot, size_t reg, LaneMask lanes);
   static void learn(Slot& slot, size_t reg, LaneMask lanes, const uint32_t* values);
   void take_preload(Slot& slot, const WriteRecord& record);

@@ -37,9 +37,10 @@ void Lockstep::execute_access(Slot& slot, const IssueRecord& record, const Decod
   if (owed.faulty == 0) check_buffers(hints_, warp, owed);
   if (outcomes_ != nullptr && outcomes_->wanted) note_addresses(owed, record);
   if (const std::optional<size_t> space = shared_space(instruction)) ++slot.group->recent[*space];
-  if (instruction.row->writes_register()) {
-    owe_write(slot, record, instruction);
-    await(slot, instruction.d, record.mask);
+  for (size_t word = 0; instruction.row->writes_register() && word < instruction.row->words;
+       ++word) {
+    owe_write(slot, record, instruction, word);
+    await(slot, instruction.d + word, record.mask);
   }
   warp.simt().step();
 }
@@ -111,18 +112,23 @@ void Lockstep::check_access(const OwedAccess& owed, const AccessRecord& record) 
   });
 }
 
+// Calls load(lane, offset) for each word.
 template <typename Load>
 void Lockstep::deliver(Slot& slot, uint64_t serial, LaneMask lanes, Load load) {
-  OwedWrite& result = *std::ranges::find(slot.writes, serial, &OwedWrite::serial);
-  for_each_lane(lanes, [&](size_t lane) {
-    const std::optional<uint32_t> value = load(lane);
-    (value ? result.known : result.free) |= lane_bit(lane);
-    if (value) result.values[lane] = extend_load(result.row->opcode, *value);
-  });
-  learn(slot, result.reg, lanes & result.known, result.values.data());
+  auto owed = std::ranges::find(slot.writes, serial, &OwedWrite::serial);
+  for (uint32_t offset = 0; owed != slot.writes.end() && owed->serial == serial; offset += 4) {
+    OwedWrite& result = *owed++;
+    for_each_lane(lanes, [&](size_t lane) {
+      const std::optional<uint32_t> value = load(lane, offset);
+      (value ? result.known : result.free) |= lane_bit(lane);
+      if (value) result.values[lane] = extend_load(result.row->opcode, *value);
+    });
+    learn(slot, result.reg, lanes & result.known, result.values.data());
+  }
 }
 
-// Calls store(lane, address, value). Where lanes share an address, the lowest one's value stays.
+// Calls store(lane, address, value) for each word. Where lanes share an address, the lowest one's
+// value stays.
 template <typename Store>
 void Lockstep::for_each_store(const OwedAccess& owed, const AccessRecord& record,
                               Store store) const {
@@ -134,31 +140,35 @@ void Lockstep::for_each_store(const OwedAccess& owed, const AccessRecord& record
     if (std::count(stored_at.data(), stored_at.data() + stores, address) != 0) return;
     stored_at[stores++] = address;
     const bool defined = (owed.undefined_data & lane_bit(lane)) == 0;
-    store(lane, address, defined ? std::optional(owed.b[lane]) : std::nullopt);
+    for (uint32_t word = 0; word < owed.instruction.row->words; ++word) {
+      store(lane, address + 4 * word,
+            defined ? std::optional(owed.stored(word)[lane]) : std::nullopt);
+    }
   });
 }
 
 void Lockstep::perform_in_group(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
   const Decoded& instruction = owed.instruction;
   ShadowByte* memory = owed.group->memory.data();
-  const auto load = [&](size_t lane) {
-    return load_shadow(memory + owed.addresses[lane], instruction.access_bytes);
+  const uint32_t bytes = std::min(instruction.access_bytes, 4U);
+  const auto load = [&](size_t lane, uint32_t offset) {
+    return load_shadow(memory + owed.addresses[lane] + offset, bytes);
   };
   if (instruction.row->writes_register()) deliver(slot, owed.serial, record.mask, load);
   if (instruction.row->form == Form::load) return;
   for_each_store(owed, record, [&](size_t lane, uint32_t address, std::optional<uint32_t> value) {
     if (instruction.row->is_atomic()) {
-      value = load(lane);
+      value = load(lane, 0);
       if (value) value = atomic_result(instruction.opcode, *value, owed.b[lane], owed.c[lane]);
     }
-    if (store_shadow(memory + address, instruction.access_bytes, value)) ++epoch_;
+    if (store_shadow(memory + address, bytes, value)) ++epoch_;
   });
 }
 
 // What a miss or an atomic finds is known only when it reaches the ordering point.
 void Lockstep::perform_global(Slot& slot, const OwedAccess& owed, const AccessRecord& record) {
   const Decoded& instruction = owed.instruction;
-  const uint32_t bytes = instruction.access_bytes;
+  const uint32_t bytes = std::min(instruction.access_bytes, 4U);
   const auto address_of = [&](size_t lane) {
     return kernel_.device_address(instruction.segment, owed.addresses[lane], number_of(record),
                                   lane);
@@ -177,7 +187,7 @@ void Lockstep::perform_global(Slot& slot, const OwedAccess& owed, const AccessRe
         record, [=, this, &slot, serial = owed.serial, address = address_of(lane), b = owed.b[lane],
                  c = owed.c[lane], opcode = instruction.opcode](const ShadowByte* line) mutable {
           const std::optional<uint32_t> old = load_shadow(line + address % line_bytes_, bytes);
-          deliver(slot, serial, lane_bit(lane), [&](size_t) { return old; });
+          deliver(slot, serial, lane_bit(lane), [&](size_t, uint32_t) { return old; });
           write.add(lane, address, bytes,
                     old ? std::optional(atomic_result(opcode, *old, b, c)) : std::nullopt);
           return std::move(write);
@@ -189,8 +199,9 @@ void Lockstep::perform_global(Slot& slot, const OwedAccess& owed, const AccessRe
     });
     const auto read = [=, &slot, serial = owed.serial,
                        lanes = record.mask](const ShadowByte* line) {
-      deliver(slot, serial, lanes,
-              [&](size_t lane) { return load_shadow(line + offsets[lane], bytes); });
+      deliver(slot, serial, lanes, [&](size_t lane, uint32_t offset) {
+        return load_shadow(line + offsets[lane] + offset, bytes);
+      });
     };
     if (const ShadowByte* line = global_.load(record)) {
       read(line);

@@ -59,11 +59,14 @@ bool Lockstep::try_execute(Slot& slot, const IssueRecord& record) {
   if (slot.unknown_registers == 0) {
     slot.watch.observe(*slot.warp, epoch_, loop_period(kernel_));
   } else {
+    const auto is_unknown = [&](size_t first, size_t words) {
+      return std::ranges::any_of(std::span(slot.unknown).subspan(first, words), std::identity());
+    };
     for (size_t source = 0; source < 3; ++source) {
-      if (instruction.from_register[source] && slot.unknown[instruction.sources[source]] != 0)
-        return false;
+      if (is_unknown(instruction.sources[source], instruction.words_read[source])) return false;
     }
-    if (instruction.row->writes_register() && slot.unknown[instruction.d] != 0) return false;
+    if (instruction.row->writes_register() && is_unknown(instruction.d, instruction.row->words))
+      return false;
   }
 
   ++serial_;
@@ -96,32 +99,39 @@ void Lockstep::execute_control(Slot& slot, const IssueRecord& record, const Deco
 void Lockstep::execute_arithmetic(Slot& slot, const IssueRecord& record,
                                   const Decoded& instruction) {
   Warp& warp = *slot.warp;
-  OwedWrite& owed = owe_write(slot, record, instruction);
-  owed.free = warp.undefined_results(instruction);
-  if (reads_clock(*instruction.row)) {
-    owed.bounded = record.mask;
-    ++epoch_;
-  } else if (instruction.row->feature == Feature::native) {
-    owed.bounded = record.mask & ~owed.free;
-    Decoded copy = instruction;
-    copy.opcode = Opcode::mov_b32;
-    warp.compute(copy, 0, owed.values);
-  } else {
-    owed.known = record.mask & ~owed.free;
-    warp.compute(instruction, 0, owed.values);
-    warp.write(instruction.d, owed.known, owed.values.data());
+  const size_t words = instruction.row->words;
+  for (size_t word = 0; word < words; ++word) {
+    OwedWrite& owed = owe_write(slot, record, instruction, word);
+    owed.free = warp.undefined_results(instruction);
+    if (reads_clock(*instruction.row)) {
+      owed.bounded = record.mask;
+      ++epoch_;
+    } else if (instruction.row->feature == Feature::native) {
+      owed.bounded = record.mask & ~owed.free;
+      Decoded copy = instruction;
+      copy.opcode = Opcode::mov_b32;
+      warp.compute(copy, 0, owed.values);
+    } else {
+      owed.known = record.mask & ~owed.free;
+      warp.compute(instruction, 0, owed.values, word);
+    }
   }
-  await(slot, instruction.d, record.mask & ~owed.known);
+  // Only now, since the result may take the place of a source.
+  for (auto owed = slot.writes.end() - static_cast<ptrdiff_t>(words); owed != slot.writes.end();
+       ++owed) {
+    warp.write(owed->reg, owed->known, owed->values.data());
+    await(slot, owed->reg, record.mask & ~owed->known);
+  }
   warp.simt().step();
 }
 
 Lockstep::OwedWrite& Lockstep::owe_write(Slot& slot, const IssueRecord& record,
-                                         const Decoded& instruction) {
+                                         const Decoded& instruction, size_t word) {
   OwedWrite& owed = slot.writes.emplace_back();
   owed.serial = serial_;
   owed.cycle = record.cycle;
   owed.pc = record.pc;
-  owed.reg = instruction.d;
+  owed.reg = static_cast<uint8_t>(instruction.d + word);
   owed.ftz = instruction.ftz;
   owed.row = instruction.row;
   owed.lanes = record.mask;

@@ -8,7 +8,7 @@
 namespace heddle {
 namespace {
 
-constexpr std::array unit_names{"SP", "SFU", "LSU", "branch"};
+constexpr std::array unit_names{"SP", "SFU", "LSU", "branch", "DP"};
 constexpr std::array segment_names{"global", "group", "private", "kernarg"};
 constexpr std::array situation_names{"every warp resident",
                                      "one lane active",
@@ -67,7 +67,12 @@ void Coverage::set_config(const Config& config) {
     want("statements", std::string(name), name != "atomic" || target.atomics);
   }
   for (size_t from = 0; from < hazards_.size(); ++from) {
-    for (size_t to = 0; to < unit_names.size(); ++to) want("hazards", hazard_name(from, to));
+    const auto is_built = [&](size_t unit) {
+      return static_cast<Unit>(unit) != Unit::dp || target.has(Feature::doubles);
+    };
+    if (static_cast<Unit>(from) == Unit::control || !is_built(from)) continue;
+    for (size_t to = 0; to < unit_names.size(); ++to)
+      want("hazards", hazard_name(from, to), is_built(to));
   }
   const bool shares = target.warps > 1;
   const std::array<bool, situations> reachable{true, true,     diverges, diverges, true,  true,
@@ -169,7 +174,8 @@ void Coverage::issue(const IssueRecord& record) {
     hazards_[static_cast<size_t>(row_of(before->opcode).unit)]
             [static_cast<size_t>(row_of(instruction.opcode).unit)] |=
         instruction.reads_register(static_cast<int>(source)) &&
-        instruction.sources[source] == before->d;
+        (instruction.sources[source] ^ before->d) <
+            std::max(row_of(before->opcode).words, row_of(instruction.opcode).words_of(source));
   }
 }
 

@@ -83,7 +83,7 @@ class Coverage final : public TraceObserver {
   std::array<int, 8> misses_pending_{};  // By core.
   std::array<bool, meetings> met_{};
   std::array<bool, situations> seen_{};
-  std::array<std::array<bool, 4>, 3> hazards_{};  // From one unit's result to another's source.
+  std::array<std::array<bool, 5>, 5> hazards_{};  // From one unit's result to another's source.
 };
 
 }  // namespace heddle

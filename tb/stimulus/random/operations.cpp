@@ -8,7 +8,19 @@ namespace heddle {
 
 using enum Opcode;
 
-size_t ProgramWriter::emit(const Instruction& instruction) {
+// A tuple is moved into one of the quads.
+size_t ProgramWriter::emit(Instruction instruction) {
+  if (instruction.opcode != illegal && target_.has(row_of(instruction.opcode))) {
+    const InstructionRow& row = row_of(instruction.opcode);
+    const auto fit = [&](uint8_t& reg, int words) {
+      if (words == 1) return;
+      const int quad = std::ranges::count(quads_, reg & ~3) != 0 ? reg & ~3 : dice_.pick(quads_);
+      reg = static_cast<uint8_t>(quad + (reg & (4 - words)));
+    };
+    fit(instruction.d, row.words);
+    for (size_t source = 0; source < 3; ++source)
+      fit(instruction.sources[source], row.words_of(source));
+  }
   program_.lines.push_back({instruction, statement_});
   budget_ -= repeats_;
   return here() - 1;
@@ -46,10 +58,20 @@ void ProgramWriter::choose_registers() {
     std::erase(free, reg);
     return reg;
   };
+  while ((target_.vectors || target_.has(Feature::doubles)) && quads_.size() < 2) {
+    const auto first = static_cast<uint8_t>(dice_.pick(free) & ~3);
+    const auto within = [&](uint8_t reg) { return (reg & ~3) == first; };
+    if (std::ranges::count_if(free, within) < 4) continue;
+    std::erase_if(free, within);
+    quads_.push_back(first);
+  }
   buffer_ = take();
   for (uint8_t& counter : counters_) counter = take();
   data_.resize(std::min<size_t>(free.size(), 3 + dice_.below(18)));
   for (uint8_t& reg : data_) reg = take();
+  for (const uint8_t first : quads_) {
+    for (int word = 0; word < 4; ++word) data_.push_back(static_cast<uint8_t>(first + word));
+  }
 }
 
 void ProgramWriter::set_up() {
@@ -70,7 +92,7 @@ uint32_t ProgramWriter::edgy_word() {
   return dice_.one_in(3) ? dice_.pick(edges) : dice_.word();
 }
 
-Opcode ProgramWriter::opcode_where(bool (*wanted)(const InstructionRow&)) {
+Opcode ProgramWriter::opcode_where(const std::function<bool(const InstructionRow&)>& wanted) {
   for (;;) {
     const InstructionRow row = dice_.pick(instructions_);
     if (target_.has(row) && wanted(row)) return row.opcode;
@@ -79,10 +101,10 @@ Opcode ProgramWriter::opcode_where(bool (*wanted)(const InstructionRow&)) {
 
 // Often several, so that the SP is kept busy.
 void ProgramWriter::operation(Unit unit) {
-  for (int left = unit == Unit::sp ? dice_.mostly_small(1, 12) : 1; left > 0; --left) {
-    const Opcode opcode = unit == Unit::sp
-                              ? opcode_where([](const auto& row) { return row.unit == Unit::sp; })
-                              : opcode_where([](const auto& row) { return row.unit == Unit::sfu; });
+  if (unit == Unit::sfu && target_.has(Feature::doubles) && dice_.one_in(2)) unit = Unit::dp;
+  while (unit == Unit::dp && !dice_.one_in(3)) nudge_double();
+  for (int left = unit != Unit::sfu ? dice_.mostly_small(1, 12) : 1; left > 0; --left) {
+    const Opcode opcode = opcode_where([&](const auto& row) { return row.unit == unit; });
     Instruction instruction{.opcode = opcode,
                             .d = data(),
                             .sources = {source(), data(), data()},
@@ -93,6 +115,16 @@ void ProgramWriter::operation(Unit unit) {
     }
     emit(instruction);
   }
+}
+
+// Random doubles lie too far apart to round or cancel, so this brings one near 0, 1 or infinity.
+void ProgramWriter::nudge_double() {
+  const auto high = static_cast<uint8_t>(dice_.pick(quads_) + dice_.pick(std::array{1, 3}));
+  with_immediate(and_b32, high, high,
+                 dice_.pick(std::array{0x801FFFFFU, 0x83FFFFFFU, 0x80100000U}));
+  with_immediate(xor_b32, high, high,
+                 dice_.pick(std::array{0U, 0x3FF00000U, 0x3FF00000U, 0x7FF00000U}));
+  if (dice_.one_in(3)) with_immediate(mov_b32, static_cast<uint8_t>(high - 1), 0, 0);
 }
 
 // Comparisons and masks wear values down, so fresh ones keep coming: any bits, or floats near 1.
@@ -153,6 +185,15 @@ void ProgramWriter::access(Statement kind) {
                            ? opcode_where([](const auto& row) { return row.form == Form::store; })
                            : opcode_where([](const auto& row) { return row.form == Form::load; });
   const auto bytes = static_cast<uint32_t>(row_of(first).access_bytes);
+  if (bytes > 4 && (segment != Segment::group || program_.descriptor.group_bytes < bytes))
+    segment = Segment::global;
+  // A load and a store of the same size.
+  constexpr std::array<std::array<Opcode, 2>, 5> by_size{{{ld_s8, st_u8},
+                                                          {ld_u16, st_u16},
+                                                          {ld_u32, st_u32},
+                                                          {ld_v2_u32, st_v2_u32},
+                                                          {ld_v4_u32, st_v4_u32}}};
+  const std::array<Opcode, 2>& alike = by_size.at(static_cast<size_t>(std::countr_zero(bytes)));
   Address at = address(segment, bytes);
   if (first == atomic_cas_b32) with_immediate(add_u32, at.reg, at.reg, std::exchange(at.offset, 0));
   if (kind == Statement::atomic) budget_ -= repeats_ * target_.lanes;
@@ -173,7 +214,7 @@ void ProgramWriter::access(Statement kind) {
           .immediate = at.offset,
           .segment = segment});
   };
-  if (framed) frame(bytes == 1 ? st_u8 : bytes == 2 ? st_u16 : st_u32);
+  if (framed) frame(alike[1]);
 
   for (int left = dice_.mostly_small(1, kind == Statement::atomic ? 2 : 8); left > 0; --left) {
     Instruction instruction{
@@ -187,15 +228,13 @@ void ProgramWriter::access(Statement kind) {
     if (!instruction.absolute) instruction.immediate += at.offset;
     // Reading what it has just written, or the reverse, tests the order of accesses.
     if (segment != Segment::kernarg && first != atomic_cas_b32 && dice_.one_in(4)) {
-      const std::array others = bytes == 1   ? std::array{ld_u8, st_u8}
-                                : bytes == 2 ? std::array{ld_s16, st_u16}
-                                             : std::array{ld_u32, st_u32};
-      instruction.opcode = dice_.pick(others);
+      instruction.opcode = dice_.pick(alike);
     }
-    emit(instruction);
-    if (row_of(instruction.opcode).writes_register() && instruction.d == at.reg) return;
+    const InstructionRow& row = row_of(instruction.opcode);
+    const size_t line = emit(instruction);
+    if (row.writes_register() && (program_.lines[line].instruction.d ^ at.reg) < row.words) return;
   }
-  if (framed) frame(bytes == 1 ? ld_s8 : bytes == 2 ? ld_u16 : ld_u32);
+  if (framed) frame(alike[0]);
 }
 
 // Misaligned, or just past the end of its segment, or far past it.
@@ -204,10 +243,11 @@ void ProgramWriter::faulty_access() {
   const auto segment = static_cast<Segment>(dice_.between(1, 3));
   const uint32_t size = std::array{0U, needs.group_bytes, needs.private_bytes,
                                    needs.kernarg_bytes}[static_cast<size_t>(segment)];
-  const Opcode opcode = dice_.pick(std::array{ld_u8, ld_u16, ld_u32});
+  const Opcode opcode = opcode_where([](const auto& row) { return row.form == Form::load; });
   const auto bytes = static_cast<uint32_t>(row_of(opcode).access_bytes);
   const uint32_t end = (segment == Segment::private_ ? round_up(size, 4U) : size) & ~(bytes - 1);
-  const uint32_t wrong = dice_.pick(std::array{1U, 2U, end, end, 1U << dice_.between(16, 31)});
+  const uint32_t wrong = dice_.pick(
+      std::array{1U, 2U, std::max(bytes / 2, 1U), end, end, 1U << dice_.between(16, 31)});
   const uint32_t culprit = dice_.below(static_cast<uint64_t>(target_.lanes));
   const uint8_t lane = data();
   with_immediate(dice_.one_in(2) ? cmp_eq_b32 : cmp_ne_b32, lane, lane_, culprit);

@@ -70,7 +70,8 @@ CodeObject assemble(const RandomProgram& program, const std::set<uint32_t>& kept
     if (line.if_read || line.instruction.opcode == Opcode::illegal || !is_kept(line)) continue;
     for (size_t source = 0; source < 3; ++source) {
       if (line.instruction.reads_register(static_cast<int>(source))) {
-        read.set(line.instruction.sources[source]);
+        for (size_t word = 0; word < row_of(line.instruction.opcode).words_of(source); ++word)
+          read.set((line.instruction.sources[source] + word) % max_registers);
       }
     }
   }

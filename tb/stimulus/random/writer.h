@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "isa/plugin_instructions.h"
 #include "tb/stimulus/random/dice.h"
 #include "tb/stimulus/random/program.h"
@@ -51,17 +53,18 @@ class ProgramWriter {
 
   void operation(Unit unit);
   void constant();
+  void nudge_double();
   void access(Statement kind);
   void faulty_access();
   Address address(Segment segment, uint32_t bytes);
   uint32_t address_mask(Segment segment, uint32_t bytes);
   uint32_t edgy_word();
-  Opcode opcode_where(bool (*wanted)(const InstructionRow&));
+  Opcode opcode_where(const std::function<bool(const InstructionRow&)>& wanted);
 
   uint8_t data() { return dice_.pick(data_); }
   uint8_t source();
   [[nodiscard]] size_t here() const { return program_.lines.size(); }
-  size_t emit(const Instruction& instruction);
+  size_t emit(Instruction instruction);
   uint8_t with_immediate(Opcode opcode, uint8_t d, uint8_t a, uint32_t b, uint8_t c = 0);
 
   const Config& config_;
@@ -72,6 +75,7 @@ class ProgramWriter {
   std::vector<Statement> menu_;  // A kind is there as often as this program favours it.
   std::vector<Segment> segments_;
   std::vector<uint8_t> data_;
+  std::vector<uint8_t> quads_;  // The first of four data registers each, if the core has tuples.
   uint8_t id_ = 0;
   uint8_t lane_ = 0;
   uint8_t buffer_ = 0;

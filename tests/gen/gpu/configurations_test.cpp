@@ -120,17 +120,19 @@ TEST(Configurations, OnlyTheHardwaresKeysNeedAnotherModel) {
       text += file.text;
     return text;
   };
-  Config with_l2;
-  with_l2.l2.enabled = true;
-  const std::array usual{text_of({}), text_of(with_l2)};
+  Config with_options;
+  with_options.l2.enabled = true;
+  with_options.core.doubles = "hardware";
+  const std::array usual{text_of({}), text_of(with_options)};
   for (const Key& key : config_keys({})) {
-    const bool needs_l2 = key.section() == "l2" && key.name != "l2.enabled";
-    Config config = needs_l2 ? with_l2 : Config{};
+    const bool needs_option =
+        (key.section() == "l2" && key.name != "l2.enabled") || key.name == "core.double_lanes";
+    Config config = needs_option ? with_options : Config{};
     // A shorter list of policies would get the one in use added again.
     set_key(config, key, key.name == "scheduler.policies" ? 1 : 0);
     if (key.value(config) == key.value({})) set_key(config, key, 1);
     const bool is_hardware = key.section() != "memory" && !is_register_key(key.name);
-    EXPECT_EQ(text_of(made_legal(config)) != usual[needs_l2],
+    EXPECT_EQ(text_of(made_legal(config)) != usual[needs_option],
               is_hardware && key.value(config) != key.value({}))
         << key.name;
   }

@@ -3,7 +3,7 @@
 const report = JSON.parse(byId('report-summary').textContent);
 const detail = JSON.parse(byId('report-detail').textContent);
 const config = report.config;
-const UNITS = ['sp', 'sfu', 'lsu', 'control'];
+const UNITS = ['sp', 'sfu', 'lsu', 'control', 'dp'];
 const stateTerms = detail.states.map(name => STATES[name]);
 const ISSUED = detail.states.indexOf('issued');
 

@@ -8,7 +8,7 @@ const STATES = {
   ready: term('Ready', '#a9dcb4', 'It could issue, but another was chosen or the collector was full'),
   lsu_busy: term('LSU busy', '#d6453d', 'Its access finds no room in the load/store queue'),
   sfu_busy: term('SFU busy', '#d970b8', 'The special function unit holds another instruction'),
-  sp_busy: term('SP busy', '#8c5a3c', 'The SP is yielding its write port'),
+  sp_busy: term('SP busy', '#8c5a3c', 'The SP is yielding its write port, or the DP unit is full'),
   throttled: term('Throttled', '#8461c9', 'The scheduling policy holds it back'),
   memory: term('Waits for memory', '#f2a444', 'It depends on an unfinished load, store or atomic'),
   result: term('Waits for a result', '#f3dd8a', 'It depends on unfinished arithmetic'),

@@ -10,13 +10,13 @@
 //   decodeK  warp, pc, mask
 //            An instruction enters its warp's I-buffer. Each of them issues later.
 //   issueK   warp, pc, mask
-//            An instruction issues, two cycles after its grant or up to two more after a register
-//            bank conflict. Each warp's come in program order.
+//            An instruction issues, two cycles after its grant, or later after one that took
+//            several rounds to read its registers. Each warp's come in program order.
 //   spK      warp, reg, mask, data
 //            The SP writes a register. These come in the order of issue.
 //   writeK   warp, reg, mask, data
-//            The LSU, the SFU or the dispatcher writes a register. One instruction may take several
-//            writes, of different lanes.
+//            Any other unit, or the dispatcher, writes a register. One instruction may take several
+//            writes, of different lanes or of the words of a tuple.
 //   access   warp, pc, mask, kind (an AccessKind), address (of the line; for a group
 //            access, of the line-sized part of the core's group memory that its leading lane uses)
 //            Lanes of a memory instruction take effect. Each warp's come in program order. A core's

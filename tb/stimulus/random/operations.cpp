@@ -113,7 +113,14 @@ void ProgramWriter::operation(Unit unit) {
     if (const int sources = row_of(opcode).sources(); sources > 0 && dice_.one_in(4)) {
       instruction.immediate_source = static_cast<ImmediateSource>(dice_.between(1, sources));
     }
-    emit(instruction);
+    const size_t line = emit(instruction);
+    const uint8_t result = program_.lines[line].instruction.d;
+    if (unit == Unit::dp && dice_.one_in(8)) {
+      emit({.opcode = st_u32,
+            .sources = {0, static_cast<uint8_t>(result + dice_.below(2))},
+            .segment = Segment::private_,
+            .absolute = true});
+    }
   }
 }
 

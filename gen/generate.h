@@ -4,12 +4,16 @@
 #include <vector>
 
 #include "gen/config/config.h"
+#include "gen/hdl/part.h"
 
 namespace heddle {
 
 struct VerilogFile {
   std::string name;
   std::string text;
+  // For the top of a GPU with several cores: its tiles and channels. Whoever changes the ports in
+  // the text must clear this.
+  std::vector<hdl::Part> parts{};
 };
 
 // Whether the top has the trace_ outputs, which simulations need for their checkers.

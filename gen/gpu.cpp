@@ -16,7 +16,7 @@ void tile(Module& m, const Shape& s) {
   const Signal writing =
       s.requesters > 1 ? m.wire("slots_writing", s.slots) : ~m.wire("port_data_idle");
   m.output("slots_at_work", m.wire("kernels_present", s.slots) | writing);
-  if (s.requesters > 1) m.publish({"atomic_word"});
+  if (s.requesters > 1 && !s.has_l2) m.publish({"atomic_word"});
 }
 
 void add_slots(Module& m, const Shape& s) {
@@ -31,7 +31,12 @@ void add_slots(Module& m, const Shape& s) {
     m.wire(own + "asked_by", s.cores).drive(of_cores("asks"));
     m.wire(own + "at_work").drive(any(of_cores("slots_at_work")));
     const Layout fault = fault_link(s, s.core_warp_bits);
-    m.wire(own + "memory_fault", fault).drive(m.wire("memory_" + for_slot(k) + "fault", fault));
+    Bundle of_memory;
+    for (int c = 0; c < s.channels; ++c) {
+      const Bundle raised = m.wire(channel_prefix(s, c) + "memory_" + for_slot(k) + "fault", fault);
+      of_memory = c == 0 ? raised : mux(raised["valid"], raised, of_memory);
+    }
+    m.wire(own + "memory_fault", fault).drive(of_memory);
     for (int c = 0; c < s.cores; ++c) {
       m.wire({own + "core_fault", c}, fault)
           .drive(m.wire(s.config.core_prefix(c) + for_slot(k) + "fault", fault));
@@ -50,20 +55,34 @@ void add_slots(Module& m, const Shape& s) {
     if (s.has_trace) m.output("trace_" + set, m.wire(set, s.slots));
 }
 
-// One slot's events, from all cores or banks.
+// One slot's events, from all cores, banks or channels.
 Signal total(Module& m, const Shape& s, const Event& event, int k) {
   const std::string name = "event_" + event.name;
-  if (event.source == EventSource::bus) return m.wire(for_slot(k) + name);
+  const auto part = [&](int i) {
+    if (event.source == EventSource::l2)
+      return m.wire(bank_prefix(i) + name) & (m.wire(bank_prefix(i) + "event_slot", s.slot_bits) == k);
+    const std::string source = event.is_of_core() ? s.config.core_prefix(i) : channel_prefix(s, i);
+    return m.wire(source + for_slot(k) + name, count_bits(event.most_per_source));
+  };
   Signal sum = zeros(count_bits(event.most));
-  for (int i = 0; i < event.most / event.most_per_source; ++i) {
-    const Signal part = event.is_of_core()
-                            ? m.wire(s.config.core_prefix(i) + for_slot(k) + name,
-                                     count_bits(event.most_per_source))
-                            : m.wire(bank_prefix(i) + name) &
-                                  (m.wire(bank_prefix(i) + "event_slot", s.slot_bits) == k);
-    sum = sum + part.resize(sum.width());
-  }
+  for (int i = 0; i < event.most / event.most_per_source; ++i) sum = sum + part(i).resize(sum.width());
   return sum;
+}
+
+void add_channel(Module& m, const Shape& s, int channel) {
+  Wiring wiring{.prefix = channel_prefix(s, channel), .renamed = {{"m_axi", s.config.axi_name(channel)}}};
+  for (int b = 0; b < s.channel_banks; ++b) {
+    for (const std::string start : {"b", "trace_b"})
+      wiring.renamed.emplace_back(start + std::to_string(b), start + std::to_string(channel * s.channel_banks + b));
+  }
+  if (channel == 0) {
+    for (const char* name : {"code", "packet", "signals", "trace_signal"}) wiring.renamed.emplace_back(name, name);
+  } else {
+    wiring.renamed.emplace_back("trace_signal", wiring.prefix + "signal");
+    for (const char* name : {"code_request_valid", "packet_request_valid"}) m.wire(wiring.prefix + name).drive(0);
+    for (int k = 0; k < s.slots; ++k) m.wire(wiring.prefix + slot_prefix(k) + "signal_valid").drive(0);
+  }
+  add_unit(m, s, "memory_channel", memory_channel, wiring);
 }
 
 void add_counters(Module& m, const Shape& s) {
@@ -89,15 +108,21 @@ void gpu(Module& m, const Shape& s) {
       "The GPU. The host writes dispatch packets to memory and rings the doorbell through s_axil; "
       "heddle_regs.h has the registers. Code and data come through m_axi. `rst` is synchronous and "
       "active high.\n\n"
-      "queues > command processor > kernel slots > tiles > L2 banks > memory arbiter > memory "
-      "port");
+      "queues > command processor > kernel slots > tiles > crossbar > L2 banks > memory arbiter > "
+      "memory port");
+  std::vector<std::string> pins{"s_axil_", "irq"};
+  std::string buses = "s_axil";
+  for (int c = 0; c < s.channels; ++c) {
+    pins.push_back(s.config.axi_name(c) + "_");
+    buses += ":" + s.config.axi_name(c);
+  }
   // Vivado infers the buses from their names, but not these.
   m.annotate("clk",
-             R"(X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF s_axil:m_axi, ASSOCIATED_RESET rst", )"
+             R"(X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF )" + buses + R"(, ASSOCIATED_RESET rst", )"
              R"(X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 clk CLK")");
   m.annotate("rst", R"(X_INTERFACE_PARAMETER = "POLARITY ACTIVE_HIGH", )"
                     R"(X_INTERFACE_INFO = "xilinx.com:signal:reset:1.0 rst RST")");
-  std::vector<std::string> pins{"s_axil_", "m_axi_", "irq"};
+  
   if (s.has_trace) pins.emplace_back("trace_");
   m.set_pins(pins);
   add_unit(m, s, "control_registers", control_registers);
@@ -113,13 +138,16 @@ void gpu(Module& m, const Shape& s) {
     m.wire(s.config.core_prefix(c) + "core_id", s.core_bits).drive(c);
     add_idling("tile", tile, s.config.core_prefix(c));
   }
-  for (int b = 0; s.config.l2.enabled && b < s.l2_banks; ++b) {
-    m.wire(bank_prefix(b) + "bank_id", s.l2_bank_bits).drive(b);
-    add_idling("l2_bank", l2_bank, bank_prefix(b));
+  if (s.requesters > 1) add_idling("code_arbiter", code_arbiter, "");
+  if (s.has_l2) {
+    add_idling("crossbar", crossbar, "");
+    add_unit(m, s, "l2_control", l2_control);
+    for (int c = 0; c < s.channels; ++c) add_channel(m, s, c);
+  } else {
+    if (s.requesters > 1) add_idling("memory_arbiter", memory_arbiter, "");
+    add_unit(m, s, "memory_port", memory_port);
+    add_unit(m, s, "memory_accounts", memory_accounts);
   }
-  if (s.requesters > 1) add_idling("memory_arbiter", memory_arbiter, "");
-  add_unit(m, s, "memory_port", memory_port);
-  add_unit(m, s, "memory_accounts", memory_accounts);
   add_counters(m, s);
 }
 

@@ -38,7 +38,8 @@ namespace heddle {
   ROW(bytes_written, event, "Bytes of the AXI write beats, strobed or not") \
   ROW(other_kernel, issue_slot, "A warp of another kernel issued") \
   ROW(l2_hits, event, "L1 misses whose line was in the L2, or on its way there") \
-  ROW(l2_misses, event, "L1 misses that the L2 passed on to memory")
+  ROW(l2_misses, event, "L1 misses that the L2 passed on to memory") \
+  ROW(crossbar_stalls, event, "Cycles in which a core's request waited for its bank of the L2")
 // clang-format on
 
 enum class Counter : uint8_t {
@@ -47,7 +48,7 @@ enum class Counter : uint8_t {
 #undef HEDDLE_COUNTER
 };
 
-using SharedCounter = Counter;  // The last three count what kernels and cores share.
+using SharedCounter = Counter;  // The last four count what kernels and cores share.
 
 enum class CounterKind : uint8_t { event, issue_slot };
 

@@ -104,6 +104,8 @@ class Device {
   virtual void read_memory(uint32_t address, std::span<uint8_t> bytes) = 0;
   virtual void write_memory(uint32_t address, std::span<const uint8_t> bytes) = 0;
   virtual void clear_memory(uint32_t address, uint32_t size) = 0;
+  // Whether its memory may change unknown to the driver, so that no L2 may keep lines.
+  [[nodiscard]] virtual bool has_other_writers() const { return false; }
   // If the memory lies in this process, an emulator can work on it too.
   virtual std::shared_ptr<DeviceMemory> memory_to_share() { return nullptr; }
   [[nodiscard]] virtual DramCounts dram_counts() const { return {}; }

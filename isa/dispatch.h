@@ -11,6 +11,8 @@ inline constexpr uint16_t kernel_dispatch_packet_type = 2;
 inline constexpr uint16_t barrier_and_packet_type = 3;
 // In a header: the packet waits until those before it in its queue have ended.
 inline constexpr uint16_t packet_barrier_bit = 1 << 8;
+// In a header: the host has reported all that it wrote, so the L2 keeps its lines.
+inline constexpr uint16_t packet_keeps_l2_bit = 1 << 15;
 
 // HSA's AQL kernel dispatch packet. Addresses are offsets from the memory base register, and only
 // their low halves count.

@@ -32,7 +32,7 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(policies, 0x030, read, "One bit for each scheduling policy that is built in, by its number") \
   ROW(plugins, 0x040, read, "A checksum of the names and numbers that plugins have added, or 0") \
   ROW(control, 0x080, write, "Writing bit 0 aborts the running kernel and drops the queued packets") \
-  ROW(status, 0x084, read, "Bit 0: a packet is queued or running; bit 1: a fault is recorded") \
+  ROW(status, 0x084, read, "Bit 0: a packet is queued or running; bit 1: a fault is recorded; bit 2: the L2 has yet to drop the lines of l2_stale_last") \
   ROW(interrupt_enable, 0x088, read_write, "Bit 0 lets interrupt_status drive the irq pin") \
   ROW(interrupt_status, 0x08C, read_write, "Bit 0 is set when a packet ends; write 1 to clear it") \
   ROW(memory_base_low, 0x090, read_write, "AXI address of device address 0; a multiple of 4096") \
@@ -78,7 +78,9 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(queue_groups, 0x330, read_write, "With smk or warped_slicer: most work-groups of its kernel in a core; 0 for a fair share") \
   ROW(queue_issue_quota, 0x334, read_write, "Its kernel's instructions per scheduler in 8192 cycles; 0 for no limit") \
   ROW(queue_memory_limit, 0x338, read_write, "Its kernel's global memory instructions in flight in a core; 0 for no limit") \
-  ROW(queue_bandwidth, 0x33C, read_write, "Lines that its kernel may ask of memory per core in 1024 cycles; 0 for no limit")
+  ROW(queue_bandwidth, 0x33C, read_write, "Lines that its kernel may ask of memory per core in 1024 cycles; 0 for no limit") \
+  ROW(l2_stale_first, 0x340, read_write, "With an L2: the device address of the first line that the host has written") \
+  ROW(l2_stale_last, 0x344, read_write, "That of the last. Writing it makes the L2 drop those lines; leave both alone while bit 2 of status is set")
 // clang-format on
 
 enum class Register : uint16_t {
@@ -134,6 +136,7 @@ constexpr uint32_t features_of(const Target& target) {
 inline constexpr uint32_t control_abort = 1;
 inline constexpr uint32_t status_busy = 1;
 inline constexpr uint32_t status_fault = 2;
+inline constexpr uint32_t status_dropping = 4;
 
 enum class Sharing : uint8_t { leftover, spatial, smk, warped_slicer };
 inline constexpr auto sharing_names =

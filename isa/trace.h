@@ -19,10 +19,12 @@
 //            writes, of different lanes or of the words of a tuple.
 //   access   warp, pc, mask, kind (an AccessKind), address (of the line; for a group
 //            access, of the line-sized part of the core's group memory that its leading lane uses)
-//            Lanes of a memory instruction take effect. Each warp's come in program order. A core's
-//            loads see exactly its stores and atomics that were reported before them. Where lanes
-//            of one access store to the same address, the lowest lane's value stays. An atomic has
-//            one lane. Writes reach the AXI port in this order, one burst for each store or atomic.
+//            Lanes of a memory instruction take effect. Each warp's come in program order, except
+//            that loads may pass a global load that is in the replay queue. A core's loads see
+//            exactly its stores and atomics that were reported before them. Where lanes of one
+//            access store to the same address, the lowest lane's value stays. An atomic has one
+//            lane, or with an L2 several that use different words. Without an L2, writes reach the
+//            AXI port in this order, one burst for each store or atomic.
 //   fill     address, and with a plugin's L1 policy the way
 //            A line enters the L1.
 //
@@ -42,7 +44,7 @@
 // register may be reported as issued up to two cycles before the write that it waited for.
 //
 // On a shared GPU, the ports above are named trace_cN_… for core N. These tell of the whole GPU.
-// The last two exist only on a shared one; elsewhere an access takes effect as it is reported.
+// The last three exist only on a shared one; elsewhere an access takes effect as it is reported.
 //
 //   kernel   slot, queue, packet (its number in the queue)
 //            A slot takes a packet. Whatever had been written before, the kernel's loads see.
@@ -52,6 +54,9 @@
 //            A core's request takes effect for all cores, in bank B of the L2 or, without one, in
 //            bank 0. Each core's come in the order of its accesses. The L1s are not coherent: a hit
 //            gives the line as its miss found it here, with the core's own stores since.
+//   bB_write_back address (of the line)
+//            Bank B of the L2 will send in one burst what was written to the line since its last
+//            such record, by the requests that were ordered in earlier cycles.
 //
 // trace_kernels_running and trace_kernels_dying have a bit for each slot. A kernel dies after a
 // fault or an abort: its accesses that are still reported take effect, except for fences, and its

@@ -12,6 +12,9 @@
 
 namespace heddle {
 
+// Pieces of so many bytes go round the AXI masters.
+inline constexpr int master_interleave = 256;
+
 // The defaults are the `small` preset.
 struct Config {
   std::string preset = "small";
@@ -58,6 +61,7 @@ struct Config {
     int lanes = 64;
     bool coalescing = true;
     bool vectors = false;
+    bool replay_queue = false;
   } lsu;
   struct L1 {
     int size = 8192;
@@ -77,6 +81,7 @@ struct Config {
   struct Axi {
     int data_width = 64;
     int writes = 12;
+    int masters = 1;
   } axi;
   struct Memory {
     int latency = 40;
@@ -89,6 +94,8 @@ struct Config {
     int size = 65536;
     int ways = 8;
     int banks = 2;
+    int mshrs = 16;
+    int latency = 0;
   } l2;
   struct Protection {
     bool balanced_issue = false;
@@ -112,16 +119,22 @@ struct Config {
   [[nodiscard]] std::string core_prefix(int number) const {
     return is_shared() ? "c" + std::to_string(number) + "_" : "";
   }
+  // Starts the names of a master's ports.
+  [[nodiscard]] std::string axi_name(int master) const {
+    return axi.masters > 1 ? "m" + std::to_string(master) + "_axi" : "m_axi";
+  }
   // One that is left out reads as 0.
   [[nodiscard]] bool has(Counter counter) const {
-    if (counter == Counter::l2_hits || counter == Counter::l2_misses) return l2.enabled;
+    if (counter >= Counter::l2_hits) return l2.enabled;
     return counter != Counter::other_kernel || kernel_slots() > 1;
   }
+
+  [[nodiscard]] int l2_sets() const { return l2.size / (l2.banks * l2.ways * l1.line); }
 
   [[nodiscard]] bool has_dram() const { return memory.model == "dram"; }
   // The most that memory moves in a cycle.
   [[nodiscard]] double memory_bandwidth() const {
-    return has_dram() ? dram.peak_bytes() : memory.bytes_per_cycle;
+    return has_dram() ? dram.peak_bytes() : memory.bytes_per_cycle * axi.masters;
   }
 
   [[nodiscard]] int warps_per_scheduler() const { return divide_up(core.warps, core.schedulers); }

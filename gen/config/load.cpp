@@ -270,13 +270,25 @@ class Loader {
 
   void check_l2() const {
     const Config::L2& l2 = config_.l2;
-    const int least = l2.banks * l2.ways * config_.l1.line;
-    if (!l2.enabled || l2.size >= least) return;
+    const int masters = config_.axi.masters;
+    if (!l2.enabled && masters > 1) {
+      fail(Status::bad_input, "{}: axi.masters = {}, but without l2.enabled it must be 1",
+           origins({"axi.masters", "l2.enabled"}), masters);
+    }
+    if (!l2.enabled) return;
+    if (l2.banks % masters != 0) {
+      fail(Status::bad_input, "{}: l2.banks = {}, but it must be a multiple of axi.masters ({})",
+           origins({"l2.banks", "axi.masters"}), l2.banks, masters);
+    }
+    const int set_bytes = l2.banks * l2.ways * config_.l1.line;
+    const int nearest = set_bytes * static_cast<int>(std::bit_floor(
+                                        static_cast<unsigned>(std::max(1, config_.l2_sets()))));
+    if (l2.size == nearest) return;
     fail(Status::bad_input,
-         "{}: l2.size = {}, but it must be at least l2.banks ({}) × l2.ways ({}) × l1.line ({}); "
-         "the nearest is {}",
+         "{}: l2.size = {}, but it must be l2.banks ({}) × l2.ways ({}) × l1.line ({}) times a "
+         "power of two, such as {}",
          origins({"l2.size", "l2.banks", "l2.ways", "l1.line"}), l2.size, l2.banks, l2.ways,
-         config_.l1.line, least);
+         config_.l1.line, nearest);
   }
 
   void check_bus() const {

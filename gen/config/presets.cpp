@@ -34,6 +34,7 @@ Config fermi() {
                  .doubles = "hardware",
                  .double_lanes = 4};
   config.lsu.vectors = true;
+  config.lsu.replay_queue = true;
   config.registers.count = 32768;
   config.icache = {.size = 8192, .line = 128};
 
@@ -44,12 +45,25 @@ Config fermi() {
   return config;
 }
 
+// The two latencies make up for what is slower in the chip than here.
+Config gtx480() {
+  Config config = fermi();
+  config.preset = "gtx480";
+  config.gpu.cores = 15;
+  config.l2 = {.enabled = true, .size = 768 << 10, .ways = 8, .banks = 12, .mshrs = 64, .latency = 120};
+  config.axi = {.data_width = 256, .writes = 64, .masters = 6};
+  config.memory = {.latency = 80, .bytes_per_cycle = 42, .size_mib = 1536, .model = "dram"};
+  config.dram.channels = 6;
+  return config;
+}
+
 }  // namespace
 
 Config preset(std::string_view name) {
   if (name == "tiny") return tiny();
   if (name == "small") return {};
   if (name == "fermi") return fermi();
+  if (name == "gtx480") return gtx480();
   fail(Status::bad_input, "there is no preset \"{}\"; the presets are {}", name,
        fmt::join(preset_names, ", "));
 }

@@ -128,7 +128,7 @@ void decode(Module& m, const Shape& s) {
                                       {"is_lsu", legal & fields["is_lsu"]},
                                       {"is_control", ~legal | fields["controls"]},
                                       {"drains", ~legal | fields["drains"]}});
-  if (s.policies_watch) {
+  if (s.policies_watch || s.has_replay_queue) {
     const Signal loads = decode_column(s, "is_load", decoded["opcode"], 1,
                                        [](Row row) { return row.form == Form::load; });
     m.output("instruction_is_load", loads & ((fields["segment"] == Segment::global) |

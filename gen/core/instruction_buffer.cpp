@@ -90,7 +90,7 @@ void instruction_buffer(Module& m, const Shape& s) {
     unit.set("dp", instruction["is_dp"]);
     flag_sets.push_back({"dp", flag_bits});
   }
-  if (s.policies_watch) {
+  if (s.policies_watch || s.has_replay_queue) {
     unit.set("l1_read", m.input("instruction_is_load"));
     flag_sets.push_back({"l1_read", flag_bits});
   }

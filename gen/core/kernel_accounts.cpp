@@ -24,7 +24,7 @@ std::vector<Share> shares_of(Module& m, const Shape& s, const Event& event, int&
     return [=](int k) { return only_if(slot == k, amount); };
   };
   if (event.source == EventSource::lsu)
-    return {tagged(m.input(name), m.wire("passed_slot", s.slot_bits))};
+    return {tagged(m.input(name, count_bits(event.most_per_source)), m.wire("passed_slot", s.slot_bits))};
   if (event.source == EventSource::icache)
     return {tagged(m.input(name), m.input("filling_slot", s.slot_bits))};
   std::vector<Share> shares;
@@ -68,7 +68,7 @@ void kernel_accounts(Module& m, const Shape& s) {
   std::vector<std::pair<Event, std::vector<Share>>> events;
   int cause = 2;
   for (const Event& event : counted_events(s)) {
-    if (event.is_of_core()) events.emplace_back(event, shares_of(m, s, event, cause));
+    if (event.source < EventSource::port) events.emplace_back(event, shares_of(m, s, event, cause));
   }
   for (int k = 0; k < s.slots; ++k) {
     m.when(running[k], [&] {

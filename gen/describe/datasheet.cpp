@@ -146,9 +146,9 @@ std::string ports(const Netlist& top) {
   std::map<std::string, std::array<std::vector<std::string>, 2>> interfaces;
   for (const Net* port : top.ports) {
     size_t prefix = 0;
-    for (const std::string_view bus : {"s_axil_", "m_axi_", "trace_"}) {
-      if (port->name.starts_with(bus)) prefix = port->name.find('_', bus == "trace_" ? 6 : 2) + 1;
-    }
+    // All but clk, rst and irq start with two words that name their interface.
+    if (const size_t first = port->name.find('_'); first != std::string::npos)
+      prefix = port->name.find('_', first + 1) + 1;
     interfaces[port->name.substr(0, prefix)][port->is_output ? 1 : 0].push_back(
         port->name.substr(prefix) + (port->width == 1 ? "" : format("[{}:0]", port->width - 1)));
   }

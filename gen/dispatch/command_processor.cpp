@@ -220,6 +220,10 @@ void command_processor(Module& m, const Shape& s) {
                 {"signal_word", only_if(constant(1, s.signals), packet["signal"].from(2))}});
   const Signal slots = claim_slot(m, s, s.signals ? admits : begins, free, identity);
   m.output("admit_slots", s.signals ? slots : admits);
+  if (s.has_l2) {
+    const Signal keeps = is_sound & any(packet["upper_header"] & (packet_keeps_l2_bit >> 8));
+    m.output("all_stale", m.delay("all_stale", admits & ~keeps));
+  }
   const Signal own_private = only_if(constant(1, s.signals), packet["own_private"].from(8));
   const Bundle bases = m.stage(
       "base_of", measuring,

@@ -97,6 +97,9 @@ void kernel_slot(Module& m, const Shape& s) {
                 Life::drain, Life::cut));
   };
   const Signal signals = s.signals ? packet["signals"] : zeros(1);
+  const Signal at_work = m.input("at_work");
+  if (s.has_l2) m.output("wants_write_back", life.is(Life::drain) & ~at_work);
+  const Signal drained = s.has_l2 ? m.input("slots_written_back", s.slots)[id] : ~at_work;
   Cases<Body> steps{
       {Life::idle, [&] { life.go_if(begins, Life::claimed); }},
       {Life::claimed, [&] { m.when(m.input("packets_quiet"), begin); }},
@@ -108,7 +111,7 @@ void kernel_slot(Module& m, const Shape& s) {
       {Life::offer,
        [&] { m.when(any(asking), hand_over).else_when(dying, [&] { life.go(Life::drain); }); }},
       {Life::drain,
-       [&] { life.go_if(~m.input("at_work"), mux(signals, Life::signal, Life::settle)); }},
+       [&] { life.go_if(drained, mux(signals, Life::signal, Life::settle)); }},
       {Life::settle, [&] { life.go_if(ends, Life::idle); }}};
   if (s.signals) {
     m.output("signal_valid", life.is(Life::signal));

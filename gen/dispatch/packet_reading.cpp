@@ -28,6 +28,7 @@ std::vector<BlockField> packet_fields() {
       {"object", offsetof(DispatchPacket, kernel_object), 32},
       {"kernarg", offsetof(DispatchPacket, kernarg_address), 32},
       {"barrier", offsetof(DispatchPacket, header) + 1, 1},
+      {"upper_header", offsetof(DispatchPacket, header) + 1, 8},
       {"sample", offsetof(DispatchPacket, reserved0), 16},
       {"own_private", offsetof(DispatchPacket, reserved1), 32},
       {"signal", offsetof(DispatchPacket, completion_signal), 32}};

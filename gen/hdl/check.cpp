@@ -11,7 +11,8 @@ namespace {
 
 class LoopFinder {
  public:
-  explicit LoopFinder(const Netlist& netlist) {
+  // The outputs of instances of the modules in `cut` count as inputs.
+  explicit LoopFinder(const Netlist& netlist, const std::set<std::string>& cut = {}) {
     for (const Net& net : netlist.nets) {
       if (net.definition) add_reads(net, *net.definition);
     }
@@ -20,6 +21,11 @@ class LoopFinder {
       if (net != nullptr && net->kind == NetKind::wire) add_reads(*net, *statement.value);
     }
     for (const Instance& instance : netlist.instances) {
+      if (cut.contains(instance.module)) {
+        for (const Connection& connection : instance.connections) {
+          if (connection.is_output) inputs_[connection.signal->net] = {connection.signal->net->name};
+        }
+      }
       if (instance.netlist == nullptr) continue;
       const auto at = [&](const std::string& port) {
         return std::ranges::find(instance.connections, port, &Connection::port)->signal;
@@ -58,6 +64,29 @@ class LoopFinder {
   std::map<const Net*, std::set<std::string>> inputs_;
   std::vector<const Net*> path_;
 };
+
+// What the module's own logic and its instances read.
+std::set<const Net*> nets_read(const Netlist& netlist) {
+  std::set<const Net*> read;
+  const auto note = [&](const Node& node) {
+    for_each_read(node, [&](const Net& net, int, int) { read.insert(&net); });
+  };
+  for (const Net& net : netlist.nets) {
+    if (net.definition) note(*net.definition);
+  }
+  for (const Statement& statement : netlist.statements) {
+    for_each_assignment(statement, [&](const Statement& assignment, const auto& conditions) {
+      note(*assignment.value);
+      for (const Node* condition : conditions) note(*condition);
+    });
+  }
+  for (const Instance& instance : netlist.instances) {
+    for (const Connection& connection : instance.connections) {
+      if (!connection.is_output) note(*connection.signal);
+    }
+  }
+  return read;
+}
 
 }  // namespace
 
@@ -105,6 +134,37 @@ std::vector<std::pair<std::string, std::string>> check_loops(const Netlist& netl
     for (const std::string& input : inputs) feedthroughs.emplace_back(net.name, input);
   }
   return feedthroughs;
+}
+
+std::vector<Part> find_parts(const Netlist& netlist, const std::set<std::string>& modules) {
+  using enum Part::Role;
+  LoopFinder finder(netlist, modules);
+  const std::set<const Net*> read = nets_read(netlist);
+  std::map<std::string, std::set<std::string>> late;  // By module, since its instances share their code.
+  std::set<const Net*> pins;
+  std::vector<Part> parts;
+  for (const Instance& instance : netlist.instances) {
+    if (!modules.contains(instance.module)) continue;
+    Part& part = parts.emplace_back(Part{instance.module, instance.name, {}});
+    for (const auto& [port, signal, is_output] : instance.connections) {
+      const Net& net = *signal->net;
+      if (&net == &netlist.clock()) continue;
+      const bool is_pin = is_output && net.is_output && !read.contains(&net);
+      if (is_pin) pins.insert(&net);
+      if (!is_output && !finder.inputs_behind(net).empty()) late[part.module].insert(port);
+      part.ports.push_back({port, net.name, net.width, is_pin ? pin : is_output ? output : early_input});
+    }
+    for (const auto& [out, in] : instance.netlist->feedthroughs) {
+      if (late[part.module].contains(in)) return {};
+    }
+  }
+  for (const Net* port : netlist.ports) {
+    if (port->is_output && !pins.contains(port) && !finder.inputs_behind(*port).empty()) return {};
+  }
+  for (Part& part : parts) {
+    for (Part::Port& port : part.ports) port.role = late[part.module].contains(port.name) ? late_input : port.role;
+  }
+  return parts;
 }
 
 }  // namespace heddle::hdl

@@ -8,6 +8,9 @@ namespace heddle::hdl {
 namespace {
 
 std::string with_prefix(const std::string& name, const Wiring& wiring) {
+  for (const auto& [from, to] : wiring.renamed) {
+    if ((name + "_").starts_with(from + "_")) return to + name.substr(from.size());
+  }
   const size_t kept = name.starts_with(wiring.leading) ? wiring.leading.size() : 0;
   return name.empty() ? "" : name.substr(0, kept) + wiring.prefix + name.substr(kept);
 }
@@ -61,7 +64,7 @@ void Module::connect_instances() {
   for (const auto& [instance, wiring] : unconnected_) {
     for (const Net* port : instance->netlist->ports) {
       Name name = net_for(*port, wiring);
-      if (!has_net(name)) name = net_for(*port, {});
+      if (!has_net(name)) name = net_for(*port, {.renamed = wiring.renamed});
       const Signal net = wire(port->name == "rst" ? Name(wiring.reset) : name, port->width);
       if (!port->is_output) read.insert(net.node()->net);
       instance->connections.push_back({port->name, net.node(), port->is_output});

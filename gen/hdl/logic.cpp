@@ -83,6 +83,32 @@ Signal scale(const Signal& value, const Signal& factor) {
   return sum;
 }
 
+Division divide(Module& m, const Name& name, const Signal& value, int divisor) {
+  const int bits = index_bits(divisor);
+  if (divisor == 1 << bits) return {value.from(bits), value.slice(0, bits)};
+  // The reciprocal, rounded up at this many bits, gives the exact quotient of every value.
+  const int shift = value.width() + bits;
+  const int width = shift + value.width();
+  const Signal product =
+      m.let(name.dot("product"), value.resize(width) * ((int64_t{1} << shift) / divisor + 1));
+  const Signal quotient = product.from(shift);
+  return {quotient,
+          m.let(name.dot("remainder"), value.slice(0, bits) - quotient.slice(0, bits) * divisor)};
+}
+
+Planes planes_of(Module& m, const Name& name, int count, const std::function<Signal(int)>& number) {
+  Planes planes;
+  for (int bit = 0; bit < number(0).width(); ++bit)
+    planes.push_back(m.let({name + "_bit", bit}, gather(count, [&](int i) { return number(i)[bit]; })));
+  return planes;
+}
+
+Signal matching(const Signal& members, const Planes& planes, const Signal& value) {
+  Signal found = members;
+  for (int bit = 0; const Signal& plane : planes) found = found & mux(value[bit++], plane, ~plane);
+  return found;
+}
+
 Signal first_after(Module& m, const Name& name, const Signal& requests, const Signal& previous) {
   if (requests.width() == 1) return m.let(name, requests);
   if (const int width = requests.width(); width > 8) {

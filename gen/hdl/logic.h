@@ -38,6 +38,19 @@ Signal count_step(const Signal& count, const Signal& up, const Signal& down);
 // `value` × `factor` by shifts and additions, which leaves an FPGA's multipliers to the lanes.
 Signal scale(const Signal& value, const Signal& factor);
 
+struct Division {
+  Signal quotient;
+  Signal remainder;
+};
+// By a constant, which costs a multiplication unless it is a power of two.
+Division divide(Module& m, const Name& name, const Signal& value, int divisor);
+
+// Numbers, one for each member of a set, kept as one set for each of their bits.
+using Planes = std::vector<Signal>;
+Planes planes_of(Module& m, const Name& name, int count, const std::function<Signal(int)>& number);
+// Those of `members` whose number is `value`.
+Signal matching(const Signal& members, const Planes& planes, const Signal& value);
+
 // Picks one of `requests`, one-hot, and starts after it next time if `advance` is high.
 Signal round_robin(Module& m, const Name& name, const Signal& requests, const Signal& advance);
 // The same, given the previous grant.

@@ -67,6 +67,8 @@ struct Wiring {
   std::string prefix{};
   std::string reset = "rst";
   std::string leading{};  // Names that start with this keep it before the prefix.
+  // Ports whose leading words are the first of a pair get the second instead, and no prefix.
+  std::vector<std::pair<std::string, std::string>> renamed{};
 };
 
 // A hand-written module with a `clk` port.

@@ -24,6 +24,8 @@ EventSource source_of(const CounterRow& row) {
     case Counter::l2_hits:
     case Counter::l2_misses:
       return EventSource::l2;
+    case Counter::crossbar_stalls:
+      return EventSource::port;
     default:
       return EventSource::lsu;
   }
@@ -37,7 +39,11 @@ std::vector<Event> counted_events(const Shape& s) {
     Event& event = events.emplace_back(Event{std::string(name), offset, source});
     if (source <= EventSource::branches) event.most_per_source = s.partitions;
     if (source == EventSource::lanes) event.most_per_source *= s.lanes;
-    const int sources = event.is_of_core() ? s.cores : source == EventSource::l2 ? s.l2_banks : 1;
+    if (name == "global_atomics" && s.has_updates) event.most_per_source = s.beat_lanes;
+    const int sources = event.is_of_core()           ? s.cores
+                        : source == EventSource::l2  ? s.l2_banks
+                        : source == EventSource::bus ? s.channels
+                                                     : 1;
     event.most = event.most_per_source * sources;
   };
   for (const CounterRow& row : counter_table) {

@@ -13,6 +13,7 @@ enum class EventSource : uint8_t {
   branches,
   lsu,
   icache,
+  port,
   clock,
   groups,
   bus,
@@ -23,7 +24,7 @@ struct Event {
   std::string name;
   uint32_t offset;  // Of its counter's register.
   EventSource source;
-  int most_per_source = 1;  // In a cycle, from one core or bank.
+  int most_per_source = 1;  // In a cycle, from one core, bank or channel.
   int most = 1;             // From all of them.
 
   [[nodiscard]] bool is_of_core() const { return source < EventSource::clock; }

@@ -79,7 +79,11 @@ struct Shape {
   int sets = config.l1.size / (ways * line_bytes);
   int set_bits = index_bits(sets);
   int way_bits = index_bits(ways);
-  int bypass_bits = config.l1.bypass_after > 0 || bypass_of(config) != nullptr ? 1 : 0;
+  bool has_replay_queue = config.lsu.replay_queue;
+  // An *update* is a global atomic that the L2 performs. It travels as a store, and its answer as a
+  // line that bypasses the L1.
+  bool has_updates = config.l2.enabled && target.atomics;
+  int bypass_bits = config.l1.bypass_after > 0 || bypass_of(config) != nullptr || has_updates ? 1 : 0;
   bool has_l1_plugin = bypass_of(config) != nullptr || !replacement_of(config).plugin.empty();
 
   int group_banks = config.group_memory.banks;
@@ -92,9 +96,16 @@ struct Shape {
   int banks = std::max(line_words, group_banks);
   int bank_bits = index_bits(banks);
 
-  // Without an L2, the memory arbiter is the cores' only bank.
-  int l2_banks = config.l2.enabled ? config.l2.banks : 1;
+  // A *channel* is an AXI master with the banks of the L2 that it serves.
+  bool has_l2 = config.l2.enabled;
+  int channels = config.axi.masters;
+  int l2_banks = config.l2.banks;
   int l2_bank_bits = index_bits(l2_banks);
+  int channel_banks = l2_banks / channels;
+  int l2_ways = config.l2.ways;
+  int l2_sets = has_l2 ? config.l2_sets() : 1;
+  int l2_set_bits = index_bits(l2_sets);
+  int ticket_bits = index_bits(config.l1.mshrs);  // A *ticket* numbers the answers that a core awaits.
 
   int segment_size_bits = private_address_bits;
 };

@@ -16,20 +16,21 @@ Signal places_of(const Shape& s, const Bundle& pass, const Signal& bank_mask) {
 Signal is_late_line(Module& m, const Shape& s, const Bundle& pass, const Signal& passes) {
   const int kept = s.config.l1.bypass_after;
   const Signal before = m.reg("passes_before", {.width = count_bits(kept), .reset = 0});
-  m.when(passes,
+  m.when(passes & none(pass["again"]),
          [&] { before.next(only_if(~pass["last"], mux(before == kept, before, before + 1))); });
-  return m.let("is_late", before == kept);
+  const Signal is_late = m.let("is_late", mux(any(pass["again"]), any(pass["late"]), before == kept));
+  return s.has_replay_queue ? m.output("pass_is_late", is_late) : is_late;
 }
 
 // What the pass does in this cycle; at most one holds.
 struct Actions {
-  Signal hits, misses, stores, fences, uses_group, begins_update, ends_update;
+  Signal hits, misses, stores, updates, fences, uses_group, begins_update, ends_update;
 };
 
 void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
             const Signal& pending) {
   const Signal core = m.wire("core_id", s.core_bits);
-  const Signal global_update = m.let("global_update", does.begins_update & ~pass["in_group"]);
+  const Signal global_update = m.let("global_update", s.has_updates ? does.updates : does.begins_update & ~pass["in_group"]);
   const Signal group_access =
       m.let("group_access", does.uses_group | (does.begins_update & pass["in_group"]));
   const std::vector<std::tuple<const char*, Label, Signal>> events{
@@ -42,7 +43,8 @@ void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
   Signal kind = constant(AccessKind::fence);
   for (const auto& [counter, label, happens] : events) {
     const std::string name = std::string("event_") + counter;
-    m.output(name, m.delay(name, happens));
+    const bool has_lanes = s.has_updates && name == "event_global_atomics";
+    m.output(name, m.delay(name, has_lanes ? only_if(happens, count_ones(pass["lanes"])) : happens));
     kind = mux(happens, label, kind);
   }
   m.output("l1_hit", m.wire("event_l1_hits"));
@@ -50,7 +52,7 @@ void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
 
   const Signal fence_ends = s.beat_lanes == s.lanes ? does.fences : does.fences & pass["last"];
   const Signal traced = m.let("traced", does.hits | does.misses | does.stores | fence_ends |
-                                            does.uses_group | does.begins_update);
+                                            does.uses_group | does.begins_update | does.updates);
   const Bundle record =
       m.stage("trace_access", traced,
               {{"slot", pass["slot"]},
@@ -131,33 +133,45 @@ void access_control(Module& m, const Shape& s) {
   const Signal may_update =
       m.let("may_update", pass["in_group"] | (~mshr["pending"] & ~sending & ~answer_in_use));
   m.comment("What the pass would do if it had the turn, worked out beside that.");
-  const Signal may_miss =
-      m.let("may_miss", is_load & mshr["room"] & mux(mshr["pending"], ~pass["fresh"], may_send));
-  const Signal is_cached = m.let("is_cached", tags["hit"] & ~pass["fresh"]);
+  const Signal is_behind = s.has_replay_queue ? m.input("pass_is_behind") : zeros(1);
+  const Signal may_look = s.has_replay_queue ? ~is_behind | m.input("hits_may_pass") : ones(1);
+  const Signal may_miss = m.let(
+      "may_miss", is_load & mshr["room"] & mux(mshr["pending"], ~pass["fresh"], may_send) & ~is_behind);
+  const Signal is_cached = m.let("is_cached", tags["hit"] & ~pass["fresh"] & may_look);
+  const Signal is_update = any(pass["is_update"]);
   const Signal may_store =
-      m.let("may_store", is_global & pass["is_store"] & ~mshr["pending"] & may_send);
+      m.let("may_store", is_global & pass["is_store"] & ~mshr["pending"] & may_send &
+                             (s.has_updates ? ~is_update | mshr["room"] : ones(1)));
   const Signal may_fence = m.let("may_fence", pass["is_fence"] & all_answered & ~sending);
   const Signal may_use_group = m.let("may_use_group", is_plain & pass["in_group"]);
   const Signal may_end = m.let("may_end", is_atomic & update["may_end"]);
+  const Signal misses = turn & may_miss & ~is_cached;
   const Actions does{.hits = m.let("hits", turn & is_load & is_cached),
-                     .misses = m.output("pass_misses", turn & may_miss & ~is_cached),
-                     .stores = m.let("stores", turn & may_store),
+                     .misses = s.has_updates ? m.let("misses", misses) : m.output("pass_misses", misses),
+                     .stores = m.let("stores", turn & may_store & ~is_update),
+                     .updates = s.has_updates ? m.let("updates", turn & may_store & is_update) : zeros(1),
                      .fences = m.let("fences", turn & may_fence),
                      .uses_group = m.let("uses_group", turn & may_use_group),
                      .begins_update = m.output("update_begins",
                                                turn & is_atomic & update["may_begin"] & may_update),
                      .ends_update = m.output("update_ends", turn & may_end)};
+  if (s.has_updates) m.output("pass_misses", does.misses | does.updates);
+  const Signal sets_aside =
+      s.has_replay_queue ? m.output("pass_set_aside", turn & is_plain_global_load(pass) & ~is_cached &
+                                                          (is_behind | ~mshr["room"]))
+                         : zeros(1);
   m.comment(
       "The tags answer too late to steer the earlier stages. A load that could not miss may still "
       "hit, but then the next pass follows a cycle later.");
   const Signal surely_passes = m.let(
-      "surely_passes", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end)));
+      "surely_passes", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end | is_behind)));
   pass.accept_if(surely_passes);
-  const Signal passes = m.output("pass_leaves", surely_passes | does.hits);
+  const Signal passes = m.output("pass_leaves", surely_passes | does.hits | sets_aside);
+  const Signal is_served = passes & ~sets_aside;
   const bool evicts = s.config.l1.on_write == "evict";
-  m.output("tags_touch", turn & (evicts ? is_load : is_global));
+  m.output("tags_touch", turn & (evicts ? is_load : is_global & ~is_update) & may_look);
   m.output("tags_drop", (does.begins_update & ~pass["in_group"]) |
-                            (turn & may_miss & pass["fresh"]) | (evicts ? does.stores : zeros(1)));
+                            (turn & may_miss & pass["fresh"]) | (evicts ? does.stores : zeros(1)) | does.updates);
   m.output("tags_empty",
            (does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq))) | flushes);
 
@@ -202,7 +216,7 @@ void access_control(Module& m, const Shape& s) {
           const Signal writes_back =
               m.let("writes_back", is_atomic & pass["in_group"] & update["may_end"]);
           // A dying kernel's store is a fence as well.
-          const Signal stores = pass["is_store"] & ~pass["is_fence"];
+          const Signal stores = pass["is_store"] & ~pass["is_fence"] & ~is_update;
           const Signal writes = m.let("writes", stores | writes_back);
           m.comment("A global atomic's answer takes the place of bank 0's word.");
           const Signal bank_mask =
@@ -211,19 +225,23 @@ void access_control(Module& m, const Shape& s) {
           command.next(pass.with(
               {{"places", places_of(s, pass, bank_mask)},
                {"lanes", only_if(~writes_back, pass["lanes"])},
-               {"first", pass["first"] & ~writes_back},
-               {"missed", is_plain & ~pass["in_group"] & ~pass["is_store"] & ~is_cached},
+               {"first", pass["first"] & ~writes_back & none(pass["again"])},
+               {"missed", (is_plain & ~pass["in_group"] & ~pass["is_store"] & ~is_cached) | is_update},
                {"reads", ~writes & ~pass["is_fence"]},
                {"writes_l1", evicts ? zeros(1) : stores & ~pass["in_group"] & tags["hit"]},
                {"writes_group", writes & pass["in_group"]},
                {"is_atomic", is_atomic},
                {"way", tags["way"]},
-               {"bypasses", only_if(is_load & ~is_cached, stays_out)}}));
+               {"bypasses", only_if(is_load & ~is_cached, stays_out) | is_update.resize(s.bypass_bits)}}));
         });
   });
   m.output("command", command_link(s), command.with({{"valid", valid}}));
 
-  sending.next((does.misses & ~mshr["pending"]) | does.stores);
+  sending.next((does.misses & ~mshr["pending"]) | does.stores | does.updates);
+  if (s.has_updates) {
+    m.output("line_request_updates", m.delay("line_request_updates", does.updates));
+    m.output("line_request_opcode", m.stage("line_request", turn, {{"opcode", pass["opcode"]}})["opcode"]);
+  }
   m.output("line_request",
            {{"valid", 1},
             {"core", s.core_bits},
@@ -235,14 +253,16 @@ void access_control(Module& m, const Shape& s) {
                .with({{"valid", sending}, {"core", core}}));
 
   report(m, s, pass, does, mshr["pending"]);
+  const Signal only_waiting =
+      s.has_replay_queue ? m.let("only_waiting", m.input("loads_wait") & ~pass["valid"]) : zeros(1);
   m.output("l1_stall", m.output("event_lsu_stall_cycles",
-                                m.delay("event_lsu_stall_cycles", pass["valid"] & ~passes)));
+                                m.delay("event_lsu_stall_cycles", (pass["valid"] & ~is_served) | only_waiting)));
   if (s.slots > 1) {
     m.comment(
         "Whose the events are, and whether it found no room or was the last of its instruction.");
-    m.output("passed_slot", m.delay("passed_slot", pass["slot"]));
-    m.output("passed_refused", m.delay("passed_refused", turn & is_global & ~passes));
-    m.output("passed_last", m.delay("passed_last", passes & pass["last"] & ~pass["in_group"]));
+    m.output("passed_slot", m.delay("passed_slot", s.has_replay_queue ? mux(only_waiting, m.input("retry_slot", s.slot_bits), pass["slot"]) : pass["slot"]));
+    m.output("passed_refused", m.delay("passed_refused", (turn & is_global & ~is_served) | only_waiting));
+    m.output("passed_last", m.delay("passed_last", is_served & pass["last"] & ~pass["in_group"]));
   }
   const Bundle filled = m.stage("trace_fill", keeps,
                                 {{"address", concat({fill["line"], zeros(s.line_offset_bits)})},

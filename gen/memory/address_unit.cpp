@@ -49,7 +49,7 @@ Bundle classify(const Shape& s, const Bundle& instruction) {
                          });
   };
   using Row = const InstructionRow&;
-  return {{"size",
+  Bundle kind{{"size",
            column("size_of", 2, [](Row row) { return index_bits(row.access_bytes / row.words); })},
           {"span", s.target.vectors
                        ? column("span_of", s.vector_bits, [](Row row) { return row.words - 1; })
@@ -58,6 +58,13 @@ Bundle classify(const Shape& s, const Bundle& instruction) {
           {"is_store", column("stores", 1, [](Row row) { return row.form == Form::store; })},
           {"is_atomic", column("is_atomic", 1, [](Row row) { return row.is_atomic(); })},
           {"is_fence", column("is_fence", 1, [](Row row) { return !row.accesses_memory(); })}};
+  const auto is_in = [&](Segment segment) { return instruction["segment"] == segment; };
+  kind.set("is_update", s.has_updates ? kind["is_atomic"] & ~is_in(Segment::group) : Signal());
+  kind.set("is_read", s.has_replay_queue
+                          ? column("loads", 1, [](Row row) { return row.form == Form::load; }) &
+                                (is_in(Segment::global) | is_in(Segment::private_))
+                          : Signal());
+  return kind;
 }
 
 }  // namespace
@@ -167,13 +174,15 @@ void address_unit(Module& m, const Shape& s) {
   m.comment("Check stage.");
   m.when(checks & added_valid, [&] {
     // As a store, an atomic that does nothing still takes its operands out of their queue.
+    const Signal as_store = idle | any(added["is_update"]);
     access.next(added.with(
         {{"addresses", translated},
          {"undivided", mux(idle, s.beat_lanes == s.lanes, undivided)},
          {"first_lane", leader_of(m, s, "first", added["mask"], added["is_store"] & ~idle)},
          {"is_fence", added["is_fence"] | idle},
-         {"is_store", added["is_store"] | (idle & added["is_atomic"])},
-         {"is_atomic", added["is_atomic"] & ~idle}}));
+         {"is_store", added["is_store"] | (as_store & added["is_atomic"])},
+         {"is_atomic", added["is_atomic"] & ~as_store},
+         {"is_update", only_if(~idle, added["is_update"])}}));
     access_valid.next(1);
     faults.next(any(wrong) & ~doomed);
     const Signal culprit = m.let("culprit", lowest(wrong));

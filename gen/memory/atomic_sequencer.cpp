@@ -20,14 +20,17 @@ void atomic_sequencer(Module& m, const Shape& s) {
   const Signal begins = m.input("update_begins");
   const Signal ends = m.input("update_ends");
   const Bundle loaded = m.input("old_word", Layout{{"valid", 1}, {"value", word_bits}});
-  const StreamOut request(m, "atomic", atomic_link(s));
-  const Bundle answer = m.input("atomic_answer", Layout{{"valid", 1}, {"value", word_bits}});
+  // An L2 takes the global ones as updates.
+  std::optional<StreamOut> request;
+  if (!s.has_l2) request.emplace(m, "atomic", atomic_link(s));
+  const Layout answered{{"valid", 1}, {"value", word_bits}};
+  const Bundle answer = request ? m.input("atomic_answer", answered) : blank(answered);
 
   const State<Phase> phase(m, "phase");
   m.comment("What to store in group memory, or what global memory held.");
   const Signal word = m.output("update_word", m.reg("update_word", {word_bits}));
 
-  const Signal& in_group = pass["in_group"];
+  const Signal in_group = request ? pass["in_group"] : ones(1);
   const auto take_answer = [&] {
     word.next(mux(in_group, atomic_result(m, pass["opcode"], loaded["value"], own["b"], own["c"]),
                   answer["value"]));
@@ -35,15 +38,16 @@ void atomic_sequencer(Module& m, const Shape& s) {
   };
   phase.cases(
       {{Phase::begin, [&] { phase.go_if(begins, mux(in_group, Phase::await, Phase::request)); }},
-       {Phase::request, [&] { phase.go_if(request.ready(), Phase::await); }},
+       {Phase::request, [&] { phase.go_if(request ? request->ready() : ones(1), Phase::await); }},
        {Phase::await,
         [&] { m.when(mux(in_group, loaded["valid"], answer["valid"]), take_answer); }},
        {Phase::finish, [&] { phase.go_if(ends, Phase::begin); }}});
 
   m.output("update_may_begin", phase.is(Phase::begin));
   m.output("update_may_end", phase.is(Phase::finish));
+  if (!request) return;
   const Signal address = concat({pass["line"], pass["offsets"].slice(2, s.line_offset_bits - 2)});
-  request.offer(
+  request->offer(
       phase.is(Phase::request),
       pass.with(own).with({{"core", m.input("core_id", s.core_bits)}, {"word", address}}));
 }

@@ -6,7 +6,7 @@ void coalescer(Module& m, const Shape& s) {
   m.describe(
       "Coalescer: splits an access into requests. One of the lanes that are left leads, and takes "
       "along those of its beat that share its line, unless coalescing is off. Group memory is one "
-      "request a beat, and an atomic has one for each lane.\n\n"
+      "request a beat. An atomic has one for each lane, unless the L2 performs it and it has only one operand.\n\n"
       "Latency: one cycle, a request each cycle. An access that is divided, or has "
       "inactive lanes in global memory, takes a cycle more.\n"
       "Hazards: none. It holds two requests, so that a stall reaches the address unit a cycle "
@@ -33,8 +33,10 @@ void coalescer(Module& m, const Shape& s) {
   const Signal in_line = gather(s.beat_lanes, [&](int lane) {
     return address(lane).from(s.line_offset_bits) == leading.from(s.line_offset_bits);
   });
+  const Signal is_update = any(access["is_update"]);
+  const Signal swaps = is_update & (access["opcode"] == label_of(Opcode::atomic_cas_b32));
   const Signal lanes =
-      m.let("lanes", mux(access["is_atomic"], alone,
+      m.let("lanes", mux(access["is_atomic"] | swaps, alone,
                          mux(~access["valid"] | access["in_group"] | access["is_fence"], in_beat,
                              s.config.lsu.coalescing ? in_beat & in_line : alone)));
   const Signal taken = in_warp(s, beat, lanes);
@@ -64,7 +66,7 @@ void coalescer(Module& m, const Shape& s) {
     served.next(only_if(~last, served | taken));
     resumes.next(~last);
     const Signal left = m.let("left", pending & ~taken);
-    next_leader.next(leader_of(m, s, "first_left", left, access["is_store"] & ~access["is_fence"]));
+    next_leader.next(leader_of(m, s, "first_left", left, access["is_store"] & ~access["is_fence"] & ~is_update));
     request.only(memory_operation(s)).next(access);
     request["beat"].next(beat);
     request["lanes"].next(lanes);

@@ -73,7 +73,8 @@ void l1_monitor(Module& m, const Shape& s) {
   const int mshrs = s.config.l1.mshrs;
   const Signal free = m.output(
       "l1_free_mshrs", m.reg("l1_free_mshrs", {.width = count_bits(mshrs), .reset = mshrs}));
-  free.next(count_step(free, m.input("fill_starts"), m.input("event_l1_misses")));
+  const Signal updates = s.has_updates ? m.input("line_request_updates") : zeros(1);
+  free.next(count_step(free, m.input("fill_starts"), m.input("event_l1_misses") | updates));
   track_waiting(m, s, pass["warp"], replayed);
   track_evictions(m, s, replayed);
 }

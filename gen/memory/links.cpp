@@ -12,7 +12,7 @@ Layout memory_operation(const Shape& s) {
           {"is_signed", 1},        {"is_store", 1},
           {"is_atomic", 1},        {"is_fence", 1},
           {"in_group", 1},         {"fresh", 1},
-          {"span", s.vector_bits}};
+          {"span", s.vector_bits}, {"is_update", s.has_updates ? 1 : 0}, {"is_read", s.has_replay_queue ? 1 : 0}};
 }
 
 Layout access_link(const Shape& s) {
@@ -47,7 +47,9 @@ Layout pass_link(const Shape& s) {
                                   {"line", s.line_bits},
                                   {"set", s.set_bits},
                                   {"offsets", s.beat_lanes * lane_offset_bits(s)},
-                                  {"banks_used", s.banks},
+                                  {"again", s.has_replay_queue ? 1 : 0},
+{"late", s.has_replay_queue && s.config.l1.bypass_after > 0 ? 1 : 0},
+{"banks_used", s.banks},
                                   {"bank_lanes", s.banks * s.beat_lane_bits}});
 }
 
@@ -95,43 +97,9 @@ Layout order_link(const Shape& s) {
                          {"last", beat_bits}});
 }
 
-Layout outgoing_link(const Shape& s) {
-  return typed("outgoing", {{"valid", 1},
-                            {"bank", s.l2_bank_bits},
-                            {"kind", access_kind_bits},
-                            {"core", s.core_bits},
-                            {"slot", s.slot_bits},
-                            {"line", s.line_bits},
-                            {"data", s.line_bytes * 8},
-                            {"strobes", s.line_bytes}});
-}
-
-Layout answer_link(const Shape& s, int sources) {
-  return typed("answer", beat_link(s) + Layout{{"target", index_bits(sources)}});
-}
-
-Layout write_done_link(const Shape& s) {
-  return typed("write_done",
-               {{"valid", 1}, {"is_signal", 1}, {"core", s.core_bits}, {"slot", s.slot_bits}});
-}
-
-std::string bank_prefix(int bank) { return "b" + std::to_string(bank) + "_"; }
-
-int arbiter_sources(const Shape& s) { return s.config.l2.enabled ? s.l2_banks : s.cores; }
-
-void trace_order(Module& m, const Shape& s, const Name& name, const Signal& took,
-                 const Bundle& held) {
-  const Bundle record{{"valid", m.delay(name.dot("valid"), took)},
-                      {"core", held["core"]},
-                      {"slot", held["slot"]},
-                      {"kind", held["kind"]},
-                      {"address", concat({held["line"], zeros(s.line_offset_bits)})}};
-  m.output(name, record.layout(), record);
-}
-
-Signal folded(const Signal& line, int width) {
-  const Signal padded = line.resize(std::max(line.width(), 3 * width));
-  return padded.part(0, width) ^ padded.part(1, width) ^ padded.part(2, width);
+Signal is_plain_global_load(const Bundle& operation) {
+  return ~(operation["in_group"] | operation["is_store"] | operation["is_atomic"] |
+           operation["is_fence"] | operation["fresh"]);
 }
 
 bool splits_lines(const Shape& s) { return s.beat_lanes < s.lanes || !s.config.lsu.coalescing; }

@@ -13,6 +13,7 @@ void lsu(Module& m, const Shape& s) {
   add_unit(m, s, "address_unit", address_unit);
   add_unit(m, s, "coalescer", coalescer);
   add_unit(m, s, "bank_arbiter", bank_arbiter);
+  if (s.has_replay_queue) add_unit(m, s, "replay_queue", replay_queue);
   add_unit(m, s, "l1_tags", l1_tags);
   add_unit(m, s, "mshrs", mshrs);
   add_unit(m, s, "atomic_sequencer", atomic_sequencer);
@@ -22,6 +23,7 @@ void lsu(Module& m, const Shape& s) {
   add_unit(m, s, "load_return", load_return);
   if (s.policies_watch || s.slots > 1) add_unit(m, s, "l1_monitor", l1_monitor);
   m.publish({"event_l1_merges", "event_l1_misses"});
+  if (s.has_updates) m.publish({"update_operand_c", "line_request_updates"});
 }
 
 }  // namespace heddle::gen

@@ -17,7 +17,7 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
   const int merges = s.config.l1.merges;
   const Bundle pass =
       m.input("pass", Layout{{"valid", 1}, {"line", s.line_bits}, {"enters", 1}, {"misses", 1}});
-  const Signal entering_line = m.input("request_line", s.line_bits);
+  const Signal entering_line = m.input(s.has_replay_queue ? "entering_line" : "request_line", s.line_bits);
   const Signal refreshes = m.input("tags_stale");
   const Bundle command =
       m.input("command", delivery_layout(s) + Layout{{"bypasses", s.bypass_bits}});
@@ -28,7 +28,10 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
   m.comment("Like the tags, the lines are searched as a pass enters, and again after any change.");
   const Signal searched =
       m.let("searched", mux(refreshes & pass["valid"], pass["line"], entering_line));
-  const Signal found = m.let("found", ring.search(searched, takes));
+  m.comment("An update's MSHR is hidden from the search, since its answer is no copy of the line.");
+  const Signal hidden = m.reg("hidden", {s.has_updates ? count : 0});
+  const Signal hidden_next = m.wire("hidden_next", hidden.width());
+  const Signal found = m.let("found", ring.search(searched, takes) & ~hidden_next.resize(count));
   m.comment("The MSHRs that can take no more loads, now and after this cycle.");
   const Signal crowded = m.reg("crowded", {.width = count});
   const Bundle record = m.regs("record", {{"joins", 1}, {"at", index_bits(count)}});
@@ -37,6 +40,10 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
   const Signal here = m.let("here", only_if(recording, one_hot(record["at"], count)));
   const Signal crowded_next =
       m.let("crowded_next", (crowded & ~here) | only_if(load == merges - 1, here));
+  if (s.has_updates) {
+    hidden_next.drive((hidden & ~here) | only_if(m.input("line_request_updates"), here));
+    hidden.next(hidden_next);
+  }
   const Bundle search = m.stage(
       "search", pass["enters"] | refreshes,
       {{"matching", found}, {"pending", any(found)}, {"crowded", any(found & crowded_next)}});

@@ -11,6 +11,7 @@ void lsu(Module& m, const Shape& s);
 void address_unit(Module& m, const Shape& s);
 void coalescer(Module& m, const Shape& s);
 void bank_arbiter(Module& m, const Shape& s);
+void replay_queue(Module& m, const Shape& s);
 void l1_tags(Module& m, const Shape& s);
 void mshrs(Module& m, const Shape& s);
 void atomic_sequencer(Module& m, const Shape& s);
@@ -24,7 +25,8 @@ void memory_gate(Module& m, const Shape& s);
 // The instructions that the stages from the queue to the L1's tags can hold.
 inline constexpr int front_places = 5;
 
-// `size` is log2 of the bytes, up to a word. A vector has a `span` too.
+// `size` is log2 of the bytes, up to a word. A vector has a `span` too. `is_read` is for the
+// loads that the schedulers count: see the replay queue.
 Layout memory_operation(const Shape& s);
 // A warp's instruction, with each lane's address in global or group memory.
 Layout access_link(const Shape& s);
@@ -33,6 +35,7 @@ Layout access_link(const Shape& s);
 // word.
 Layout request_link(const Shape& s);
 // The lanes of a request that the banks can serve in one cycle, and the lane that drives each bank.
+// One from the replay queue comes `again`.
 Layout pass_link(const Shape& s);
 // Where a load's words go. An MSHR keeps one for each load that waits for it.
 Layout delivery_layout(const Shape& s);
@@ -43,20 +46,6 @@ Layout command_link(const Shape& s);
 Layout own_order_link();
 // The next burst to memory: a whole line if it reads, else the beats from `first` to `last`.
 Layout order_link(const Shape& s);
-
-// A miss, a store, or an atomic's place in the order. Its source offers it to
-// `bank` until that bank's `takes` has the source's bit.
-Layout outgoing_link(const Shape& s);
-// A beat of a line for one of `sources`.
-Layout answer_link(const Shape& s, int sources);
-// Memory has answered a store or an atomic, or a slot's completion signal.
-Layout write_done_link(const Shape& s);
-std::string bank_prefix(int bank);
-// What the memory arbiter takes requests from: the L2's banks if there are any, or the cores.
-int arbiter_sources(const Shape& s);
-// Outputs the trace's record `name`, for the request that has just been taken into `held`.
-void trace_order(Module& m, const Shape& s, const Name& name, const Signal& took,
-                 const Bundle& held);
 
 int lane_offset_bits(const Shape& s);
 
@@ -71,13 +60,14 @@ Signal of_beat(Module& m, const Shape& s, const Name& name, const Signal& by_lan
 // A beat's lanes, as lanes of the warp.
 Signal in_warp(const Shape& s, const Signal& beat, const Signal& lanes);
 
-// A line's low bits mixed with those above them, which spreads power-of-two strides over the L2.
-Signal folded(const Signal& line, int width);
+// Whether a request or a pass is of a load that may wait in the replay queue.
+Signal is_plain_global_load(const Bundle& operation);
+
 // The L1 set of a line.
 Signal set_of(const Shape& s, const Signal& line);
 
 // The word that an atomic instruction leaves in memory.
 Signal atomic_result(Module& m, const Signal& opcode, const Signal& old, const Signal& b,
-                     const Signal& c);
+                     const Signal& c, const Name& name = "atomic");
 
 }  // namespace heddle::gen

@@ -4,7 +4,8 @@ namespace heddle::gen {
 
 // Mascar (Sethia and others, 2015). While MSHRs are free, memory instructions go first. Once they
 // are nearly used up, arithmetic does, and only one warp of the core, the owner, may load: until it
-// needs what it has asked for. There is no replay queue, so the others cannot even hit meanwhile.
+// needs what it has asked for. With a replay queue the others load too, after the owner: their hits
+// pass, and their misses wait there.
 Policy mascar(const PolicyInputs& in) {
   Module& m = in.m;
   const Shape& s = in.s;
@@ -22,7 +23,7 @@ Policy mascar(const PolicyInputs& in) {
                               m.let("mascar_loaders", in.ready & in.watched.next_is_load)));
   });
   return {.order = Order::oldest_first,
-          .allowed = owner | ~only_if(saturated, in.watched.next_is_load),
+          .allowed = s.has_replay_queue ? ones(s.warps) : owner | ~only_if(saturated, in.watched.next_is_load),
           .preferred = mux(saturated, owner | ~in.next_is_memory, in.next_is_memory),
           .admitted = mux(saturated, owner, ones(s.warps)),
           .report = any(owner)};

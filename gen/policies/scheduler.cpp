@@ -38,6 +38,17 @@ class Credits {
   Signal left_;
 };
 
+// The warps whose global load would risk filling the replay queue, behind which all else would
+// wait. While that queue is in use, one such load at a time may be on its way there.
+Signal loads_without_room(Module& m, const Shape& s, const Signal& for_lsu) {
+  const Bundle queue = m.input("replay_queue", Layout{{"in_use", 1}, {"crowded", 1}});
+  const Signal loads = m.let("loads", for_lsu & m.input("next_needs_l1_read", s.warps));
+  const Signal just_issued = m.delay("load_just_issued", any(m.wire("granted_loads", s.warps)));
+  const Signal ahead = m.reg("loads_ahead", {.width = count_bits(int64_t{s.warps} * s.entries), .reset = 0});
+  ahead.next(count_step(ahead, just_issued, m.input("load_passed")));
+  return only_if(queue["crowded"] | (queue["in_use"] & (just_issued | any(ahead))), loads);
+}
+
 // For each kernel slot, a bit for each issue_slot counter whose cause holds. The first counts.
 void charge_kernels(Module& m, const Shape& s, const std::optional<Kernels>& kernels,
                     const Signal& issues, const Bundle& sets) {
@@ -96,6 +107,7 @@ void scheduler(Module& m, const Shape& s) {
     dp.emplace(m, s, "dp", dp_places);
     without_room = without_room | only_if(~dp->available(), needs["dp"]);
   }
+  if (s.has_replay_queue) without_room = without_room | loads_without_room(m, s, needs["lsu"]);
   const Signal ready = m.output("warps_ready", independent & ~without_room);
 
   const Signal last =
@@ -142,6 +154,7 @@ void scheduler(Module& m, const Shape& s) {
   m.when(issues, [&] { last.next(grant); });
   m.output("passed_over", m.delay("passed_over", candidates & ~grant));
   lsu.spend(grant, needs["lsu"]);
+  if (s.has_replay_queue) m.wire("granted_loads", s.warps).drive(grant & m.wire("loads", s.warps));
   sfu.spend(grant, needs["sfu"]);
   if (dp) dp->spend(grant, needs["dp"]);
 

@@ -12,7 +12,8 @@ Watched watch(Module& m, const Shape& s, const Bundle& l1, const Signal& depende
   const Signal missing =
       choose(id, s.partitions, [&](int k) { return l1["awaited_by"].part(k, s.warps); });
   Watched watched{
-      .next_is_load = m.input("next_needs_l1_read", s.warps),
+      .next_is_load = s.has_replay_queue ? m.wire("next_needs_l1_read", s.warps)
+                                         : m.input("next_needs_l1_read", s.warps),
       .awaits_memory = m.let("awaits_memory", dependent & missing),
       .reader = m.let("reader", as_set(l1["hit"] | l1["miss"] | l1["merge"], l1["warp"])),
       .loser = m.let("loser", as_set(l1["evicts"], l1["evicted_warp"])),

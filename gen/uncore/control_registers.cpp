@@ -19,7 +19,14 @@ void hold_queues(Module& m, const Shape& s, RegisterMap& map) {
                                 map.ones_written(Register::queues_abort, s.queues)));
   const Signal busy = m.input("queues_busy", s.queues);
   map.show(Register::queues_busy, busy);
-  map.show(Register::status, concat({any(m.input("kernels_faulted", s.slots)), any(busy)}));
+  Signal dropping;
+  if (s.has_l2) {
+    map.setting(Register::l2_stale_first, "stale_first", s.line_offset_bits, s.line_bits);
+    map.setting(Register::l2_stale_last, "stale_last", s.line_offset_bits, s.line_bits);
+    m.output("range_stale", m.delay("range_stale", map.written(Register::l2_stale_last)));
+    dropping = m.input("range_pending");
+  }
+  map.show(Register::status, concat({dropping, any(m.input("kernels_faulted", s.slots)), any(busy)}));
   if (!s.signals) return;
 
   each(Register::queue_groups, "setting_groups", 0, count_bits(s.target.groups));

@@ -1,35 +1,13 @@
 #include "gen/memory/line_ring.h"
-#include "gen/uncore/request_choice.h"
+#include "gen/uncore/units.h"
 
 namespace heddle::gen {
 namespace {
 
 enum class Errand : uint8_t { none, request, answer };
 
-// Passes on the cores' requests for instructions, and tells each which beats are its own.
-void fetch_code(Module& m, const Shape& s) {
-  const Bundle beat = m.input("code_beat", beat_link(s));
-  const Signal owner = m.input("code_beat_core", s.core_bits);
-  const StreamOut out(m, "code_request", code_request_link(s));
-  const Signal valid = m.reg("code_request_valid", {.reset = 0});
-  std::vector<StreamIn> requests;
-  requests.reserve(static_cast<size_t>(s.cores));
-  for (int c = 0; c < s.cores; ++c)
-    requests.emplace_back(m, s.config.core_prefix(c) + "code_request", code_request_link(s));
-  const auto request = [&](int c) -> const StreamIn& { return requests[static_cast<size_t>(c)]; };
-  const Signal asking =
-      m.let("asking_for_code",
-            only_if(~valid, gather(s.cores, [&](int c) { return request(c)["valid"]; })));
-  const Signal turn = round_robin(m, "code_turn", asking, any(asking));
-  Bundle chosen = request(0).without("valid");
-  for (int c = 0; c < s.cores; ++c) {
-    chosen = mux(turn[c], request(c).without("valid"), chosen);
-    request(c).accept_if(turn[c]);
-    m.output(s.config.core_prefix(c) + "code_beat", beat_link(s),
-             beat.with({{"valid", beat["valid"] & (owner == c)}}));
-  }
-  valid.next(any(asking) | (valid & ~out.ready()));
-  out.offer(valid, m.stage("code_request", any(asking), chosen));
+std::string source_prefix(const Shape& s, int source) {
+  return s.has_l2 ? bank_prefix(source) : s.config.core_prefix(source);
 }
 
 struct Reads {
@@ -38,20 +16,18 @@ struct Reads {
 };
 
 // Remembers whose the lines are that memory owes, and hands their beats on.
-Reads route_lines(Module& m, const Shape& s, const std::string& bank, const Signal& sends,
+Reads route_lines(Module& m, const Shape& s, const Signal& sends,
                   const Signal& searches, const Bundle& held) {
   const int sources = arbiter_sources(s);
   const StreamIn beat(m, "line_beat", beat_link(s));
   const Fifo readers(m, "readers", {{"source", index_bits(sources)}}, most_line_reads(s));
-  m.output(bank + "answer", answer_link(s, sources),
-           beat.with({{"target", readers.head()["source"]}}));
-  const Signal moves = beat.accept_if(s.config.l2.enabled ? ones(1) : any_of(s.cores, [&](int c) {
-    return m.input(s.config.core_prefix(c) + "takes_answer");
-  }));
+  m.output("memory_answer", answer_link(s), beat.with({{"target", readers.head()["source"]}}));
+  const Signal moves = beat.accept_if(
+      any_of(sources, [&](int i) { return m.input(source_prefix(s, i) + "takes_answer"); }));
   readers.push(sends, held);
   readers.pop(moves & beat["last"]);
-  // One core's L1 sees to this itself.
-  if (s.cores == 1) return {readers.has_room(), ones(1)};
+  // One core's L1 sees to this itself, and so does the L2.
+  if (s.cores == 1 || s.has_l2) return {readers.has_room(), ones(1)};
   const LineRing ring(m, s, most_line_reads(s));
   m.when(sends, [&] { ring.prepare(held["line"]); });
   ring.update(sends, moves & beat["last"]);
@@ -80,23 +56,31 @@ void memory_arbiter(Module& m, const Shape& s) {
       "Memory arbiter: gives the memory port to the cores, or to the L2's banks, by turns, and to "
       "the kernel slots for their completion signals. Without an L2, this is the ordering "
       "point.\n\n"
-      "Latency: one cycle, and a request every other cycle. With several cores a write takes one "
-      "more.\n"
+      "Latency: one cycle, and a request every other cycle. With several cores and no L2, a write takes one more.\n"
       "Hazards: AXI lets a write overtake a read, so a write waits until its line is not being "
       "read. Nothing passes while an atomic is under way.");
-  // Without an L2, the cores take this for bank 0.
-  const std::string bank = s.config.l2.enabled ? "memory_" : bank_prefix(0);
+  
   const State<Errand> errand(m, "errand");
   const Bundle signal = choose_signal(m, s);
   const Signal takes_signal = m.let("takes_signal", errand.is(Errand::none) & signal["valid"]);
   m.output("signals_taken", only_if(takes_signal, one_hot(signal["slot"], s.slots)));
-  const RequestChoice choice(m, s, s.config.l2.enabled, bank + "takes", std::nullopt,
-                             errand.is(Errand::none) & ~signal["valid"]);
-  const Bundle& held = choice.held();
-  if (!s.config.l2.enabled) trace_order(m, s, "trace_b0_order", choice.takes(), held);
+  const int sources = arbiter_sources(s);
+  std::vector<Bundle> offers;
+  offers.reserve(static_cast<size_t>(sources));
+  for (int i = 0; i < sources; ++i) {
+    offers.push_back(m.input(source_prefix(s, i) + "outgoing", outgoing_link(s))
+                         .with({{"source", constant(index_bits(sources), i)}}));
+  }
+  const Signal offered = m.let(
+      "offered", only_if(errand.is(Errand::none) & ~signal["valid"],
+                         gather(sources, [&](int i) { return offers[static_cast<size_t>(i)]["valid"]; })));
+  const Taken taken = take_by_turns(m, "held", offers, offered);
+  const Bundle& held = taken.held;
+  m.output("memory_takes", taken.turn);
+  if (!s.has_l2) trace_order(m, s, "trace_b0_order", any(offered), held);
   const Signal is_signal = m.output("atomic_is_signal", m.reg("atomic_is_signal", {}));
   const Signal signal_word = m.reg("signal_word", {address_bits - 2});
-  m.when(choice.takes(), [&] { is_signal.next(0); });
+  m.when(any(offered), [&] { is_signal.next(0); });
   m.when(takes_signal, [&] {
     is_signal.next(1);
     signal_word.next(signal["word"]);
@@ -116,7 +100,7 @@ void memory_arbiter(Module& m, const Shape& s) {
   const StreamOut lines(m, "line_request", line_request_link(s));
   const Signal sends_read = m.wire("sends_read");
   const Reads reads =
-      route_lines(m, s, bank, sends_read,
+      route_lines(m, s, sends_read,
                   errand.is(Errand::request) & (held["kind"] != AccessKind::miss), held);
   sends_read.drive(holds(AccessKind::miss) & lines.ready() & reads.has_room);
   const Signal sends_store =
@@ -129,18 +113,22 @@ void memory_arbiter(Module& m, const Shape& s) {
                 {"word", signal_word},
                 {"b", constant(word_bits, 1)},
                 {"c", zeros(word_bits)}};
-  for (int c = 0; c < s.cores; ++c) {
+  for (int c = 0; c < s.cores && !s.has_l2; ++c) {
     atomic = mux(~is_signal & (held["core"] == c),
                  m.input(s.config.core_prefix(c) + "atomic", operands), atomic);
   }
   const StreamOut atomics(m, "atomic", atomic_link(s));
-  const Signal offers = m.let("offers_atomic", holds(AccessKind::atomic) & reads.clear);
-  const Signal accepted = m.let("accepted", offers & atomics.ready());
-  atomics.offer(offers, held.with(atomic));
-  m.output("atomics_accepted", only_if(accepted & ~is_signal, one_hot(held["core"], s.cores)));
+  const Signal offers_atomic = m.let("offers_atomic", holds(AccessKind::atomic) & reads.clear);
+  const Signal accepted = m.let("accepted", offers_atomic & atomics.ready());
+  atomics.offer(offers_atomic, held.with(atomic));
   const Bundle answer = m.input("atomic_answer", atomic_answer_link(s));
-  m.output("atomic_result", atomic_answer_link(s),
-           answer.with({{"valid", answer["valid"] & ~is_signal}}));
+  if (s.has_l2) {
+    m.output("arbiter_idle", errand.is(Errand::none));
+  } else {
+    m.output("atomics_accepted", only_if(accepted & ~is_signal, one_hot(held["core"], s.cores)));
+    m.output("atomic_result", atomic_answer_link(s),
+             answer.with({{"valid", answer["valid"] & ~is_signal}}));
+  }
   const Bundle done = m.input("write_done", write_done_link(s));
   m.output("signals_done",
            only_if(answer["failed"] & is_signal, one_hot(held["slot"], s.slots)) |
@@ -150,10 +138,10 @@ void memory_arbiter(Module& m, const Shape& s) {
     errand.go_if(accepted | sends_read | sends_store, mux(accepted, Errand::answer, Errand::none));
   };
   errand.cases(
-      {{Errand::none, [&] { errand.go_if(choice.takes() | takes_signal, Errand::request); }},
+      {{Errand::none, [&] { errand.go_if(any(offered) | takes_signal, Errand::request); }},
        {Errand::request, pass_on},
        {Errand::answer, [&] { errand.go_if(answer["valid"], Errand::none); }}});
-  fetch_code(m, s);
+  
 }
 
 }  // namespace heddle::gen

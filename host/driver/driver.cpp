@@ -87,9 +87,19 @@ void Driver::set_scheduling(const Config::Scheduler& scheduler) {
 
 void Driver::set_sharing(const Config& config) { queues_->timed().set_sharing(config); }
 
+void Driver::write_memory(uint32_t address, std::span<const uint8_t> bytes) {
+  queues_->timed().stale_lines().add(address, bytes.size());
+  device_->write_memory(address, bytes);
+}
+
+void Driver::clear_memory(uint32_t address, uint32_t size) {
+  queues_->timed().stale_lines().add(address, size);
+  device_->clear_memory(address, size);
+}
+
 Buffer Driver::allocate(const std::string& name, uint64_t bytes) {
   Buffer buffer = allocator_.allocate(name, bytes, Allocator::Use::kernel);
-  device_->clear_memory(buffer.address, buffer.size);
+  clear_memory(buffer.address, buffer.size);
   return buffer;
 }
 
@@ -97,7 +107,7 @@ void Driver::release(const Buffer& buffer) { allocator_.release(buffer.address);
 
 void Driver::write(const Buffer& buffer, std::span<const uint8_t> bytes, uint32_t offset) {
   check_range(buffer, offset, bytes.size());
-  device_->write_memory(buffer.address + offset, bytes);
+  write_memory(buffer.address + offset, bytes);
 }
 
 void Driver::read(const Buffer& buffer, std::span<uint8_t> bytes, uint32_t offset) {
@@ -136,7 +146,7 @@ uint32_t Driver::place_atomic_locks(const Kernel& kernel) {
     atomic_locks_ = allocate("the locks of 64-bit atomics", uint64_t{4} * global_atomic_locks);
   } else if (atomic_locks_.address != 0 && queues_->empty()) {
     // A launch that was stopped may have held one.
-    device_->clear_memory(atomic_locks_.address, atomic_locks_.size);
+    clear_memory(atomic_locks_.address, atomic_locks_.size);
   }
   return atomic_locks_.address;
 }
@@ -174,8 +184,8 @@ void Driver::prepare(Job& job, Program& program, const Launch& launch) {
     const PrintfHeader header{.capacity = printf_capacity(device_->memory_bytes())};
     const uint32_t bytes = uint32_t{sizeof header} + header.capacity;
     job.printf_buffer = hidden.printf_buffer = take("the printf buffer", bytes);
-    device_->clear_memory(hidden.printf_buffer, bytes);
-    device_->write_memory(hidden.printf_buffer, value(header));
+    clear_memory(hidden.printf_buffer, bytes);
+    write_memory(hidden.printf_buffer, value(header));
     hints.buffers.push_back({"the printf buffer", hidden.printf_buffer, bytes});
   }
   const KernelArguments arguments = plan_arguments(target_, kernel, launch, hidden);
@@ -183,8 +193,8 @@ void Driver::prepare(Job& job, Program& program, const Launch& launch) {
   const std::vector<uint8_t> image = kernel.image();
   const uint32_t code = take("the kernel's code", image.size());
   const uint32_t kernarg = take("the kernel's arguments", arguments.kernarg.size());
-  device_->write_memory(code, image);
-  device_->write_memory(kernarg, arguments.kernarg);
+  write_memory(code, image);
+  write_memory(kernarg, arguments.kernarg);
   packet.kernel_object = code;
   packet.kernarg_address = kernarg;
   packet.group_segment_size = arguments.group_bytes;

@@ -117,6 +117,7 @@ struct DriverOptions {
   // Told if the wave could not be written, when the Driver is destroyed. Without this, stderr is.
   std::function<void(const std::string&)> wave_failed{};
   TimedPart timed_part{};
+  int threads = 1;  // That simulate the Verilog. Nothing but the speed depends on it.
 };
 
 // The bytes of a scalar, vector or struct. A 3-vector's padding may be left out.
@@ -221,6 +222,9 @@ class Driver {
 
  private:
   const CodeObject& fit_registers(Program& program, const Kernel& kernel, int items) const;
+  // Every write goes through these two, so that an L2 hears of it.
+  void write_memory(uint32_t address, std::span<const uint8_t> bytes);
+  void clear_memory(uint32_t address, uint32_t size);
   uint32_t place_variables(Program& program);
   uint32_t place_atomic_locks(const Kernel& kernel);
   void prepare(Job& job, Program& program, const Launch& launch);

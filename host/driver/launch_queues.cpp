@@ -31,7 +31,8 @@ LaunchQueues::LaunchQueues(Device& device, const DriverOptions& options, const T
                                               Allocator::Use::driver)
                                     .address),
       cores_(device.read_register(Register::cores)),
-      planner_(device, options, target, cores_, rings_) {
+      planner_(device, options, target, cores_, rings_),
+ stale_lines_(device, is_shared_) {
   // A board may have been used before.
   for (uint32_t number = 0; number < queues_.size(); ++number) {
     select(number);
@@ -113,7 +114,7 @@ std::unique_ptr<Job> LaunchQueues::run_until_an_end() {
 
 void LaunchQueues::start_jobs() {
   // A cycle model that has lost track finds it again when this shows the GPU idle.
-  device_.read_register(Register::status);
+  const bool is_idle = device_.read_register(Register::status) == 0;
   const uint64_t now = read_clock(device_);
   for (Queue& queue : queues_) {
     for (const auto& job : queue.jobs) submitted_.try_emplace(job->ticket, now);
@@ -125,6 +126,7 @@ void LaunchQueues::start_jobs() {
     if (queue.jobs.empty() || std::exchange(queue.is_rung, true)) continue;
     LaunchHints& hints = queue.jobs.front()->hints;
     hints.packet_number = queue.packets;
+    hints.packet.header |= stale_lines_.report(is_idle);
     queue.jobs.front()->statistics.dram = device_.dram_counts();
     device_.write_memory(
         rings_ + number * ring_bytes + queue.packets % ring_packets * uint32_t{sizeof hints.packet},
@@ -240,6 +242,7 @@ void LaunchQueues::collect(Queue& queue) {
 }
 
 void LaunchQueues::end_first(Queue& queue) {
+  if (queue.jobs.front()->error) stale_lines_.add_everything();
   submitted_.erase(queue.jobs.front()->ticket);
   ended_.push_back(std::move(queue.jobs.front()));
   queue.jobs.pop_front();

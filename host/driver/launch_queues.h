@@ -7,6 +7,7 @@
 #include "host/driver/hang_watch.h"
 #include "host/driver/job.h"
 #include "host/driver/sharing_planner.h"
+#include "host/driver/stale_lines.h"
 
 namespace heddle {
 
@@ -19,6 +20,7 @@ class LaunchQueues {
                Allocator& allocator, const LaunchQueues* other = nullptr);
 
   SharingPlanner& planner() { return planner_; }
+  StaleLines& stale_lines() { return stale_lines_; }
   void set_sharing(const Config& config);
 
   // These three touch no register. A queue is a number of Launch::queue here.
@@ -69,6 +71,7 @@ class LaunchQueues {
   uint32_t rings_;
   uint32_t cores_;
   SharingPlanner planner_;
+  StaleLines stale_lines_;
   std::optional<Sharing> sharing_;        // What the register holds.
   std::map<Ticket, uint64_t> submitted_;  // The clock, once a job has been seen here.
   std::deque<std::unique_ptr<Job>> ended_;

@@ -75,11 +75,16 @@ bool LaunchRouter::empty() const { return held_.empty() && timed_.empty() && !em
 
 std::unique_ptr<Job> LaunchRouter::run_until_an_end() {
   release_jobs();
-  if (emulates()) return emulated_->run_until_an_end();
+  if (emulates()) return emulate();
   std::unique_ptr<Job> job = timed_.run_until_an_end();
   if (job->error || !part_.sample_groups) return job;
   job->statistics.estimated_cycles = job->statistics[Counter::cycles];
   return job->hints.packet.reserved0 == 0 ? std::move(job) : emulate_the_rest(std::move(job));
+}
+
+std::unique_ptr<Job> LaunchRouter::emulate() {
+  timed_.stale_lines().add_everything();
+  return emulated_->run_until_an_end();
 }
 
 std::unique_ptr<Job> LaunchRouter::emulate_the_rest(std::unique_ptr<Job> job) {
@@ -87,7 +92,7 @@ std::unique_ptr<Job> LaunchRouter::emulate_the_rest(std::unique_ptr<Job> job) {
   LaunchStatistics sample = job->statistics;
   job->hints.groups_left_out = std::exchange(job->hints.packet.reserved0, 0);
   emulated_->add(std::move(job));
-  job = emulated_->run_until_an_end();
+  job = emulate();
   const LaunchStatistics& rest = job->statistics;
   sample.simulation_seconds += rest.simulation_seconds;
   sample.estimated_cycles =

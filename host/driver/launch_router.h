@@ -21,6 +21,7 @@ class LaunchRouter {
  private:
   [[nodiscard]] bool emulates() const { return emulated_ && !emulated_->empty(); }
   void release_jobs();
+  std::unique_ptr<Job> emulate();
   std::unique_ptr<Job> emulate_the_rest(std::unique_ptr<Job> job);
 
   TimedPart part_;

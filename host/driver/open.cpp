@@ -37,7 +37,8 @@ std::unique_ptr<Device> open_device(DeviceKind kind, const Config& config,
                              .initial_state_seed = options.initial_state_seed,
                              .announce = options.announce,
                              .interrupt = options.interrupt,
-                             .file_failed = options.wave_failed};
+                             .file_failed = options.wave_failed,
+ .threads = options.threads};
     return make_device(load_model(generate_verilog(built), "heddle_gpu", model), built,
                        {.check = options.check,
                         .check_cycles = options.check_cycles,

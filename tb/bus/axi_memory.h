@@ -1,4 +1,4 @@
-// The memory behind the core's AXI4 master port.
+// The memory behind an AXI4 master of the GPU.
 //
 // A read's first beat, and a write's response, come `latency` cycles after the request, or after
 // the DRAM has served it. A read sees
@@ -14,24 +14,24 @@ namespace heddle {
 
 class AxiMemory final : public AxiSlave {
  public:
-  AxiMemory(const Ports& ports, DeviceMemory& memory, const AxiTiming& timing, AxiObserver observer,
-            std::optional<Dram> dram = {})
-      : AxiSlave(ports, timing, std::move(observer)), memory_(memory), dram_(std::move(dram)) {
-    due_in_order_ = !dram_;
+  // Several masters may share the DRAM, which outlives this.
+  AxiMemory(const Ports& ports, const std::string& name, DeviceMemory& memory, const AxiTiming& timing,
+            AxiObserver observer, Dram* dram = nullptr)
+      : AxiSlave(ports, name, timing, std::move(observer)), memory_(memory), dram_(dram) {
+    due_in_order_ = dram_ == nullptr;
   }
 
-  [[nodiscard]] DramCounts dram_counts() const { return dram_ ? dram_->counts() : DramCounts{}; }
   [[nodiscard]] uint64_t longest_wait() const override {
-    return AxiSlave::longest_wait() + (dram_ ? dram_->longest_pause() : 0);
+    return AxiSlave::longest_wait() + (dram_ != nullptr ? dram_->longest_pause() : 0);
   }
 
  private:
   void begin_cycle() override {
-    if (dram_) dram_->advance(cycle());
+    if (dram_ != nullptr) dram_->advance(cycle());
   }
 
   void schedule(Burst& burst, bool writes) {
-    if (dram_ && burst.outcome == Outcome::okay) {
+    if (dram_ != nullptr && burst.outcome == Outcome::okay) {
       dram_->submit(cycle(), burst.address, burst.size, writes, burst.due, delay());
     } else {
       burst.due = cycle() + delay();
@@ -62,7 +62,7 @@ class AxiMemory final : public AxiSlave {
   }
 
   DeviceMemory& memory_;
-  std::optional<Dram> dram_;
+  Dram* dram_;
 };
 
 }  // namespace heddle

@@ -26,7 +26,7 @@ std::vector<std::string> address_fields() {
 
 AxiSlave::Request::Request(const Ports& ports, const std::string& channel,
                            const std::vector<std::string>& fields)
-    : name("m_axi_" + channel),
+    : name(channel),
       valid(port_named(ports, name + "valid")),
       ready(port_named(ports, name + "ready")) {
   for (const std::string& field : fields) payload.push_back(port_named(ports, name + field));
@@ -34,24 +34,24 @@ AxiSlave::Request::Request(const Ports& ports, const std::string& channel,
 }
 
 AxiSlave::Response::Response(const Ports& ports, const std::string& channel)
-    : valid(port_named(ports, "m_axi_" + channel + "valid")),
-      ready(port_named(ports, "m_axi_" + channel + "ready")),
-      id(port_named(ports, "m_axi_" + channel + "id")),
-      resp(port_named(ports, "m_axi_" + channel + "resp")) {
+    : valid(port_named(ports, channel + "valid")),
+      ready(port_named(ports, channel + "ready")),
+      id(port_named(ports, channel + "id")),
+      resp(port_named(ports, channel + "resp")) {
   valid.set(false);
 }
 
-AxiSlave::AxiSlave(const Ports& ports, const AxiTiming& timing, AxiObserver observer)
+AxiSlave::AxiSlave(const Ports& ports, const std::string& name, const AxiTiming& timing, AxiObserver observer)
     : timing_(timing),
       random_(timing.stress_seed),
       observer_(std::move(observer)),
-      ar_(ports, "ar", address_fields()),
-      aw_(ports, "aw", address_fields()),
-      w_(ports, "w", {"data", "strb", "last"}),
-      r_(ports, "r"),
-      b_(ports, "b"),
-      rdata_(port_named(ports, "m_axi_rdata")),
-      rlast_(port_named(ports, "m_axi_rlast")),
+      ar_(ports, name + "_ar", address_fields()),
+      aw_(ports, name + "_aw", address_fields()),
+      w_(ports, name + "_w", {"data", "strb", "last"}),
+      r_(ports, name + "_r"),
+      b_(ports, name + "_b"),
+      rdata_(port_named(ports, name + "_rdata")),
+      rlast_(port_named(ports, name + "_rlast")),
       beat_bytes_(static_cast<uint32_t>(rdata_.width / 8)) {}
 
 bool AxiSlave::idle() const {
@@ -194,10 +194,10 @@ void AxiSlave::take_write_beat() {
   budget_ -= beat_bytes_;
   write.moved += beat_bytes_;
   if ((w_.payload[last].get() != 0) != (write.moved == write.size)) {
-    violated("m_axi_wlast does not mark exactly the last beat of the burst");
+    violated(w_.name + "last does not mark exactly the last beat of the burst");
   }
   if (write.moved != write.size) return;
-  if (observer_.write) observer_.write(write.bytes);
+  if (observer_.write) observer_.write(write.address, write.bytes);
   complete_writes_.push_back(std::move(arriving_writes_.front()));
   arriving_writes_.pop_front();
   begin_write(write);

@@ -39,7 +39,8 @@ struct WrittenByte {
 };
 
 struct AxiObserver {
-  std::function<void(const std::vector<WrittenByte>&)> write{};  // At a burst's last beat.
+  // At a burst's last beat.
+  std::function<void(uint64_t address, const std::vector<WrittenByte>&)> write{};
   std::function<void(uint64_t address)> error{};        // Before the master learns of an error.
   std::function<void(const std::string&)> violation{};  // When the master breaks a rule.
   std::function<void(uint64_t address)> answer{};       // When a write has landed, or been refused.
@@ -47,7 +48,8 @@ struct AxiObserver {
 
 class AxiSlave {
  public:
-  AxiSlave(const Ports& ports, const AxiTiming& timing, AxiObserver observer);
+  // The master's ports start with `name`.
+  AxiSlave(const Ports& ports, const std::string& name, const AxiTiming& timing, AxiObserver observer);
   AxiSlave(const AxiSlave&) = delete;
   AxiSlave& operator=(const AxiSlave&) = delete;
   virtual ~AxiSlave() = default;

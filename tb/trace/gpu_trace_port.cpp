@@ -20,6 +20,8 @@ GpuTracePort::GpuTracePort(const Ports& ports, const Config& config)
     orders_.emplace_back(ports, fmt::format("b{}_order", bank),
                          std::vector<std::string>{"core", "slot", "kind", "address"});
   }
+  for (int bank = 0; config.l2.enabled && bank < config.l2.banks; ++bank)
+    write_backs_.emplace_back(ports, fmt::format("b{}_write_back", bank), std::vector<std::string>{"address"});
   for (int core = 0; core < config.gpu.cores; ++core)
     cores_.emplace_back(ports, config.core.schedulers, config.core_prefix(core));
   now_.cores.resize(cores_.size());
@@ -32,6 +34,10 @@ const GpuTrace& GpuTracePort::read(uint64_t cycle) {
   now_.kernel.reset();
   now_.signal.reset();
   now_.orders.clear();
+  now_.write_backs.clear();
+  for (const Source& write_back : write_backs_) {
+    if (write_back.valid.get()) now_.write_backs.push_back(write_back[0]);
+  }
   if (kernel_.valid.get()) now_.kernel = {kernel_[0], kernel_[1], kernel_[2]};
   if (signal_ && signal_->valid.get()) now_.signal = {(*signal_)[0], (*signal_)[1]};
   for (uint32_t bank = 0; bank < orders_.size(); ++bank) {

@@ -29,6 +29,7 @@ class GpuTracePort {
   Source kernel_;
   std::optional<Source> signal_;
   std::vector<Source> orders_;
+  std::vector<Source> write_backs_;
   std::vector<TracePort> cores_;
   GpuTrace now_;
 };

@@ -42,6 +42,11 @@ constexpr Counter counter_of(AccessKind kind) {
   return counters.at(static_cast<size_t>(kind));
 }
 
+// What it adds to that counter.
+constexpr uint64_t amount_of(AccessKind kind, LaneMask lanes) {
+  return kind == AccessKind::atomic ? static_cast<uint64_t>(std::popcount(lanes)) : 1;
+}
+
 struct AccessRecord : Record {
   uint32_t pc = 0;
   AccessKind kind = AccessKind::hit;
@@ -127,6 +132,7 @@ struct GpuTrace {
   uint32_t dying = 0;
   std::optional<SignalRecord> signal;
   std::vector<OrderRecord> orders;
+  std::vector<uint32_t> write_backs;  // Addresses.
   std::vector<const TraceCycle*> cores;
 };
 

@@ -93,6 +93,7 @@ void ChosenDevice::read_options() {
   if (options_.timed_part.is_set() && !is_simulated(kind_))
     fail(Status::bad_input,
          "--skip-launches, --time-launches and --sample-groups need --device rtl or systemc");
+  options_.threads = read_count<uint16_t>("--threads", request_.threads, 1).value_or(1);
   options_.check = !request_.no_check;
   options_.check_cycles = !request_.no_cycle_check;
   options_.interrupt = &interrupted;

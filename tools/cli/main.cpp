@@ -94,6 +94,8 @@ void add_device_options(CLI::App& command, DeviceRequest& request) {
            "group ends");
   add_text(command, "--sample-groups", request.sample_groups, "N",
            "Time only a launch's first N work-groups, emulate the rest, and estimate the whole");
+  add_text(command, "--threads", request.threads, "N",
+           "Simulate a GPU of several cores on N threads, with the same results and cycles");
 }
 
 void add_run_options(CLI::App& command, RunRequest& request) {

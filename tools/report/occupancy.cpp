@@ -20,7 +20,7 @@ Rates rates_of(const Config& config, const Profile& profile) {
   const double of_memory =
       ratio(count[bytes_read] + count[bytes_written], count[cycles]) / config.memory_bandwidth();
   const double of_port = ratio(std::max(count[bytes_read], count[bytes_written]),
-                               times(count[cycles], config.axi.data_width / 8));
+                               times(count[cycles], config.axi.masters * config.axi.data_width / 8));
   return {.issue =
               ratio(count[issued], times(count[cycles], config.core.schedulers * config.gpu.cores)),
           .lane_use = ratio(count[lane_instructions], times(count[issued], config.core.lanes)),

@@ -40,7 +40,7 @@ Json traced_json(const Config& config, const Profile& profile) {
   }
   Json json = counters_json(config, counts);
   for (const char* name : {"cycles", "no_warp", "groups", "icache_misses", "lsu_stall_cycles",
-                           "other_kernel", "l2_hits", "l2_misses"}) {
+                           "other_kernel", "l2_hits", "l2_misses", "crossbar_stalls"}) {
     json.erase(name);
   }
   // Nor does it say whose a beat on the bus is.

@@ -69,9 +69,11 @@ void Recorder::begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports
   first_cycles_.push_back(0);
   profile.launches.push_back(running.number);
   if (grid_items(hints.packet) > grid_items(profile.packet)) profile.packet = hints.packet;
-  reads_.emplace(ports, "m_axi_r");
-  writes_.emplace(ports, "m_axi_w");
   const Config& config = recording_.config;
+  for (auto master = static_cast<int>(reads_.size()); master < config.axi.masters; ++master) {
+    reads_.emplace_back(ports, config.axi_name(master) + "_r");
+    writes_.emplace_back(ports, config.axi_name(master) + "_w");
+  }
   const LaunchContext context{recording_.kernels[kernel],
                               profile,
                               recording_.timeline,
@@ -103,8 +105,8 @@ void Recorder::observe_cores(uint64_t cycle, std::span<const TraceCycle* const> 
   if (recording_.series.is_due(cycle)) recording_.series.add(whole_run());
   const auto beat_bytes = static_cast<uint64_t>(recording_.config.axi.data_width / 8);
   const auto end_cycle = [&](Tally& tally) {
-    if (reads_->moves()) tally.counters[Counter::bytes_read] += beat_bytes;
-    if (writes_->moves()) tally.counters[Counter::bytes_written] += beat_bytes;
+    for (const Channel& read : reads_) tally.counters[Counter::bytes_read] += read.moves() ? beat_bytes : 0;
+    for (const Channel& write : writes_) tally.counters[Counter::bytes_written] += write.moves() ? beat_bytes : 0;
     ++tally.cycle;
   };
   for (const auto& running : slots_) {

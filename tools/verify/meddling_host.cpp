@@ -52,6 +52,13 @@ void MeddlingHost::change_sharing() {
   set(Register::queue_bandwidth, 32, bandwidth_epoch_cycles);
 }
 
+// Those of some range, which costs only time.
+void MeddlingHost::drop_lines() {
+  if ((read_register(Register::status) & status_dropping) != 0) return;
+  write_register(Register::l2_stale_first, dice_.one_in(2) ? 0 : dice_.word());
+  write_register(Register::l2_stale_last, dice_.word());
+}
+
 Activity MeddlingHost::run(uint64_t cycles) {
   const uint32_t issued = read_issued(*this, read_register(Register::kernel_slots));
   idle_cycles_ = std::exchange(issued_, issued) == issued ? idle_cycles_ + cycles : 0;
@@ -65,6 +72,7 @@ Activity MeddlingHost::run(uint64_t cycles) {
     cycles_run_ += slice;
     look_around();
     if (shared_ && dice_.one_in(8)) change_sharing();
+    if (shared_ && dice_.one_in(16)) drop_lines();
     if (cycles_left_ == 0) give_up_a_slot();
   } while (cycles > 0 && activity == Activity::running);
   return activity;

@@ -49,6 +49,7 @@ class MeddlingHost final : public Device {
  private:
   void give_up_a_slot();
   void change_sharing();
+  void drop_lines();
   void look_around();
   void spoil(LaunchHints& hints);
 

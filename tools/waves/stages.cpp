@@ -186,7 +186,7 @@ std::vector<WaveStage> wave_stages(const Config& config) {
       return one.label == "kernel" && config.kernel_slots() == 1;
     });
   }
-  stages.push_back(bus("Memory bus", "m_axi_",
+  stages.push_back(bus("Memory bus", config.axi_name(0) + "_",
                        {"arvalid", "arready", "araddr", "rvalid", "rready", "rdata", "awvalid",
                         "awready", "awaddr", "wvalid", "wready", "wdata", "wstrb", "bvalid"}));
   stages.push_back(bus("Control bus", "s_axil_",

@@ -24,6 +24,7 @@ class PlatformDevice final : public Device {
   }
 
   [[nodiscard]] uint64_t memory_base() const override { return map_.memory; }
+  [[nodiscard]] bool has_other_writers() const override { return true; }
   [[nodiscard]] uint32_t memory_bytes() const override { return map_.memory_bytes; }
   void read_memory(uint32_t address, std::span<uint8_t> bytes) override {
     move(tlm::TLM_READ_COMMAND, address, bytes);

@@ -5,22 +5,22 @@
 
 namespace heddle::timing {
 
-// Reads both sides of m_axi.
+// Reads both sides of an AXI4 master.
 class BusPins {
  public:
-  explicit BusPins(const Ports& ports)
-      : ar_(ports, "m_axi_ar"),
-        aw_(ports, "m_axi_aw"),
-        wvalid_(port_named(ports, "m_axi_wvalid")),
-        wready_(port_named(ports, "m_axi_wready")),
-        wlast_(port_named(ports, "m_axi_wlast")),
-        rvalid_(port_named(ports, "m_axi_rvalid")),
-        rready_(port_named(ports, "m_axi_rready")),
-        rlast_(port_named(ports, "m_axi_rlast")),
-        bvalid_(port_named(ports, "m_axi_bvalid")),
-        rid_(port_named(ports, "m_axi_rid")),
-        rresp_(port_named(ports, "m_axi_rresp")),
-        bresp_(port_named(ports, "m_axi_bresp")) {}
+  BusPins(const Ports& ports, const std::string& name)
+      : ar_(ports, name + "_ar"),
+        aw_(ports, name + "_aw"),
+        wvalid_(port_named(ports, name + "_wvalid")),
+        wready_(port_named(ports, name + "_wready")),
+        wlast_(port_named(ports, name + "_wlast")),
+        rvalid_(port_named(ports, name + "_rvalid")),
+        rready_(port_named(ports, name + "_rready")),
+        rlast_(port_named(ports, name + "_rlast")),
+        bvalid_(port_named(ports, name + "_bvalid")),
+        rid_(port_named(ports, name + "_rid")),
+        rresp_(port_named(ports, name + "_rresp")),
+        bresp_(port_named(ports, name + "_bresp")) {}
 
   [[nodiscard]] SlavePins slave() const {
     SlavePins pins{ar_.ready.get(), aw_.ready.get(),   wready_.get(),

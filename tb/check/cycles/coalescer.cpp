@@ -14,9 +14,10 @@ LaneMask without_conflicts(const MemoryOp& op, LaneMask lanes, uint32_t banks) {
   for_each_lane(lanes, [&](size_t lane) {
     const uint32_t wanted = op.addresses[lane] | ignored;
     const uint32_t bank = wanted / 4 & (banks - 1);
-    if (((used >> bank) & 1) == 0) served[bank] = wanted;
+    const bool wins = ((used >> bank) & 1) == 0;
+    if (wins) served[bank] = wanted;
     used |= uint64_t{1} << bank;
-    if (served[bank] == wanted) passing |= lane_bit(lane);
+    if (wins || (served[bank] == wanted && op.kind != Kind::update)) passing |= lane_bit(lane);
   });
   return passing;
 }
@@ -37,7 +38,8 @@ Split split_access(const Config& config, const std::shared_ptr<MemoryOp>& op,
   const bool one_beat = width == config.core.lanes;
   const bool whole_lines = one_beat && config.lsu.coalescing;
   const bool lineless = op->in_group || op->kind == Kind::fence;
-  const bool has_conflicts = op->kind == Kind::store || (op->kind == Kind::load && op->in_group);
+  const bool is_by_lane = op->kind == Kind::atomic || (op->kind == Kind::update && op->facts->opcode == Opcode::atomic_cas_b32);
+  const bool has_conflicts = op->kind == Kind::store || op->kind == Kind::update || (op->kind == Kind::load && op->in_group);
   const auto banks =
       static_cast<uint32_t>(op->in_group ? config.group_memory.banks : config.l1.line / 4);
   const int line_shift = index_bits(config.l1.line);
@@ -51,7 +53,7 @@ Split split_access(const Config& config, const std::shared_ptr<MemoryOp>& op,
                               : lowest_lane(left);
     const uint32_t line = op->addresses[leader] >> line_shift;
     LaneMask request = left & low_bits(width) << (leader & ~static_cast<size_t>(width - 1));
-    if (op->kind == Kind::atomic || (!lineless && !config.lsu.coalescing)) {
+    if (is_by_lane || (!lineless && !config.lsu.coalescing)) {
       request = lane_bit(leader);
     } else if (!lineless) {
       request = in_line(*op, request, line, line_shift);
@@ -65,7 +67,7 @@ Split split_access(const Config& config, const std::shared_ptr<MemoryOp>& op,
   }
   const bool fills_one_line =
       whole_lines && split.requests == 1 && op->mask == low_bits(config.core.lanes);
-  split.known_early = op->kind != Kind::atomic && ((lineless && one_beat) || fills_one_line);
+  split.known_early = op->kind != Kind::atomic && op->kind != Kind::update && ((lineless && one_beat) || fills_one_line);
   return split;
 }
 

@@ -9,13 +9,16 @@ namespace heddle::timing {
 
 // A memory instruction, from the LSU's queue to its last result. Its warp has the core's number.
 struct MemoryOp : Op {
-  enum class Kind : uint8_t { load, store, atomic, fence };
+  // An update is an atomic that the L2 performs.
+  enum class Kind : uint8_t { load, store, update, atomic, fence };
 
   Kind kind = Kind::load;
   bool in_group = false;
   bool faults = false;
   LaneValues addresses;  // In device memory, or in the core's group memory.
   LaneMask lacking = 0;  // Lanes that load return has yet to see.
+
+  [[nodiscard]] bool is_plain_global_load() const { return kind == Kind::load && !in_group && !facts->fresh; }
 };
 
 // Lanes that go through access control together.
@@ -26,6 +29,7 @@ struct Pass {
   int index = 0;  // Among its instruction's passes.
   bool ends_request = false;
   bool last = false;
+  bool again = false;  // From the replay queue.
 };
 
 struct Split {

@@ -2,8 +2,8 @@
 
 namespace heddle::timing {
 
-CommandProcessor::CommandProcessor(Context& context, const DeviceMemory& memory)
-    : context_(context), memory_(memory), is_shared_(context.config.is_shared()) {
+CommandProcessor::CommandProcessor(Context& context, const DeviceMemory& memory, bool knows_l2)
+    : context_(context), memory_(memory), is_shared_(context.config.is_shared()), knows_l2_(knows_l2) {
   for (const Settings::Queue& queue : context.settings.queues) taken_.push_back(queue.doorbell);
   ended_ = taken_;
 }
@@ -60,6 +60,9 @@ void CommandProcessor::step(uint64_t now, const Acts& acts, const FromPort& port
   aborting_ = context_.settings.aborted_queues | (aborting_ & ~dropped);
   context_.kernel_joins = context_.slots > 1 && acts.claimed != 0 && !idle_reset_;
   idle_reset_ = context_.are.running == 0 && acts.claimed == 0;
+  context_.all_is_stale = acts.admitted != 0 && !keeps_l2_;
+  knows_l2_ = knows_l2_ || context_.all_is_stale;
+  if (acts.admitted != 0 && context_.config.l2.enabled && !knows_l2_) meets_unknown_ = true;
 }
 
 void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& port) {
@@ -72,6 +75,7 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
     request_ = address_ =
         ring.base + (taken_[first_of(next)] & (ring.size - 1)) * uint32_t{sizeof packet_};
     visited_ = next;
+    keeps_l2_ = false;
     code_.reset();
     stage_ = Stage::packet;
   } else if (stage_ == Stage::idle) {
@@ -80,7 +84,7 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
     stage_ = Stage::admit;
   } else if (arrival && stage_ == Stage::packet) {
     packet_ = memory_.object_at<DispatchPacket>(address_);
-    meets_signal_ = is_shared_ && (packet_.completion_signal != 0 ||
+    meets_unknown_ = is_shared_ && (packet_.completion_signal != 0 ||
                                    (packet_.header & 0xFF) == barrier_and_packet_type);
     stage_ = Stage::sort;
     if (!is_shared_) read_descriptor();
@@ -98,6 +102,7 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
       ordered_ |= visited_;
       stage_ = Stage::idle;
     } else if ((packet_.header & 0xFF) == kernel_dispatch_packet_type) {
+ keeps_l2_ = (packet_.header & packet_keeps_l2_bit) != 0;
       read_descriptor();
     }
   } else if (stage_ == Stage::measure && now == measured_) {

@@ -18,10 +18,11 @@ class CommandProcessor {
   };
 
   // Every queue is empty.
-  CommandProcessor(Context& context, const DeviceMemory& memory);
+  CommandProcessor(Context& context, const DeviceMemory& memory, bool knows_l2);
 
   [[nodiscard]] bool idle_reset() const { return idle_reset_; }
-  [[nodiscard]] bool meets_signal() const { return meets_signal_; }
+  // A packet has a signal, or keeps lines in the L2 that came before the models.
+  [[nodiscard]] bool meets_unknown() const { return meets_unknown_; }
   [[nodiscard]] WarpSet aborting() const { return aborting_; }
   [[nodiscard]] WarpSet busy() const {
     return nonempty() | queues_of(context_.are.running) | aborting_;
@@ -56,7 +57,9 @@ class CommandProcessor {
   Stage stage_ = Stage::idle;
   bool was_quiet_ = true;
   bool idle_reset_ = true;
-  bool meets_signal_ = false;
+  bool meets_unknown_ = false;
+  bool knows_l2_;
+  bool keeps_l2_ = false;
   std::optional<uint32_t> request_;
   uint32_t address_ = 0;
   DispatchPacket packet_;

@@ -33,7 +33,10 @@ struct Settings {
   Sharing sharing = Sharing::leftover;
   uint32_t protection = 0;
   WarpSet held_slots = 0;
-  // These two last a cycle.
+  uint32_t stale_first = 0;  // These two are lines.
+  uint32_t stale_last = 0;
+  // These three last a cycle.
+  bool range_is_stale = false;
   WarpSet aborted_queues = 0;
   bool sharing_changed = false;
 };
@@ -61,6 +64,7 @@ struct Context {
   size_t slots = static_cast<size_t>(config.kernel_slots());
   SlotSets are{};
   bool kernel_joins = false;
+  bool all_is_stale = false;  // A packet that does not keep the L2 has just been admitted.
   BySlot<std::unique_ptr<Code>> code{};
   BySlot<uint32_t> queue_of{};
   BySlot<Dim3> offered{};  // The next work-group.

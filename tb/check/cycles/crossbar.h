@@ -1,63 +1,46 @@
 #pragma once
 
-#include "tb/check/cycles/l2_bank.h"
-#include "tb/check/cycles/memory_port.h"
+#include "tb/check/cycles/l2.h"
+#include "tb/check/cycles/network.h"
 
 namespace heddle::timing {
 
-// What lies between several requesters and the memory port: a port for each core, the L2's banks
-// if there are any, and the memory arbiter.
-class Crossbar {
+// With an L2: the core ports, and the crossbar between them and the banks.
+class Crossbar final : public Network {
  public:
-  explicit Crossbar(Context& context);
+  Crossbar(Context& context, L2& l2);
 
-  // The slots whose writes from this core memory has yet to answer.
-  [[nodiscard]] WarpSet writing(size_t core) const;
-  // `wanting_code` is a set of cores.
-  [[nodiscard]] ToCore signals(uint32_t core, WarpSet wanting_code, const MemoryPort& port,
-                               const FromPort& from) const;
-  [[nodiscard]] const std::vector<OrderRecord>& orders() const { return orders_; }
-
-  ToPort step(std::span<const ToPort> cores, const MemoryPort& port, const FromPort& from);
+  [[nodiscard]] WarpSet writing(size_t core) const override { return slots_with(ports_[core].queued); }
 
  private:
-  enum class Errand : uint8_t { none, request, answer };
-  struct CorePort {
-    std::deque<LineRequest> requests;
-    bool has_token = false;        // Its atomic is among them.
-    std::deque<uint32_t> awaited;  // The bank of each miss.
-    std::deque<ReadBeat> beats;
-    BySlot<int> writes{};
+  struct Queued {
+    LineRequest request;
+    size_t bank;
+    uint64_t arrival;  // At the crossbar.
   };
-  struct Read {
-    uint32_t line;
-    uint32_t source;
+  struct CorePort {
+    std::deque<Queued> requests;
+    BySlot<int> queued{};
+    WarpSet bank_turn = 0;
+    std::optional<L2Bank::Answer> arriving;  // A last beat.
+    // For each ticket from the oldest on, once its line is here: whether it failed.
+    std::deque<std::optional<bool>> lines;
+    uint32_t oldest_ticket = 0;
+    int beats_served = 0;
+    std::optional<ReadBeat> beat;
   };
 
-  [[nodiscard]] uint32_t bank_of(const LineRequest& request) const;
-  [[nodiscard]] WarpSet offers_to(uint32_t bank) const;
-  [[nodiscard]] WarpSet code_turn(WarpSet wanting) const {
-    return code_ ? 0 : next_in_turn(wanting, code_turn_);
-  }
-  [[nodiscard]] bool offers_atomic() const {
-    return errand_ == Errand::request && held_.kind == AccessKind::atomic && is_clear_;
-  }
-  LineRequest take_from(uint32_t bank, WarpSet core);
-  void arbitrate(const FromPort& from, ToPort& out);
+  [[nodiscard]] ToCore data_signals(uint32_t core, const FromPort& from) const override;
+  void move_data(uint64_t now, std::span<const ToPort> cores, const MemoryPort& port,
+                 const FromPort& from, ToPort& out) override;
+  void carry_requests(uint64_t now);
+  void carry_answers(uint64_t now);
+  void serve_l1(CorePort& port, bool takes_beat) const;
 
   Context& context_;
+  L2& l2_;
   std::vector<CorePort> ports_;
-  std::vector<L2Bank> banks_;
-  std::vector<WarpSet> bank_turns_;
-  std::vector<OrderRecord> orders_;
-
-  Errand errand_ = Errand::none;
-  WarpSet turn_ = 0;
-  LineRequest held_;
-  bool is_clear_;  // Memory owes no read of its line, as of the previous cycle.
-  std::deque<Read> reads_;
-  std::optional<CodeRequest> code_;
-  WarpSet code_turn_ = 0;
+  std::vector<WarpSet> core_turns_;  // By bank.
 };
 
 }  // namespace heddle::timing

@@ -11,9 +11,11 @@ class Checker final : public CycleChecker {
   Checker(const Ports& ports, const Config& config, const DeviceMemory& memory)
       : config_(config),
         memory_(memory),
-        bus_(ports),
+        
         registers_(ports, config),
         outcomes_(static_cast<size_t>(config.gpu.cores)) {
+    for (int master = 0; master < config.axi.masters; ++master) buses_.emplace_back(ports, config.axi_name(master));
+    slaves_.resize(buses_.size());
     find_track(true);
   }
 
@@ -25,16 +27,14 @@ class Checker final : public CycleChecker {
     if (!gpu_ && registers_.shows_idle()) find_track(false);
     std::optional<Difference> found;
     if (gpu_ && what.empty()) {
-      MasterPins expected = gpu_->pins();
-      if (expected.request) expected.request->address &= registers_.memory_mask();
-      found = gpu_->step(cycle, trace, bus_.slave(), registers_.questions());
-      const MasterPins seen = bus_.master(registers_.memory_base(), expected);
-      if (!found && seen != expected) found = {{}, describe_difference(seen, expected), false};
+      std::string on_bus = check_buses();
+      found = gpu_->step(cycle, trace, slaves_, registers_.questions());
+      if (!found && !on_bus.empty()) found = {{}, std::move(on_bus), false};
     }
     if (what.empty()) what = registers_.check_writes(gpu_.get());
     is_broken_ = !what.empty();
     if (is_broken_) found = {{}, std::move(what), false};
-    if (found || (gpu_ && (gpu_->queues().meets_signal() || registers_.changes_policy_under_way())))
+    if (found || (gpu_ && (gpu_->queues().meets_unknown() || registers_.changes_policy_under_way())))
       lose_track();
     return found;
   }
@@ -45,6 +45,18 @@ class Checker final : public CycleChecker {
   }
 
  private:
+  // Also notes what memory drives.
+  std::string check_buses() {
+    for (size_t master = 0; master < buses_.size(); ++master) {
+      slaves_[master] = buses_[master].slave();
+      MasterPins expected = gpu_->pins(master);
+      if (expected.request) expected.request->address &= registers_.memory_mask();
+      const MasterPins seen = buses_[master].master(registers_.memory_base(), expected);
+      if (seen != expected) return config_.axi_name(static_cast<int>(master)) + describe_difference(seen, expected);
+    }
+    return "";
+  }
+
   void find_track(bool after_reset) {
     gpu_ = std::make_unique<Gpu>(config_, registers_.settings(), memory_, outcomes_,
                                  registers_.counters(), after_reset);
@@ -53,7 +65,8 @@ class Checker final : public CycleChecker {
 
   const Config& config_;
   const DeviceMemory& memory_;
-  BusPins bus_;
+  std::vector<BusPins> buses_;
+  std::vector<SlavePins> slaves_;
   RegisterPort registers_;
   std::vector<Outcomes> outcomes_;
   std::unique_ptr<Gpu> gpu_;

@@ -1,5 +1,7 @@
 #include "tb/check/cycles/differences.h"
 
+#include <fmt/ranges.h>
+
 #include "tb/check/cycles/warp_sets.h"
 
 namespace heddle::timing {
@@ -140,6 +142,10 @@ std::string describe_difference(const GpuTrace& seen, const GpuTrace& expected) 
                        seen.running, seen.dying, expected.running, expected.dying);
   }
   if (seen.signal) return "a completion signal is lowered, which no packet has";
+  if (seen.write_backs != expected.write_backs) {
+    return fmt::format("the L2 writes back the lines [{:#x}], expected [{:#x}]",
+                       fmt::join(seen.write_backs, ", "), fmt::join(expected.write_backs, ", "));
+  }
   if (seen.orders == expected.orders) return "";
   const auto [is, should] = std::ranges::mismatch(seen.orders, expected.orders);
   return contrast("memory orders", is == seen.orders.end() ? std::nullopt : std::optional(*is),
@@ -149,12 +155,12 @@ std::string describe_difference(const GpuTrace& seen, const GpuTrace& expected) 
 std::string describe_difference(const MasterPins& seen, const MasterPins& expected) {
   if (seen == expected) return "";
   if (seen.request != expected.request) {
-    return contrast("m_axi offers", seen.request, expected.request);
+    return contrast(" offers", seen.request, expected.request);
   }
   if (seen.write_beat != expected.write_beat) {
-    return contrast("m_axi offers", seen.write_beat, expected.write_beat);
+    return contrast(" offers", seen.write_beat, expected.write_beat);
   }
-  return fmt::format("m_axi_rready is {:d}, expected {:d}", seen.takes_read_beat,
+  return fmt::format("_rready is {:d}, expected {:d}", seen.takes_read_beat,
                      expected.takes_read_beat);
 }
 

@@ -20,6 +20,7 @@ std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCy
                                            uint32_t core);
 // These two leave the cores out, and return nothing where all is the same.
 std::string describe_difference(const GpuTrace& seen, const GpuTrace& expected);
+// It follows the name of the master.
 std::string describe_difference(const MasterPins& seen, const MasterPins& expected);
 
 }  // namespace heddle::timing

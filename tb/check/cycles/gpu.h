@@ -1,7 +1,8 @@
 #pragma once
 
-#include "tb/check/cycles/crossbar.h"
 #include "tb/check/cycles/kernel_slot.h"
+#include "tb/check/cycles/l2.h"
+#include "tb/check/cycles/network.h"
 #include "tb/check/cycles/tile.h"
 
 namespace heddle::timing {
@@ -31,31 +32,36 @@ class Gpu {
     return sharing_ ? sharing_->granted(slot) : 0;
   }
   [[nodiscard]] const Probe& probe() const { return probe_; }
-  [[nodiscard]] const MasterPins& pins() const { return port_.pins(); }
+  [[nodiscard]] const MasterPins& pins(size_t master) const { return ports_[master].pins(); }
+  [[nodiscard]] bool drops_range() const { return l2_ && l2_->drops_range(); }
 
   // Returns where the trace differs from what it expects.
-  std::optional<Difference> step(uint64_t now, const GpuTrace& seen, const SlavePins& memory,
+  std::optional<Difference> step(uint64_t now, const GpuTrace& seen, std::span<const SlavePins> memory,
                                  const Questions& asked);
   void clear_fault(size_t slot);
 
  private:
   void follow_reset(uint64_t now);
-  std::optional<Difference> step_tiles(uint64_t now, const GpuTrace& seen, const FromPort& from,
-                                       const Questions& asked, ToPort& requests);
+  std::optional<Difference> step_tiles(uint64_t now, const GpuTrace& seen, const Questions& asked);
+  // Returns the slots whose writes memory has, of those that wait for no more than that.
+  WarpSet step_memory(uint64_t now, std::span<const SlavePins> memory);
 
   Context context_;
   std::span<Outcomes> outcomes_;
   CommandProcessor processor_;
   std::vector<KernelSlot> slots_;
   Ages ages_;  // Of the slots.
-  MemoryPort port_;
+  std::vector<MemoryPort> ports_;
+  std::unique_ptr<L2> l2_;
   // These three do not exist while they are in reset.
   std::unique_ptr<SharingControl> sharing_;
   std::vector<std::unique_ptr<Tile>> tiles_;
-  std::unique_ptr<Crossbar> crossbar_;
+  std::unique_ptr<Network> network_;
 
   GpuTrace expected_;
-  std::vector<ToPort> requests_;
+  std::vector<ToPort> requests_;  // By core.
+  std::vector<FromPort> from_ports_;
+  std::vector<ToPort> to_ports_;
   BySlot<WarpSet> granted_{};  // Cores.
   WarpSet at_work_ = 0;
   Probe probe_;

@@ -69,7 +69,7 @@ void KernelSlot::live(const Inputs& in) {
                                                                                    : Life::drain;
   } else if (life_ == Life::offer && dying_) {
     life_ = Life::drain;
-  } else if (life_ == Life::drain && !in.at_work) {
+  } else if (life_ == Life::drain && in.is_drained) {
     life_ = Life::settle;
   } else if (holds(in.acts.ending, number_)) {
     life_ = Life::idle;

@@ -52,7 +52,7 @@ class KernelSlot {
   struct Inputs {
     const CommandProcessor::Acts& acts;
     WarpSet aborting_queues;
-    bool at_work;
+    bool is_drained;  // Its warps have ended, and memory has all that they wrote.
     WarpSet granted;  // Cores.
     std::optional<size_t> asked_counter;
   };
@@ -64,6 +64,7 @@ class KernelSlot {
   // Of its latest packet, if it has seen one.
   [[nodiscard]] const std::optional<KernelRecord>& record() const { return record_; }
   [[nodiscard]] uint64_t start() const { return start_; }
+  [[nodiscard]] bool drains() const { return life_ == Life::drain; }
   // The core that gets the next group.
   [[nodiscard]] WarpSet grant(WarpSet asking) const {
     return holds(context_.are.offering, number_) ? next_in_turn(asking, served_) : 0;

@@ -1,119 +1,115 @@
 #pragma once
 
 #include <deque>
+#include <span>
 
 #include "tb/check/cycles/context.h"
 #include "tb/check/cycles/port_links.h"
 
 namespace heddle::timing {
 
-// A beat of a line, for one core or bank.
-struct Answer : ReadBeat {
-  uint32_t target = 0;
+struct L2Place {
+  size_t bank;
+  size_t set;
+};
+L2Place place_in_l2(const Config& config, uint32_t line);
+
+inline int beats_of_line(const Config& config) { return config.l1.line * 8 / config.axi.data_width; }
+
+// What a walk through all sets does.
+struct Sweep {
+  bool cleans = false;
+  bool drops_all = false;
+  bool drops_range = false;
 };
 
-// A line's low bits, mixed with those above them.
-inline uint32_t folded(uint32_t line, int bits) {
-  return (line ^ line >> bits ^ line >> bits >> bits) & ((1U << bits) - 1);
-}
-
-// Looks up one request at a time, and answers the reads in that order.
+// A bank of the L2. Its lines change at once here, and what that sets off shows three cycles later.
 class L2Bank {
  public:
-  explicit L2Bank(Context& context)
-      : context_(context),
-        ways_(static_cast<size_t>(context.config.l2.ways)),
-        sets_(context.config.l2.size /
-              (context.config.l2.banks * context.config.l2.ways * context.config.l1.line)),
-        lines_(ways_ * static_cast<size_t>(sets_)),
-        victims_(static_cast<size_t>(sets_)) {}
+  struct Answer {
+    uint32_t core;
+    uint32_t ticket;
+    bool failed;
+    uint64_t due;
+  };
 
-  [[nodiscard]] bool has_room() const { return step_ == Step::take && !flush_due_; }
-  [[nodiscard]] const LineRequest* outgoing() const {
-    return step_ == Step::pass_on ? &held_ : nullptr;
-  }
-  [[nodiscard]] const std::optional<Answer>& answer() const { return answer_; }
+  L2Bank(Context& context, bool after_reset);
 
-  void step(const LineRequest* taken, bool passed_on, bool answer_taken, const ReadBeat* arriving) {
-    const Config& config = context_.config;
-    const bool has_read_room =
-        std::ssize(reads_) < std::min(config.gpu.cores * config.l1.mshrs, 32);
-    if (!answer_ || answer_taken) serve();
-    if (arriving != nullptr) arrived_.push_back(arriving->failed);
-    if (taken != nullptr) {
-      held_ = *taken;
-      step_ = Step::look;
-    } else if (step_ == Step::take && std::exchange(flush_due_, false)) {
-      for (Way& way : lines_) way.line.reset();
-      std::ranges::fill(victims_, 0);
-      sets_left_ = sets_;
-      step_ = Step::empty;
-    } else if (step_ == Step::look && (held_.kind != AccessKind::miss || has_read_room)) {
-      step_ = look() ? Step::take : Step::pass_on;
-    } else if (passed_on || (step_ == Step::empty && --sets_left_ == 0)) {
-      step_ = Step::take;
-    }
-    flush_due_ = flush_due_ || context_.kernel_joins;
+  // These five are of the cycle that is to be stepped next.
+  [[nodiscard]] bool has_room() const { return !cursor_ && (!looking_ || can_look()); }
+  [[nodiscard]] bool is_quiet() const {
+    return !looking_ && !cursor_ && waiting_.empty() && for_memory_.empty();
   }
+  [[nodiscard]] bool takes_beat() const { return !arrived_ || fills(); }
+  [[nodiscard]] const Answer* answer(uint64_t now) const {
+    return !answers_.empty() && answers_.front().due <= now ? &answers_.front() : nullptr;
+  }
+  [[nodiscard]] bool asks_memory(uint64_t now) const {
+    return !for_memory_.empty() && for_memory_.front().due <= now;
+  }
+
+  // What its neighbours do in a cycle, before `step`. The second returns a line's last beat.
+  void enter(const LineRequest& request) { entering_ = request; }
+  std::optional<Answer> take_beat();
+  LineRequest take_request();
+
+  // `line` says of a last beat from memory whether it failed. Returns a line that it writes back.
+  std::optional<uint32_t> step(uint64_t now, const Sweep& sweep, bool begins_sweep, std::optional<bool> line);
 
  private:
-  enum class Step : uint8_t { take, look, pass_on, empty };
+  static constexpr size_t queue_places = 8;
+
   struct Way {
-    std::optional<uint32_t> line;
+    uint32_t line = 0;
+    bool is_whole = false;
+    bool is_dirty = false;
+    bool is_recent = false;
+    int waiting = 0;   // Requests in the MSHRs,
+    int changing = 0;  // and those of them that fill or write.
     bool failed = false;
+    std::optional<LineRequest> written{};  // The latest writer, with the beats of all.
+
+    [[nodiscard]] bool is_used() const { return is_whole || is_dirty; }
   };
-  struct Read {
-    bool hits;
-    uint32_t core;
+  struct Waiting {
+    LineRequest request;
     Way* way;
+    bool changes;
+    bool needs_line;
+  };
+  struct ForMemory {
+    std::optional<LineRequest> read;
+    std::optional<LineRequest> write;
+    uint64_t due;
   };
 
-  // True for a hit.
-  bool look() {
-    const size_t set =
-        folded(held_.line >> index_bits(context_.config.l2.banks), index_bits(sets_));
-    const std::span ways(&lines_[set * ways_], ways_);
-    auto way = std::ranges::find(ways, std::optional(held_.line), &Way::line);
-    const bool hits = way != ways.end();
-    if (held_.kind != AccessKind::miss) {
-      if (hits) way->line.reset();
-      return false;
-    }
-    if (!hits)
-      way = ways.begin() +
-            std::exchange(victims_[set], (victims_[set] + 1) % context_.config.l2.ways);
-    way->line = held_.line;
-    reads_.push_back({hits, held_.core, &*way});
-    context_.count(held_.slot, hits ? Counter::l2_hits : Counter::l2_misses);
-    return hits;
+  [[nodiscard]] std::span<Way> ways_of(size_t set) { return {&lines_[set * ways_], ways_}; }
+  [[nodiscard]] bool fills() const { return !waiting_.empty() && waiting_.front().needs_line && arrived_; }
+  [[nodiscard]] bool resumes() const {
+    return !waiting_.empty() && !waiting_.front().needs_line && answers_.size() < queue_places;
   }
-
-  void serve() {
-    answer_.reset();
-    if (reads_.empty() || (!reads_.front().hits && arrived_.empty())) return;
-    const Read read = reads_.front();
-    if (!read.hits) {
-      read.way->failed = arrived_.front();
-      arrived_.pop_front();
-    }
-    beat_ = (beat_ + 1) % (context_.config.l1.line * 8 / context_.config.axi.data_width);
-    answer_ = {{Reader::l1, beat_ == 0, read.way->failed}, read.core};
-    if (beat_ == 0) reads_.pop_front();
-  }
+  [[nodiscard]] bool can_look() const;
+  void look(uint64_t now, const LineRequest& request, ForMemory& asked);
+  void resume(uint64_t now);
+  void perform(uint64_t now, const LineRequest& request, Way& way);
+  void sweep_set(size_t set, const Sweep& sweep, ForMemory& asked);
+  static LineRequest write_back(Way& way);
 
   Context& context_;
   size_t ways_;
-  int sets_;
+  size_t sets_;
   std::vector<Way> lines_;
-  std::vector<int> victims_;
-  Step step_ = Step::take;
-  bool flush_due_ = true;
-  int sets_left_ = 0;
-  LineRequest held_;
-  std::deque<Read> reads_;
-  std::deque<bool> arrived_;  // Whether each beat failed.
-  int beat_ = 0;
-  std::optional<Answer> answer_;
+  std::optional<size_t> cursor_;  // Of a sweep.
+  std::optional<LineRequest> entering_;
+  std::optional<LineRequest> looking_;
+  size_t looked_set_ = 0;
+  std::deque<Waiting> waiting_;
+  size_t operands_ = 0;
+  std::optional<bool> arrived_;  // A line from memory, and whether it failed.
+  std::deque<Answer> answers_;
+  int beats_taken_ = 0;
+  bool answer_ends_ = false;
+  std::deque<ForMemory> for_memory_;
 };
 
 }  // namespace heddle::timing

@@ -11,6 +11,8 @@ Lsu::Lsu(Shared& shared, uint64_t now)
       line_shift_(index_bits(l1_.line)),
       beat_shift_(index_bits(shared.config.axi.data_width / 8)),
       front_(shared.config),
+ replay_queue_(shared.config),
+ hits_may_pass_(shared.context.settings.tuning.policy == "mascar"),
       tags_(l1_, replacement_of(shared.config).model != nullptr
                      ? replacement_of(shared.config).model(shared.config)
                      : nullptr) {
@@ -39,7 +41,12 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
     flush_due_ = false;
   }
   flush_due_ = flush_due_ || context.kernel_joins;
-  news_.free_mshrs -= int{news_.miss};
+  news_.free_mshrs -= int{news_.miss || news_.update};
+  news_.loads_wait = replay_queue_.oldest() != nullptr;
+  news_.is_crowded = replay_queue_.is_crowded();
+  std::optional<Pass> retry;
+  if (const Pass* waiting = replay_queue_.retry(pass)) retry = *waiting;
+  const bool holds_next = front_.next() != nullptr && replay_queue_.holds_back(pass, *front_.next());
   news_.evicts = evicted_.has_value();
   if (evicted_) {
     news_.evicted_warp = evicted_->fetched_by;
@@ -61,7 +68,7 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
     requests.takes_line_beat = line_shift_ > beat_shift_;
   } else if (moves && !line_waits_ && pass != nullptr && now >= passes_from_ && !must_flush) {
     turn = serve(now, *pass, port);
-    news_.refused = !turn.leaves && pass->op->kind <= Kind::store;
+    news_.refused = (!turn.leaves || turn.is_set_aside) && pass->op->kind <= Kind::update;
   }
   if (atomic_under_way) advance_atomic(port);
   if (port.line && requests.takes_line_beat) {
@@ -71,9 +78,10 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
   all_answered_ = answered;
 
   report(pass, turn);
+  if (turn.leaves) replay_queue_.note_leaving(*pass, turn.is_set_aside);
   news_.finished = returns ? return_.advance(std::move(turn.command)) : std::nullopt;
   tags_.end_cycle();
-  return front_.step(turn.leaves, turn.certain, context.are.dying);
+  return front_.step(turn.leaves, turn.certain, context.are.dying, std::move(retry), holds_next);
 }
 
 LineRequest Lsu::request(AccessKind kind, const Pass& pass) const {
@@ -84,6 +92,11 @@ LineRequest Lsu::request(AccessKind kind, const Pass& pass) const {
     made.last_beat =
         std::max(made.last_beat, (offset + pass.op->facts->access_bytes - 1) >> beat_shift_);
   });
+  if (kind != AccessKind::miss && shared_.config.l2.enabled) {
+    std::bitset<256> starts;
+    for_each_lane(pass.lanes, [&](size_t lane) { starts.set(pass.op->addresses[lane] % 256); });
+    made.is_whole = starts.count() * pass.op->facts->access_bytes == static_cast<size_t>(l1_.line);
+  }
   return made;
 }
 
@@ -95,18 +108,22 @@ Lsu::Turn Lsu::serve(uint64_t now, const Pass& pass, const ToCore& port) {
     return {true, true, AccessKind::group, {pass.op, pass.lanes, op.kind == Kind::load}};
   }
   const bool may_send = port.has_line_room && !sending_;
+  if (op.kind == Kind::update) return update(now, pass, may_send);
   return op.kind == Kind::load ? load(now, pass, may_send) : store(now, pass, may_send);
 }
 
 Lsu::Turn Lsu::load(uint64_t now, const Pass& pass, bool may_send) {
   Mshr* mshr = mshr_of(pass.line);
   const bool fresh = pass.op->facts->fresh;
-  const bool could_miss = mshr != nullptr ? !fresh && std::ssize(mshr->loads) < l1_.merges
-                                          : std::ssize(mshrs_) < l1_.mshrs && may_send;
-  if (L1Tags::Way* way = tags_.find(pass.line)) {
+  const bool has_room = mshr != nullptr ? std::ssize(mshr->loads) < l1_.merges : std::ssize(mshrs_) < l1_.mshrs;
+  const bool could_miss = has_room && (mshr != nullptr ? !fresh : may_send);
+  const bool is_behind = replay_queue_.is_ahead_of(pass);
+  if (L1Tags::Way* way = !is_behind || hits_may_pass_ ? tags_.find(pass.line) : nullptr) {
     tags_.touch(*way);
-    if (!fresh) return {true, could_miss, AccessKind::hit, {pass.op, pass.lanes, true}};
+    if (!fresh) return {true, could_miss || is_behind, AccessKind::hit, {pass.op, pass.lanes, true}};
   }
+  if (is_behind || (shared_.config.lsu.replay_queue && !fresh && !has_room))
+    return {.leaves = true, .certain = is_behind, .is_set_aside = true};
   if (!could_miss) return {};
   if (fresh) drop(now, pass.line);
   const AccessKind kind = mshr != nullptr ? AccessKind::merge : AccessKind::miss;
@@ -115,10 +132,22 @@ Lsu::Turn Lsu::load(uint64_t now, const Pass& pass, bool may_send) {
     mshr = &mshrs_.emplace_back(Mshr{pass.line, bypasses});
     to_send_ = request(AccessKind::miss, pass);
   }
-  mshr->loads.push_back({pass.op, pass.lanes, true});
+  await(now, *mshr, pass);
+  return {true, true, kind};
+}
+
+void Lsu::await(uint64_t now, Mshr& mshr, const Pass& pass) {
+  mshr.loads.push_back({pass.op, pass.lanes, true});
   count_missing(pass.op->warp, 1);
   passes_from_ = fills_from_ = now + 2;
-  return {true, true, kind};
+}
+
+Lsu::Turn Lsu::update(uint64_t now, const Pass& pass, bool may_send) {
+  if (!may_send || mshr_of(pass.line) != nullptr || std::ssize(mshrs_) == l1_.mshrs) return {};
+  drop(now, pass.line);
+  to_send_ = request(AccessKind::atomic, pass);
+  await(now, mshrs_.emplace_back(Mshr{.line = pass.line, .bypasses = true, .is_update = true}), pass);
+  return {true, true, AccessKind::atomic};
 }
 
 Lsu::Turn Lsu::store(uint64_t now, const Pass& pass, bool may_send) {
@@ -173,6 +202,7 @@ void Lsu::fill(uint64_t now) {
   std::ranges::move(oldest.loads, std::back_inserter(replays_));
   mshrs_.erase(mshrs_.begin());
   ++news_.free_mshrs;
+  replay_queue_.note_fill();
   line_waits_ = false;
   replays_failed_ = line_failed_;
   flush_due_ = flush_due_ || (line_failed_ && shared_.context.slots > 1);
@@ -197,17 +227,24 @@ void Lsu::report(const Pass* pass, const Turn& turn) {
   news_.miss = turn.reported == AccessKind::miss;
   news_.merge = turn.reported == AccessKind::merge;
   news_.store = turn.reported == AccessKind::store;
-  news_.last = turn.leaves && pass->last && !pass->op->in_group;
-  news_.stall = pass != nullptr && !turn.leaves;
+  news_.update = turn.reported == AccessKind::atomic && pass->op->kind == Kind::update;
+  const bool is_served = turn.leaves && !turn.is_set_aside;
+  news_.last = is_served && pass->last && !pass->op->in_group;
+  news_.passed_load.reset();
+  if (turn.leaves && pass->last && !pass->again && pass->op->facts->reads_l1) news_.passed_load = pass->op->warp;
+  const Pass* stalling = pass != nullptr ? pass : replay_queue_.oldest();
+  news_.stall = stalling != nullptr && !is_served;
+  if (stalling == nullptr) return;
+  news_.slot = stalling->op->slot;
+  if (news_.stall) shared_.context.count(news_.slot, Counter::lsu_stall_cycles);
+  news_.refused = news_.refused || pass == nullptr;
   if (pass == nullptr) return;
   news_.first = pass->index == 0;
   news_.warp = pass->op->warp;
   news_.line = pass->line;
-  news_.slot = pass->op->slot;
-  if (news_.stall) shared_.context.count(news_.slot, Counter::lsu_stall_cycles);
   if (!turn.reported) return;
   if (turn.reported != AccessKind::fence)
-    shared_.context.count(news_.slot, counter_of(*turn.reported));
+    shared_.context.count(news_.slot, counter_of(*turn.reported), amount_of(*turn.reported, pass->lanes));
   const bool has_line = turn.reported != AccessKind::fence;
   accessed_ = {
       {.core = shared_.core, .warp = pass->op->warp, .mask = pass->lanes, .slot = news_.slot},
@@ -234,7 +271,7 @@ void Lsu::empty(uint64_t from) {
 }
 
 Lsu::Mshr* Lsu::mshr_of(uint32_t line) {
-  const auto found = std::ranges::find(mshrs_, line, &Mshr::line);
+  const auto found = std::ranges::find_if(mshrs_, [&](const Mshr& mshr) { return mshr.line == line && !mshr.is_update; });
   return found == mshrs_.end() ? nullptr : &*found;
 }
 

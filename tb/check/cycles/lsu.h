@@ -5,6 +5,7 @@
 #include "tb/check/cycles/lsu_front.h"
 #include "tb/check/cycles/partition.h"
 #include "tb/check/cycles/port_links.h"
+#include "tb/check/cycles/replay_queue.h"
 
 namespace heddle::timing {
 
@@ -28,6 +29,7 @@ class Lsu {
     uint32_t line = 0;
     bool bypasses = false;
     std::vector<Command> loads{};
+    bool is_update = false;
   };
   enum class AtomicPhase : uint8_t { begin, request, await, finish };
 
@@ -37,11 +39,14 @@ class Lsu {
     bool certain = false;  // It would have left whether it hit or not.
     std::optional<AccessKind> reported{};
     Command command{};
+    bool is_set_aside = false;
   };
 
   Turn serve(uint64_t now, const Pass& pass, const ToCore& port);
   Turn load(uint64_t now, const Pass& pass, bool may_send);
   Turn store(uint64_t now, const Pass& pass, bool may_send);
+  Turn update(uint64_t now, const Pass& pass, bool may_send);
+  void await(uint64_t now, Mshr& mshr, const Pass& pass);
   Turn fence(uint64_t now, const Pass& pass);
   Turn atomic(uint64_t now, const Pass& pass);
   [[nodiscard]] LineRequest request(AccessKind kind, const Pass& pass) const;
@@ -61,6 +66,8 @@ class Lsu {
   int line_shift_;
   int beat_shift_;
   LsuFront front_;
+  ReplayQueue replay_queue_;
+  bool hits_may_pass_;
   L1Tags tags_;
   LoadReturn return_;
   std::vector<Mshr> mshrs_;      // The oldest first.

@@ -22,7 +22,8 @@ FromPort MemoryPort::signals(bool packet_is_wanted) const {
           .takes_code_request = !pins_.request && !packet_is_wanted,
           .takes_packet_request = !pins_.request,
           .data_idle = data_idle(),
-          .beat = beat_};
+          .write_failed = write_answered_ && write_failed_,
+.beat = beat_};
 }
 
 void MemoryPort::step(const ToPort& in, std::optional<uint32_t> packet, const SlavePins& memory) {

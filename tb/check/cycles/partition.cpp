@@ -59,6 +59,7 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
     granted = scoreboard_.grant(first_of(sets.granted));
     fetch_.free_place(granted->warp);
     if (granted->facts->unit == Unit::lsu) --lsu_.free;
+    if (granted->facts->unit == Unit::lsu && granted->facts->reads_l1) ++loads_ahead_;
     if (granted->facts->unit == Unit::sfu) --sfu_.free;
     if (granted->facts->unit == Unit::dp) --dp_.free;
   }
@@ -92,7 +93,9 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
 
 WarpSet Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
   const NextInstructions& next = scoreboard_.next();
-  const WarpSet without_room = (lsu_.free == 0 ? next.need(Unit::lsu) : 0) |
+  const bool holds_loads = in.l1.is_crowded || (in.l1.loads_wait && loads_ahead_ > 0);
+  if (in.l1.passed_load && *in.l1.passed_load % static_cast<size_t>(shared_.config.core.schedulers) == number_) --loads_ahead_;
+  const WarpSet without_room = (lsu_.free == 0 ? next.need(Unit::lsu) : 0) | (holds_loads ? next.read_l1 & next.need(Unit::lsu) : 0) |
                                (sfu_.free == 0 ? next.need(Unit::sfu) : 0) |
                                (dp_.free == 0 ? next.need(Unit::dp) : 0) |
                                (execution_.sp_yields() ? next.need(Unit::sp) : 0);

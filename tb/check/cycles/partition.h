@@ -100,6 +100,7 @@ class Partition {
   Places lsu_;
   Places sfu_{1};
   Places dp_{4};
+  int loads_ahead_ = 0;  // Global loads that have issued, and have yet to pass access control.
   WarpSet passed_over_ = 0;
   WarpSet without_path_ = 0;
 };

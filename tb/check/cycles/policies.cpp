@@ -97,13 +97,13 @@ class Dyncta final : public PolicyModel {
 
 class Mascar final : public PolicyModel {
  public:
-  explicit Mascar(const Config& config) : round_(2 * static_cast<size_t>(config.core.schedulers)) {}
+  explicit Mascar(const Config& config) : round_(2 * static_cast<size_t>(config.core.schedulers)), has_replay_queue_(config.lsu.replay_queue) {}
 
   Decision step(const View& view) override {
     const WarpSet memory = view.next.need(Unit::lsu);
     const Decision decision{.oldest_first = true,
                             .admitted = saturated_ ? owner_ : every_warp,
-                            .exempt = ~view.next.read_l1,
+                            .exempt = has_replay_queue_ ? every_warp : ~view.next.read_l1,
                             .preferred = saturated_ ? owner_ | ~memory : memory,
                             .report = owner_ != 0 ? 1U : 0U};
     // Each scheduler has every other cycle of a round to find an owner in.
@@ -118,6 +118,7 @@ class Mascar final : public PolicyModel {
 
  private:
   size_t round_;
+  bool has_replay_queue_;
   size_t cycle_ = 0;
   bool saturated_ = false;
   WarpSet owner_ = 0;

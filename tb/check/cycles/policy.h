@@ -58,6 +58,10 @@ struct L1News {
   uint32_t slot = 0;
   std::optional<size_t> finished;  // The slot of such an instruction, whose last result shows.
   int free_mshrs = 0;
+  bool update = false;
+  bool loads_wait = false;  // These two are of the replay queue, as the previous cycle began.
+  bool is_crowded = false;
+  std::optional<uint32_t> passed_load;  // Its warp.
   std::array<WarpSet, max_schedulers> missing{};  // Have a load in an MSHR.
 };
 

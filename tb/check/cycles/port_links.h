@@ -15,6 +15,8 @@ struct LineRequest {
   uint32_t last_beat = 0;
   uint32_t slot = 0;
   uint32_t core = 0;
+  bool is_whole = false;  // It stores every byte of the line.
+  uint32_t ticket = 0;    // Counts its core's misses and atomics.
 };
 
 struct CodeRequest {
@@ -50,6 +52,7 @@ struct FromPort {
   bool takes_code_request = false;
   bool takes_packet_request = false;
   bool data_idle = false;  // Every store and atomic has been answered.
+  bool write_failed = false;
   std::optional<ReadBeat> beat{};
 };
 

@@ -50,6 +50,8 @@ RegisterFile::RegisterFile(const Config& config) : config_(config) {
   hold(queue_select, index(config.gpu.queues));
   hold(slot_select, index(config.kernel_slots()));
   hold(hold_slots, 1);
+  for (const Register offset : {l2_stale_first, l2_stale_last})
+    hold(offset, config.l2.enabled ? 0U - static_cast<uint32_t>(config.l1.line) : 0);
   hold(sharing, 3, sharing_register(config));
   hold(protection, 3, protection_register(config));
   hold(policy, 0xFF, policy_number(config.scheduler.policy));
@@ -102,6 +104,8 @@ void RegisterFile::update_settings() {
   settings_.tuning.policy = named == built.end() ? built.front() : *named;
   settings_.sharing = static_cast<Sharing>(value(sharing));
   settings_.protection = value(protection);
+  settings_.stale_first = value(l2_stale_first) >> index_bits(config_.l1.line);
+  settings_.stale_last = value(l2_stale_last) >> index_bits(config_.l1.line);
   for (size_t q = 0; q < settings_.queues.size(); ++q) {
     const auto own = [&](Register offset) { return held_.at(offset).values[q]; };
     const auto quota = [&](Register offset) { return static_cast<int>(own(offset)); };

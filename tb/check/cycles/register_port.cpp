@@ -124,7 +124,7 @@ std::optional<uint32_t> RegisterPort::predict_state(Register offset, const Gpu& 
   const KernelRecord packet = slot.record().value_or(KernelRecord{});
   // clang-format off
   switch (offset) {
-    case Register::status: return (gpu.queues().busy() != 0 ? status_busy : 0) | (gpu.slots().faulted != 0 ? status_fault : 0);
+    case Register::status: return (gpu.queues().busy() != 0 ? status_busy : 0) | (gpu.slots().faulted != 0 ? status_fault : 0) | (gpu.drops_range() ? status_dropping : 0);
     case Register::queues_busy: return low_half(gpu.queues().busy());
     case Register::read_index: return only_if(file_.queue().has_value(), gpu.queues().read_index(file_.queue().value_or(0)));
     case Register::fault_cause: return only_if(file_.slot() && !holds(gpu.slots().faulted, number), 0);
@@ -148,7 +148,7 @@ std::string RegisterPort::check_writes(Gpu* gpu) {
   expect("s_axil_bvalid", b_.valid, answering_);
   Settings& settings = file_.settings();
   settings.aborted_queues = 0;
-  settings.sharing_changed = changes_policy_ = false;
+  settings.range_is_stale = settings.sharing_changed = changes_policy_ = false;
   if (write_address_ && write_data_ && !answering_) {
     write(static_cast<Register>(*write_address_), *write_data_, write_mask_, gpu);
     write_address_ = write_data_ = std::nullopt;
@@ -174,6 +174,7 @@ void RegisterPort::write(Register offset, uint32_t data, uint32_t strobed_bits, 
       settings.tuning.policy != policy_before && gpu != nullptr && !gpu->queues().idle_reset();
   const WarpSet all_queues = only(settings.queues.size()) - 1;
   if (offset == control && (data & control_abort) != 0) settings.aborted_queues = all_queues;
+  settings.range_is_stale = offset == l2_stale_last;
   if (offset == queues_abort) settings.aborted_queues = data & all_queues;
   settings.sharing_changed =
       offset == sharing || (offset >= queue_groups && offset <= queue_bandwidth);

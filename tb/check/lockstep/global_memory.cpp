@@ -6,6 +6,11 @@
 #include "support/error.h"
 
 namespace heddle {
+namespace {
+
+constexpr uint32_t no_address = UINT32_MAX;
+
+}  // namespace
 
 void GlobalMemory::refuse(const AccessRecord& record, const std::string& what) const {
   if (const LaunchHints* hints = kernels_.at(record.slot).hints)
@@ -26,10 +31,16 @@ void GlobalMemory::end_kernel(uint32_t slot, uint64_t cycle) {
         refuse(request.record, "the kernel ended before this access was ordered");
     }
   }
+  for (const auto& [line, gathered] : gathered_) {
+    if ((gathered.slots >> slot & 1) == 0) continue;
+    fail(Status::hardware_wrong,
+         "the hardware is wrong at cycle {}: the packet of slot {} ended while the L2 still held its write to the line at {:#x}",
+         cycle, slot, line);
+  }
   for (auto& [line, writes] : unanswered_) {
     // An atomic whose read failed writes nothing, and a later store may have been taken for it.
     std::erase_if(writes, [&](const Write& write) {
-      return write.slot == slot && !write.is_sent && !is_followed(slot);
+      return write.slot == slot && !write.is_sent && !is_followed(slot) && !has_l2_;
     });
     if (std::ranges::count(writes, slot, &Write::slot) == 0) continue;
     fail(Status::hardware_wrong,
@@ -122,6 +133,7 @@ bool GlobalMemory::apply(const std::optional<OwedBusWrite>& write, Line& bytes) 
   }
   bool changes = false;
   for (const OwedBusWrite::Byte& byte : write->bytes) {
+    if (byte.address == no_address) continue;
     changes |= std::exchange(bytes[byte.address % line_bytes_], byte.value) != byte.value ||
                byte.value == unknown_byte;
   }
@@ -137,6 +149,8 @@ void GlobalMemory::read_line(uint32_t line, Line& bytes) const {
   if (const auto found = unanswered_.find(line); found != unanswered_.end()) {
     for (const Write& write : found->second) apply(write.owed, bytes);
   }
+  if (const auto found = gathered_.find(line); found != gathered_.end()) apply(found->second.owed, bytes);
+  if (refused_.contains(line)) std::ranges::fill(bytes, unknown_byte);
 }
 
 void GlobalMemory::order(uint64_t cycle, const OrderRecord& record) {
@@ -164,7 +178,37 @@ void GlobalMemory::order(uint64_t cycle, const OrderRecord& record) {
   }
   if (request.update && is_followed(record.slot)) request.write = request.update(scratch_.data());
   if (apply(request.write, scratch_)) ++epoch_;
+  if (has_l2_) return gather(record, request.write);
   unanswered_[record.address].push_back({record.slot, std::move(request.write)});
+}
+
+void GlobalMemory::gather(const OrderRecord& record, const std::optional<OwedBusWrite>& write) {
+  Gathered& all = gathered_[record.address];
+  OwedBusWrite& owed = all.owed ? *all.owed : all.owed.emplace();
+  owed.bytes.resize(line_bytes_, {no_address, unknown_byte, 0});
+  all.slot = record.slot;
+  all.slots |= 1U << record.slot;
+  if (write) {
+    owed.place = write->place;
+    for (const OwedBusWrite::Byte& byte : write->bytes) owed.bytes[byte.address % line_bytes_] = byte;
+    return;
+  }
+  all.is_exact = false;
+  for (uint32_t byte = 0; byte < line_bytes_; ++byte) owed.bytes[byte] = {record.address + byte, unknown_byte, 0};
+}
+
+void GlobalMemory::write_back(uint64_t cycle, uint32_t line) {
+  auto gathered = gathered_.extract(line);
+  if (!gathered) {
+    fail(Status::hardware_wrong,
+         "the hardware is wrong at cycle {}: the L2 writes back the line at {:#x}, which nobody wrote", cycle, line);
+  }
+  Write& write = unanswered_[line].emplace_back(std::move(gathered.mapped()));
+  if (write.owed) std::erase_if(write.owed->bytes, [](const auto& byte) { return byte.address == no_address; });
+}
+
+void GlobalMemory::bus_error(uint32_t address) {
+  if (has_l2_) refused_.insert(line_of(address));
 }
 
 void GlobalMemory::signal(const SignalRecord& record) {
@@ -174,8 +218,8 @@ void GlobalMemory::signal(const SignalRecord& record) {
   ++epoch_;
 }
 
-void GlobalMemory::bus_write(uint64_t cycle, const std::vector<WrittenByte>& bytes) {
-  const uint32_t address = bytes.empty() ? 0 : bytes[0].address;
+void GlobalMemory::bus_write(uint64_t cycle, uint32_t burst, const std::vector<WrittenByte>& bytes) {
+  const uint32_t address = bytes.empty() ? burst : bytes[0].address;
   std::vector<Write>& writes = unanswered_[line_of(address)];
   // A signal does not pass through the L2, and so may overtake what is there.
   auto write = std::ranges::find_if(
@@ -188,7 +232,7 @@ void GlobalMemory::bus_write(uint64_t cycle, const std::vector<WrittenByte>& byt
          "the hardware is wrong at cycle {}: an AXI write of {} bytes at {:#x} belongs to no store",
          cycle, bytes.size(), address);
   }
-  if (write->owed && !write->signal && is_followed(write->slot))
+  if (write->owed && write->is_exact && !write->signal && is_followed(write->slot) && !refused_.contains(line_of(address)))
     write->owed->check(*kernels_[write->slot].hints, cycle, bytes);
   write->is_sent = true;
   std::vector<OwedBusWrite::Byte>& sent =

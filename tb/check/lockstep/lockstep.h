@@ -134,6 +134,7 @@ class Lockstep {
 
   void execute_access(Slot& slot, const IssueRecord& record, const Decoded& instruction);
   void note_addresses(const OwedAccess& owed, const Record& record);
+  std::deque<OwedAccess>::iterator find_access(Slot& slot, const AccessRecord& record) const;
   void check_access(const OwedAccess& owed, const AccessRecord& record) const;
   void perform_in_group(Slot& slot, const OwedAccess& owed, const AccessRecord& record);
   void perform_global(Slot& slot, const OwedAccess& owed, const AccessRecord& record);

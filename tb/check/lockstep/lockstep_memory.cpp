@@ -54,12 +54,25 @@ void Lockstep::note_addresses(const OwedAccess& owed, const Record& record) {
   });
 }
 
+// The oldest, unless the record is of a load that has passed only loads in the replay queue.
+std::deque<Lockstep::OwedAccess>::iterator Lockstep::find_access(Slot& slot, const AccessRecord& record) const {
+  for (auto owed = slot.accesses.begin(); global_.lets_loads_pass() && owed != slot.accesses.end(); ++owed) {
+    const Decoded& instruction = owed->instruction;
+    const bool in_group = instruction.segment == Segment::group;
+    if (instruction.row->form != Form::load || (instruction.fresh && !in_group)) break;
+    if (owed->pc == record.pc) return owed;
+    if (in_group || owed->faulty != 0) break;
+  }
+  return slot.accesses.begin();
+}
+
 void Lockstep::follow(const AccessRecord& record) {
   Slot& slot = slot_of(record);
   if (slot.accesses.empty()) mismatch({record, record.pc}, "no instruction owes this access");
-  OwedAccess& owed = slot.accesses.front();
+  const auto position = find_access(slot, record);
+  OwedAccess& owed = *position;
   check_access(owed, record);
-  if (record.kind != AccessKind::fence) count(counter_of(record.kind));
+  if (record.kind != AccessKind::fence) count(counter_of(record.kind), amount_of(record.kind, record.mask));
 
   const InstructionRow& row = *owed.instruction.row;
   if (record.kind == AccessKind::group) {
@@ -73,7 +86,7 @@ void Lockstep::follow(const AccessRecord& record) {
     if (const std::optional<size_t> space = shared_space(owed.instruction)) {
       --(owed.barriers == group.barriers ? group.recent : group.earlier)[*space];
     }
-    slot.accesses.pop_front();
+    slot.accesses.erase(position);
   }
   catch_up(slot);
 }
@@ -94,7 +107,8 @@ void Lockstep::check_access(const OwedAccess& owed, const AccessRecord& record) 
   if (!kind_fits(record.kind, instruction)) {
     mismatch(place, "the access is of kind {}, which does not fit", static_cast<int>(record.kind));
   }
-  if (instruction.row->is_atomic() && std::popcount(record.mask) != 1) {
+  const bool is_of_l2 = global_.has_l2() && record.kind == AccessKind::atomic;
+  if (instruction.row->is_atomic() && !is_of_l2 && std::popcount(record.mask) != 1) {
     mismatch(place, "an atomic access has mask {:#x}, not one lane", record.mask);
   }
   const std::optional<size_t> space = shared_space(instruction);
@@ -182,16 +196,25 @@ void Lockstep::perform_global(Slot& slot, const OwedAccess& owed, const AccessRe
     });
     global_.store(record, std::move(write));
   } else if (record.kind == AccessKind::atomic) {
-    const size_t lane = lowest_lane(record.mask);
-    global_.atomic(
-        record, [=, this, &slot, serial = owed.serial, address = address_of(lane), b = owed.b[lane],
-                 c = owed.c[lane], opcode = instruction.opcode](const ShadowByte* line) mutable {
-          const std::optional<uint32_t> old = load_shadow(line + address % line_bytes_, bytes);
-          deliver(slot, serial, lane_bit(lane), [&](size_t, uint32_t) { return old; });
-          write.add(lane, address, bytes,
-                    old ? std::optional(atomic_result(opcode, *old, b, c)) : std::nullopt);
-          return std::move(write);
-        });
+    LaneValues addresses;
+    uint64_t words = 0;
+    for_each_lane(record.mask, [&](size_t lane) {
+      addresses[lane] = address_of(lane);
+      words |= uint64_t{1} << addresses[lane] % line_bytes_ / 4;
+    });
+    if (std::popcount(words) != std::popcount(record.mask))
+      mismatch({record, owed.pc}, "two lanes of an atomic access use one word");
+    global_.atomic(record, [=, this, &slot, serial = owed.serial, lanes = record.mask, b = owed.b,
+                            c = owed.c, opcode = instruction.opcode](const ShadowByte* line) mutable {
+      deliver(slot, serial, lanes, [&](size_t lane, uint32_t) {
+        const auto old = load_shadow(line + addresses[lane] % line_bytes_, bytes);
+        write.add(lane, addresses[lane], bytes,
+                  old ? std::optional(atomic_result(opcode, *old, b[lane], c[lane])) : std::nullopt);
+        return old;
+      });
+      
+      return std::move(write);
+    });
   } else {
     std::array<uint8_t, max_lanes> offsets{};
     for_each_lane(record.mask, [&](size_t lane) {

@@ -40,6 +40,7 @@ void KernelMonitor::sample(uint64_t cycle) {
   if (!global_ || running_ == 0) return;
   for_each_lane(trace.dying, [&](size_t number) { let_go(static_cast<uint32_t>(number)); });
   if (trace.signal) global_->signal(*trace.signal);
+  for (const uint32_t line : trace.write_backs) global_->write_back(cycle, line);
   for (const OrderRecord& order : trace.orders) global_->order(cycle, order);
   for (const TraceCycle* core : trace.cores)
     for_each_record(*core, [this](const auto& record) { follow(record); });
@@ -68,8 +69,7 @@ void KernelMonitor::begin_kernel(uint64_t cycle, const KernelRecord& record) {
   }
   if (options_.check && running_ == 1U << record.slot) {
     // In place, since the Locksteps of packets that have ended still refer to it.
-    global_.emplace(memory_, static_cast<uint32_t>(config_.l1.line),
-                    static_cast<size_t>(config_.gpu.cores), config_.is_shared());
+    global_.emplace(memory_, config_);
   }
   if (global_) global_->begin_kernel(record.slot, cycle, slot.hints ? &*slot.hints : nullptr);
   if (!global_ || !slot.hints) return lose_timing();
@@ -115,8 +115,13 @@ void KernelMonitor::follow(const Kind& record) {
   }
 }
 
-void KernelMonitor::bus_write(uint64_t cycle, const std::vector<WrittenByte>& bytes) {
-  if (global_) global_->bus_write(cycle, bytes);
+void KernelMonitor::bus_write(uint64_t cycle, uint32_t burst, const std::vector<WrittenByte>& bytes) {
+  if (global_) global_->bus_write(cycle, burst, bytes);
+}
+
+void KernelMonitor::bus_error(uint32_t address) {
+  refused_.insert(address);
+  if (global_) global_->bus_error(address);
 }
 
 void KernelMonitor::bus_answer(uint32_t address) {

@@ -23,9 +23,9 @@ class KernelMonitor {
   void sample(uint64_t cycle);
   void check_timing(uint64_t cycle);
 
-  void bus_write(uint64_t cycle, const std::vector<WrittenByte>& bytes);
+  void bus_write(uint64_t cycle, uint32_t burst, const std::vector<WrittenByte>& bytes);
   void bus_answer(uint32_t address);
-  void bus_error(uint32_t address) { refused_.insert(address); }
+  void bus_error(uint32_t address);
 
   // Throws a KernelError if no kernel will ever end.
   void require_an_end(uint64_t cycle, uint64_t patience);

@@ -5,6 +5,7 @@
 #include "isa/emulator/modelled_device.h"
 #include "tb/bus/axi_lite_master.h"
 #include "tb/bus/axi_memory.h"
+#include "tb/bus/axi_slaves.h"
 
 namespace heddle {
 namespace {
@@ -16,15 +17,15 @@ class SimulatedDevice final : public ModelledDevice {
       : ModelledDevice(config.memory.size_mib),
         model_(std::move(model)),
         monitors_(model_->ports(), config, memory_, options),
-        axi_(model_->ports(), memory_,
-             {config.memory.latency,
-              config.has_dram() ? unlimited_bytes_per_cycle : config.memory.bytes_per_cycle,
-              options.memory_stress_seed, options.memory_error_period},
-             monitors_.axi_observer(),
-             config.has_dram() ? std::optional(Dram(config.dram)) : std::nullopt),
-        control_(
+        dram_(config.has_dram() ? std::make_unique<Dram>(config.dram) : nullptr),
+control_(
             model_->ports(), [this] { tick(); }, options.memory_stress_seed),
         irq_(port_named(model_->ports(), "irq")) {
+    for (int master = 0; master < config.axi.masters; ++master) {
+      const AxiTiming timing{config.memory.latency, dram_ ? unlimited_bytes_per_cycle : config.memory.bytes_per_cycle,
+                             seed_of_master(options.memory_stress_seed, master), options.memory_error_period};
+      axi_.emplace_back(model_->ports(), config.axi_name(master), memory_, timing, monitors_.axi_observer(), dram_.get());
+    }
     reset_model(*model_);
   }
 
@@ -37,11 +38,11 @@ class SimulatedDevice final : public ModelledDevice {
 
   [[nodiscard]] uint64_t memory_base() const override { return axi_memory_base; }
 
-  [[nodiscard]] DramCounts dram_counts() const override { return axi_.dram_counts(); }
+  [[nodiscard]] DramCounts dram_counts() const override { return dram_ ? dram_->counts() : DramCounts{}; }
 
   Activity run(uint64_t cycles) override {
     for (; cycles > 0 && !irq_.get() && !monitors_.has_finding(); --cycles) tick();
-    return monitors_.activity(axi_.last_transfer(), axi_.longest_wait());
+    return monitors_.activity(axi_.most(&AxiMemory::last_transfer), axi_.most(&AxiMemory::longest_wait));
   }
 
   void begin_launch(const LaunchHints& hints) override { monitors_.begin_launch(hints); }
@@ -60,7 +61,8 @@ class SimulatedDevice final : public ModelledDevice {
 
   std::unique_ptr<Model> model_;
   Monitors monitors_;
-  AxiMemory axi_;
+  std::unique_ptr<Dram> dram_;
+  AxiSlaves<AxiMemory> axi_;
   AxiLiteMaster control_;
   Pin irq_;
 };

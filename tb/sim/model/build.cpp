@@ -8,12 +8,14 @@
 #include <cstdlib>
 #include <future>
 #include <sstream>
+#include <utility>
 
 #include "support/cache.h"
 #include "support/embedded_file.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "tb/sim/model/parts.h"
 
 namespace heddle {
 
@@ -31,28 +33,9 @@ Words operator+(Words left, const Words& right) {
 
 // Tells the shim of a broken assertion.
 constexpr std::string_view assertions =
-    R"v(`define HEDDLE_ASSERT(name, holds) always @(posedge clk) if (!rst && !(holds)) )v"
+    R"v(`define HEDDLE_ASSERT(name, holds) always @(`HEDDLE_EDGE clk) if (!rst && !(holds)) )v"
     R"v($c("extern thread_local const char* heddle_broken; heddle_broken = \"", `"name`", "\";");)v"
     "\n";
-
-// Verilator writes the code of each instance anew, and several cores' worth overflows the host's
-// caches. If no tile's input is replaced by what drives it, and statements keep their order, the
-// copies are the same and g++ folds them into one.
-std::string directives_for(const std::vector<VerilogFile>& files) {
-  std::string text = "`verilator_config\n";
-  const auto tile = std::ranges::find(files, "heddle_tile.v", &VerilogFile::name);
-  const auto top = std::ranges::find(files, "heddle_gpu.v", &VerilogFile::name);
-  if (top == files.end() || top->text.find(" u_c1_tile ") == std::string::npos) return text;
-  text += "no_inline -module \"heddle_tile\"\n";
-  std::istringstream lines(tile->text);
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with("  input ") || line.ends_with(" clk,")) continue;
-    const std::string name = line.substr(line.rfind(' ') + 1);
-    text += fmt::format("public_flat_rd -module \"heddle_tile\" -var \"{}\"\n",
-                        name.substr(0, name.find(',')));
-  }
-  return text;
-}
 
 std::string ports_of(const std::string& header) {
   std::string ports;
@@ -61,6 +44,7 @@ std::string ports_of(const std::string& header) {
   for (std::string line; std::getline(lines, line);) {
     if (line.find(" VL_IN") == std::string::npos && line.find(" VL_OUT") == std::string::npos)
       continue;
+    if (line.find("(&u_") != std::string::npos) continue;  // It leads to a part.
     std::istringstream fields(line.substr(line.find('&') + 1));
     std::string name;
     int msb = 0;
@@ -75,17 +59,18 @@ class Builder {
  public:
   Builder(const std::vector<VerilogFile>& files, const std::string& top,
           const ModelOptions& options)
-      : files_(files),
-        options_(options),
+      : design_{files, {}, {}}, top_(top), options_(options),
         waves_(!options.wave.empty()),
         covers_(!options.coverage.empty()) {
     // Splitting long functions keeps g++'s time in proportion to the design.
-    verilate_ = Words{"verilator", "--cc", "--prefix", "Vdesign", "--top-module", top} +
-                Words{"--Mdir", ".", "-O3", "--x-assign", "fast", "--noassert"} +
+    verilate_ = Words{"verilator", "--cc", "--Mdir", ".", "-O3", "--x-assign", "fast", "--noassert"} +
                 Words{"--output-split", "0", "--output-split-cfuncs", "3000"} +
                 Words{"-Wno-fatal", "-Wno-lint", "-Wno-style"};
-    // These passes would treat each core differently, and gain nothing with one.
-    verilate_ = verilate_ + Words{"-fno-table", "-fno-split", "-fno-reorder", "directives.vlt"};
+    // These passes gain nothing here.
+    verilate_ = verilate_ + Words{"-fno-table", "-fno-split", "-fno-reorder"};
+    // A wave or a count of lines is of the whole design.
+    is_divided_ = !waves_ && !covers_ && std::ranges::any_of(files, [](const VerilogFile& file) { return !file.parts.empty(); });
+    verilate_.emplace_back(is_divided_ ? "-DHEDDLE_EDGE=edge" : "-DHEDDLE_EDGE=posedge");
     verilate_.emplace_back("assertions.vh");
     // By default Verilator leaves out signals as wide as a register of 16 lanes.
     if (waves_) verilate_ = verilate_ + Words{"--trace-fst", "--trace-max-width", "4096"};
@@ -97,9 +82,9 @@ class Builder {
 
   fs::path library() {
     std::string key =
-        fmt::format("{}\n{}\n{}\n{}\n{}", tools_key(), fmt::join(verilate_, " "),
+        fmt::format("{}\n{}\n{}\n{}\n{}\n{}", top_, tools_key(), fmt::join(verilate_, " "),
                     fmt::join(hot_, " "), fmt::join(cold_, " "), model_shim()[0].text);
-    for (const VerilogFile& file : files_) key += fmt::format("\n{}\n{}", file.name, file.text);
+    for (const VerilogFile& file : design_.files) key += fmt::format("\n{}\n{}", file.name, file.text);
     const auto fill = [&](const fs::path& folder) { build(folder); };
     return cached("model", key, fill, options_.interrupt) / "model.so";
   }
@@ -143,6 +128,27 @@ class Builder {
     return cached("runtime", tools_key(), fill, options_.interrupt) / "runtime.o";
   }
 
+  void verilate(const std::string& name, const std::string& top, const fs::path& folder) const {
+    Words command = verilate_ + Words{"--prefix", name, "--top-module", top};
+    // Round the parts, wide values are only passed on, and a loop does that as well.
+    if (is_divided_ && top == top_) command = command + Words{"--expand-limit", "4"};
+    for (const VerilogFile& file : design_.files) command.push_back(file.name);
+    run(command, folder);
+  }
+
+  // Verilator marks the files that run only once, at start-up.
+  static Words sources_of(const std::string& name, bool is_hot, const fs::path& folder) {
+    Words sources;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      const std::string file = entry.path().filename();
+      const bool is_cold = file.ends_with("__Slow.cpp") || file.ends_with("__Syms.cpp");
+      if (file.starts_with(name) && file.ends_with(".cpp") && is_cold != is_hot) sources.push_back(file);
+    }
+    std::ranges::sort(sources);
+    if (is_hot && name == "Vdesign") sources.emplace_back("shim.cpp");
+    return sources;
+  }
+
   void build(const fs::path& entry) {
     if (options_.announce)
       options_.announce("Building the model with Verilator; later runs reuse it.");
@@ -153,44 +159,50 @@ class Builder {
     std::future<fs::path> runtime_object =
         std::async(std::launch::async, [&] { return runtime(); });
 
-    Words names;
-    for (const VerilogFile& file : files_) {
-      write_file(folder / file.name, file.text);
-      names.push_back(file.name);
-    }
-    write_file(folder / "directives.vlt", directives_for(files_));
+    if (is_divided_) design_ = divide_design(std::move(design_.files), top_);
+    for (const VerilogFile& file : design_.files) write_file(folder / file.name, file.text);
     write_file(folder / "assertions.vh", assertions);
-    run(verilate_ + names, folder);
-
-    // Verilator marks the files that run only once, at start-up.
-    Words hot;
-    Words cold;
-    for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-      const std::string name = file.path().filename();
-      if (!name.ends_with(".cpp")) continue;
-      (name.ends_with("__Slow.cpp") || name.ends_with("__Syms.cpp") ? cold : hot).push_back(name);
-    }
-    std::ranges::sort(hot);
-    hot.emplace_back("shim.cpp");
     write_file(folder / "shim.cpp", model_shim()[0].text);
-    write_file(folder / "ports.inc", ports_of(read_file(folder / "Vdesign.h", SIZE_MAX)));
-    std::future<void> cold_unit =
-        std::async(std::launch::async, [&] { compile("cold", cold, cold_, folder); });
-    compile("hot", hot, hot_, folder);
-    cold_unit.get();
+    write_file(folder / "parts.inc", design_.glue);
 
-    Words link{"g++",         "-shared", "-Wl,--wrap=abort", "-o",
-               "../model.so", "hot.o",   "cold.o",           runtime_object.get()};
+    // The shim needs every class's header, and is compiled with the top's own code.
+    std::vector<std::future<void>> steps;
+    Words classes{"Vdesign"};
+    std::string headers;
+    for (const std::string& top : design_.tops) {
+      const std::string name = classes.emplace_back(fmt::format("Vpart{}", classes.size() - 1));
+      headers += fmt::format("#include \"{}.h\"\n", name);
+      steps.push_back(std::async(std::launch::async, [=, this] { verilate(name, top, folder); }));
+    }
+    verilate("Vdesign", top_, folder);
+    for (std::future<void>& step : std::exchange(steps, {})) step.get();
+    write_file(folder / "parts.h", headers);
+    write_file(folder / "ports.inc", ports_of(read_file(folder / "Vdesign.h", SIZE_MAX)));
+
+    Words link{"g++", "-shared", "-Wl,--wrap=abort", "-o", "../model.so"};
+    for (const std::string& name : classes) {
+      for (const bool is_hot : {true, false}) {
+        const std::string unit = (is_hot ? "hot_" : "cold_") + name;
+        link.push_back(unit + ".o");
+        steps.push_back(std::async(std::launch::async, [=, this, sources = sources_of(name, is_hot, folder)] {
+          compile(unit, sources, is_hot ? hot_ : cold_, folder);
+        }));
+      }
+    }
+    for (std::future<void>& step : steps) step.get();
+    link.push_back(runtime_object.get());
     if (waves_) link.emplace_back("-lz");
     // Newer versions of Verilator bring no LZ4 of their own.
     if (waves_ && !fs::exists(include_ + "/gtkwave/lz4.c")) link.emplace_back("-llz4");
     run(link, folder);
   }
 
-  const std::vector<VerilogFile>& files_;
+  DividedDesign design_;
+  std::string top_;
   const ModelOptions& options_;
   bool waves_;
   bool covers_;
+  bool is_divided_;
   Words verilate_;
   Words compile_;
   // -O2 simulates about a fifth faster than -O1, which is not worth its build time with a wave.

@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "tb/sim/model/build.h"
+#include "tb/sim/model/crew.h"
 
 namespace heddle {
 namespace {
@@ -37,7 +38,13 @@ class VerilatedModel final : public Model {
         options.wave_ticks.first, options.wave_ticks.last, options.wave_ticks.zero,
         coverage_ ? coverage_->path().c_str() : "");
     tick_ = symbol<const char*(void*)>("heddle_tick");
-    symbol<void(void*, void*, decltype(&add_port))>("heddle_ports")(instance_, &ports_, add_port);
+    broken_parts_.resize(symbol<size_t(void*, void*, decltype(&add_port))>("heddle_ports")(instance_, &ports_, add_port));
+    const size_t threads = std::max<size_t>(1, std::min({static_cast<size_t>(options.threads), broken_parts_.size(), size_t{std::thread::hardware_concurrency()}}));
+    crew_.emplace(threads, [this, threads, tick = symbol<const char*(void*, size_t)>("heddle_tick_part")](size_t first) {
+      for (size_t part = first; part < broken_parts_.size(); part += threads) {
+        if (const char* broken = tick(instance_, part)) broken_parts_[part] = broken;
+      }
+    });
     if (ports_.contains("rst")) reset_ = ports_.at("rst");
   }
   ~VerilatedModel() override {
@@ -50,6 +57,10 @@ class VerilatedModel final : public Model {
   // Assertions count from the end of a reset until the first of them breaks.
   void tick() override {
     const char* broken = tick_(instance_);
+    if (crew_ && !broken_parts_.empty()) crew_->work();
+    for (const char*& of_part : broken_parts_) {
+      if (of_part != nullptr) broken = std::exchange(of_part, nullptr);
+    }
     if (reset_.get() != 0) {
       was_reset_ = true;
     } else if (broken != nullptr && std::exchange(was_reset_, false)) {
@@ -78,7 +89,7 @@ class VerilatedModel final : public Model {
   }
 
   static void add_port(void* ports, const char* name, void* data, int width) {
-    static_cast<Ports*>(ports)->emplace(name, Port{data, width});
+    static_cast<Ports*>(ports)->insert_or_assign(name, Port{data, width});
   }
 
   void* library_;
@@ -90,6 +101,8 @@ class VerilatedModel final : public Model {
   Port reset_;
   bool was_reset_ = false;
   Ports ports_;
+  std::vector<const char*> broken_parts_;  // By part: an assertion that has just broken.
+  std::optional<Crew> crew_;
 };
 
 }  // namespace

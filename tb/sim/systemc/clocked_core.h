@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tb/bus/axi_lite_master.h"
+#include "tb/bus/axi_slaves.h"
 #include "tb/sim/device/monitors.h"
 #include "tb/sim/systemc/gpu.h"
 #include "tb/sim/systemc/tlm_bridge.h"
@@ -40,7 +41,7 @@ class ClockedCore : public sc_core::sc_module {
   void attach_device(uint64_t memory_base, DeviceMemory* copy);
   [[nodiscard]] bool has_device() const { return has_device_; }
   Monitors& monitors() { return monitors_; }
-  [[nodiscard]] bool memory_idle() const { return bridge_.idle(); }
+  [[nodiscard]] bool memory_idle() const { return bridges_.idle(); }
   // Device::run, for a thread.
   Activity run(uint64_t cycles);
 
@@ -61,7 +62,7 @@ class ClockedCore : public sc_core::sc_module {
 
   std::unique_ptr<Model> model_;
   Monitors monitors_;
-  TlmBridge bridge_;
+  AxiSlaves<TlmBridge> bridges_;  // All use the one socket.
   AxiLiteMaster control_;
   Pin irq_pin_;
   sc_core::sc_time period_;

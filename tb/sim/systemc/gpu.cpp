@@ -54,11 +54,13 @@ ClockedCore::ClockedCore(const sc_core::sc_module_name& name, std::unique_ptr<Mo
     : sc_module(name),
       model_(std::move(model)),
       monitors_(model_->ports(), config, contents, checks),
-      bridge_(model_->ports(), memory, options, checks.memory_stress_seed,
-              monitors_.axi_observer()),
       control_(model_->ports(), [this] { tick(); }),
       irq_pin_(port_named(model_->ports(), "irq")),
       period_(options.period) {
+  for (int master = 0; master < config.axi.masters; ++master) {
+    bridges_.emplace_back(model_->ports(), config.axi_name(master), memory, options,
+                          seed_of_master(checks.memory_stress_seed, master), monitors_.axi_observer());
+  }
   reset_model(*model_);
   registers.register_b_transport(this, &ClockedCore::b_transport);
   spawn_with_full_stack("clock", [this] { keep_clocking(); });
@@ -66,7 +68,7 @@ ClockedCore::ClockedCore(const sc_core::sc_module_name& name, std::unique_ptr<Mo
 
 void ClockedCore::attach_device(uint64_t memory_base, DeviceMemory* copy) {
   has_device_ = true;
-  bridge_.map(memory_base, copy);
+  for (TlmBridge& bridge : bridges_) bridge.map(memory_base, copy);
 }
 
 void ClockedCore::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
@@ -112,7 +114,7 @@ void ClockedCore::serve(RegisterAccess& access) {
 
 void ClockedCore::tick() {
   if (!std::exchange(at_edge_, false)) wait(period_);
-  bridge_.step(monitors_.cycle());
+  bridges_.step(monitors_.cycle());
   monitors_.sample();
   model_->tick();
   if (irq.size() != 0) irq->write(irq_pin_.get());
@@ -132,9 +134,9 @@ Activity ClockedCore::run(uint64_t cycles) {
 }
 
 Activity ClockedCore::activity() {
-  return monitors_.activity(
-      bridge_.waits_for_target() ? monitors_.cycle() : bridge_.last_transfer(),
-      bridge_.longest_wait() + 2 * bridge_.slowest_answer());
+  const bool waits = std::ranges::any_of(bridges_, &TlmBridge::waits_for_target);
+  return monitors_.activity(waits ? monitors_.cycle() : bridges_.most(&TlmBridge::last_transfer),
+      bridges_.most(&TlmBridge::longest_wait) + 2 * bridges_.most(&TlmBridge::slowest_answer));
 }
 
 }  // namespace heddle::systemc

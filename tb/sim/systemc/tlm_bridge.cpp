@@ -6,9 +6,9 @@
 
 namespace heddle::systemc {
 
-TlmBridge::TlmBridge(const Ports& ports, tlm::tlm_initiator_socket<>& socket,
+TlmBridge::TlmBridge(const Ports& ports, const std::string& name, tlm::tlm_initiator_socket<>& socket,
                      const GpuOptions& options, uint64_t stress_seed, AxiObserver observer)
-    : AxiSlave(ports,
+    : AxiSlave(ports, name,
                {.bytes_per_cycle = options.bytes_per_cycle == 0 ? unlimited_bytes_per_cycle
                                                                 : options.bytes_per_cycle,
                 .stress_seed = stress_seed},

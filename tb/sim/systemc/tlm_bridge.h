@@ -16,7 +16,7 @@ namespace heddle::systemc {
 
 class TlmBridge final : public AxiSlave {
  public:
-  TlmBridge(const Ports& ports, tlm::tlm_initiator_socket<>& socket, const GpuOptions& options,
+  TlmBridge(const Ports& ports, const std::string& name, tlm::tlm_initiator_socket<>& socket, const GpuOptions& options,
             uint64_t stress_seed, AxiObserver observer);
 
   // Device memory lies at `base`. Answered writes also go to `copy`, if there is one.

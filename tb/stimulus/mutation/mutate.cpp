@@ -165,7 +165,9 @@ std::vector<Mutation> plant_faults(std::vector<VerilogFile>& files, size_t count
     files[site.file].text.insert(first,
                                  fmt::format("heddle_gpu.fault == {} ? ({}) : (", i + 1, faulty));
   }
-  add_fault_port(std::ranges::find(files, "heddle_gpu.v", &VerilogFile::name)->text);
+  VerilogFile& top = *std::ranges::find(files, "heddle_gpu.v", &VerilogFile::name);
+  add_fault_port(top.text);
+  top.parts.clear();
   return mutations;
 }
 

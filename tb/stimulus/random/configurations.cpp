@@ -11,7 +11,8 @@ namespace heddle {
 namespace {
 
 bool is_of_sharing(const Key& key) {
-  return key.section() == "gpu" || key.section() == "l2" || key.section() == "protection";
+  return key.section() == "gpu" || key.section() == "l2" || key.section() == "protection" ||
+ key.name == "axi.masters";
 }
 
 // With one core and one queue.
@@ -64,7 +65,11 @@ Config made_legal(Config config) {
   const auto sets = static_cast<unsigned>(std::max(1, config.l1.size / set_bytes));
   config.l1.size = set_bytes * static_cast<int>(std::bit_floor(sets));
   config.axi.data_width = std::min(config.axi.data_width, config.l1.line * 8);
-  config.l2.size = std::max(config.l2.size, config.l2.banks * config.l2.ways * config.l1.line);
+  if (!config.l2.enabled) config.axi.masters = 1;
+  config.l2.banks = std::max(1, config.l2.banks / config.axi.masters) * config.axi.masters;
+  config.l2.size =
+      config.l2.banks * config.l2.ways * config.l1.line *
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, config.l2_sets()))));
   config.memory.latency = std::min(config.memory.latency, 100);
 
   return load_config(config.preset, overrides_for(config), config.plugins);
@@ -102,6 +107,10 @@ Config random_shared_config(uint64_t seed) {
   // A model's build time grows with the lanes of all cores.
   config.gpu.cores = std::clamp(64 / (config.core.lanes * config.core.schedulers), 1,
                                 std::min(config.gpu.cores, 12));
+  // It grows with the banks too. In a large L2 no line would ever be replaced.
+  config.axi.masters = std::min(config.axi.masters, 5);
+  config.l2.banks = std::min(config.l2.banks, 3 * config.axi.masters);
+  config.l2.size = std::min(config.l2.size, 1 << dice.between(8, 16));
   if (!config.is_shared()) config.gpu.kernels = 2;
   config.gpu.sharing = Config{}.gpu.sharing;
   config.protection = {};

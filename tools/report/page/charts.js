@@ -41,8 +41,9 @@ function chartsOf(series) {
     },
     {
       title: `Bus, in bytes a cycle${config.gpu.queues > 1 ? ', of all kernels' : ''}`,
-      top: Math.min(config.memory.model === 'dram' ? Infinity : config.memory.bytes_per_cycle,
-                    config.axi.data_width / 4),
+      top: (config.axi.masters ?? 1) *
+          Math.min(config.memory.model === 'dram' ? Infinity : config.memory.bytes_per_cycle,
+                   config.axi.data_width / 4),
       format: bytes => String(Number(bytes.toFixed(1))),
       layers: [layer(term('Read', '#4e79c4'), rate('bytes_read')),
                layer(term('Written', OUTCOMES.store.colour), rate('bytes_written'))],

@@ -62,10 +62,14 @@ function showTiles() {
        memoryTiles(view.launch, tile));
 }
 
-function memoryTiles({counters: {l2_hits: hits, l2_misses: misses, cycles}, dram}, tile) {
+function memoryTiles({counters, dram}, tile) {
+  const {l2_hits: hits, l2_misses: misses, crossbar_stalls: stalls, cycles} = counters;
   const rate = (title, good, bad) => tile(title, ratio(good, good + bad), `${brief(bad)} missed`);
   return [
     ...(config.l2?.enabled ? [rate('L2 hit rate', hits, misses)] : []),
+    ...(stalls === undefined ? [] : [tile(
+        'Crossbar stalled', ratio(stalls, cycles * config.gpu.cores),
+        `${brief(counters.l1_misses + counters.l1_writes)} lines, ${config.l2.banks} banks`)]),
     ...(dram ? [rate('DRAM row hits', dram.row_hits, dram.row_misses)] : []),
     ...(dram?.channels ?? []).map((channel, number) => tile(
         `Channel ${number} busy`, Math.min(1, ratio(channel.busy_cycles, cycles)),

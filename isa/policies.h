@@ -28,10 +28,10 @@
   ROW(caws_cpi, 0x228, 8, 8, 0, 255, "caws", "Cycles that caws expects an instruction to need") \
   ROW(sample_interval, 0x22C, 16, 1024, 1, 65535, "maws", "Cycles in a sample of maws") \
   ROW(stall_threshold, 0x230, 7, 20, 0, 100, "maws", "Percentage of a sample with the LSU stalled above which maws lets fewer warps load") \
-  ROW(adaptive_interval, 0x234, 16, 512, 1, 65535, "adaptive", "Cycles between the decisions of adaptive") \
-  ROW(adaptive_refetches, 0x238, 16, 20, 1, 65535, "adaptive", "Lines fetched again in an interval, from which adaptive suspects thrashing") \
+  ROW(adaptive_interval, 0x234, 16, 512, 1, 65535, "adaptive", "Cycles in an interval of adaptive, ten of which make a trial") \
+  ROW(adaptive_refetches, 0x238, 16, 20, 1, 65535, "adaptive", "L1 misses in an interval, from which adaptive suspects thrashing") \
   ROW(adaptive_stalls, 0x23C, 16, 150, 1, 65535, "adaptive", "Cycles of an interval with the LSU stalled that confirm it") \
-  ROW(adaptive_busy, 0x240, 16, 360, 1, 65535, "adaptive", "Cycles of an interval with the LSU busy, below which adaptive lets more warps load")
+  ROW(adaptive_busy, 0x240, 16, 360, 1, 65535, "adaptive", "Lines read in an interval, from which adaptive takes the L1 to be used well")
 // clang-format on
 
 namespace heddle {

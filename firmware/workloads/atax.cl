@@ -8,13 +8,10 @@ kernel void a_times_x(int rows, int columns, global const float* a, global const
   for (int j = 0; j < columns; ++j) ax[i] += a[i * columns + j] * x[j];
 }
 
-// A slice of a column for each work-item: a warp reads one line at a time, and never again.
-kernel void transpose_times_ax(int rows, int columns, int slice_rows, global const float* a,
-                               global const float* ax, global float* y_slices) {
+// A column for each work-item: a warp reads one line at a time, and never again.
+kernel void transpose_times_ax(int rows, int columns, global const float* a, global const float* ax,
+                               global float* y) {
   const int j = get_global_id(0);
-  const int slice = get_global_id(1);
   if (j >= columns) return;
-  for (int i = slice * slice_rows; i < min(rows, (slice + 1) * slice_rows); ++i) {
-    y_slices[slice * columns + j] += a[i * columns + j] * ax[i];
-  }
+  for (int i = 0; i < rows; ++i) y[j] += a[i * columns + j] * ax[i];
 }

@@ -12,13 +12,12 @@ void run(const Size& size) {
   Device device;
   const Buffer matrix = device.upload(a);
   const Buffer ax = device.zeros<float>(rows);
-  const Buffer y_slices = device.zeros<float>(slices_of(rows) * columns);
+  const Buffer y = device.zeros<float>(columns);
   device.launch("a_times_x", {rows}, {256}, rows, columns, matrix, device.upload(x), ax);
-  device.launch("transpose_times_ax", {columns, slices_of(rows)}, {32, 8}, rows, columns,
-                kSliceRows, matrix, ax, y_slices);
+  device.launch("transpose_times_ax", {columns}, {256}, rows, columns, matrix, ax, y);
 
   const Matrix host_a(a, columns);
-  expect_close("y", add_slices(device.download(y_slices), columns),
+  expect_close("y", device.download(y),
                (transposed(host_a) * (host_a * x)).values);
 }
 
@@ -28,5 +27,5 @@ void run(const Size& size) {
 int main(int argc, char** argv) {
   return workloads::run_workload(argc, argv,
                                  "Computes y = A' (A x), where A' is the transpose of A.",
-                                 {{"ROWS", 1536}, {"COLUMNS", 64}}, workloads::run);
+                                 {{"ROWS", 256}, {"COLUMNS", 256}}, workloads::run);
 }

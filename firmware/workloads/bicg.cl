@@ -1,16 +1,12 @@
 // The two products of a BiCGStab step: s = Aᵀ r and q = A p.
 
 // Neighbouring lanes walk down neighbouring columns, so their loads coalesce.
-kernel void find_s(int rows, int columns, int slice_rows, global const float* a,
-                   global const float* r, global float* s_slices) {
+kernel void find_s(int rows, int columns, global const float* a, global const float* r,
+                   global float* s) {
   const int column = get_global_id(0);
-  const int first = get_global_id(1) * slice_rows;
-  if (column >= columns || first >= rows) return;
-  global float* s = s_slices + get_global_id(1) * columns;
+  if (column >= columns) return;
   s[column] = 0;
-  for (int row = first; row < min(rows, first + slice_rows); ++row) {
-    s[column] += r[row] * a[row * columns + column];
-  }
+  for (int row = 0; row < rows; ++row) s[column] += r[row] * a[row * columns + column];
 }
 
 // Each lane walks along its own row, so a warp needs as many cache lines as it has lanes.

@@ -12,14 +12,13 @@ void run(const Size& size) {
 
   Device device;
   const Buffer matrix = device.upload(a);
-  const Buffer s_slices = device.zeros<float>(slices_of(rows) * columns);
+  const Buffer s = device.zeros<float>(columns);
   const Buffer q = device.zeros<float>(rows);
-  device.launch("find_s", {columns, slices_of(rows)}, {32, 8}, rows, columns, kSliceRows, matrix,
-                device.upload(r), s_slices);
+  device.launch("find_s", {columns}, {256}, rows, columns, matrix, device.upload(r), s);
   device.launch("find_q", {rows}, {256}, rows, columns, matrix, device.upload(p), q);
 
   const Matrix host_a(a, columns);
-  expect_close("s", add_slices(device.download(s_slices), columns),
+  expect_close("s", device.download(s),
                (transposed(host_a) * r).values);
   expect_close("q", device.download(q), (host_a * p).values);
 }
@@ -30,5 +29,5 @@ void run(const Size& size) {
 int main(int argc, char** argv) {
   return workloads::run_workload(argc, argv,
                                  "Computes s = A' r and q = A p, where A' is the transpose of A.",
-                                 {{"ROWS", 1536}, {"COLUMNS", 64}}, workloads::run);
+                                 {{"ROWS", 256}, {"COLUMNS", 256}}, workloads::run);
 }

@@ -28,5 +28,5 @@ void run(const Size& size) {
 
 int main(int argc, char** argv) {
   return workloads::run_workload(argc, argv, "Computes y = alpha A x + beta B x.",
-                                 {{"ROWS", 1536}, {"COLUMNS", 32}}, workloads::run);
+                                 {{"ROWS", 256}, {"COLUMNS", 256}}, workloads::run);
 }

@@ -9,15 +9,11 @@ kernel void update_x1(int height, int width, global const float* a, global const
   }
 }
 
-// One line of A for each warp, used once. The first slice starts from x2, and the others from zero.
-kernel void update_x2(int height, int width, int slice_rows, global const float* a,
-                      global const float* y2, global float* x2_slices) {
+// One line of A for each warp, used once.
+kernel void update_x2(int height, int width, global const float* a, global const float* y2,
+                      global float* x2) {
   const int i = get_global_id(0);
-  const int slice = get_global_id(1);
-  const int end = min(height, (slice + 1) * slice_rows);
   if (i < width) {
-    for (int j = slice * slice_rows; j < end; ++j) {
-      x2_slices[slice * width + i] += a[j * width + i] * y2[j];
-    }
+    for (int j = 0; j < height; ++j) x2[i] += a[j * width + i] * y2[j];
   }
 }

@@ -31,5 +31,5 @@ int main(int argc, char** argv) {
   return workloads::run_workload(
       argc, argv,
       "Computes the first ROWS rows of C = alpha (A B' + B A') + beta C, for N by M matrices.",
-      {{"ROWS", 8}, {"N", 192}, {"M", 64}}, workloads::run);
+      {{"ROWS", 64}, {"N", 64}, {"M", 64}}, workloads::run);
 }

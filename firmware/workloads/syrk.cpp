@@ -29,5 +29,5 @@ void run(const Size& size) {
 int main(int argc, char** argv) {
   return workloads::run_workload(
       argc, argv, "Computes the first ROWS rows of C = alpha A A' + beta C, where A is N by M.",
-      {{"ROWS", 16}, {"N", 256}, {"M", 64}}, workloads::run);
+      {{"ROWS", 64}, {"N", 64}, {"M", 64}}, workloads::run);
 }

@@ -42,11 +42,13 @@ class Scheduler {
       }
     }
     // The members of a bundle stand together, where the first of them was declared.
-    const std::vector<const Net*> declared = schedule_.ports;
-    const auto group = [](const Net* net) { return net->bundle.empty() ? net->name : net->bundle; };
-    std::ranges::stable_sort(schedule_.ports, {}, [&](const Net* port) {
-      return std::ranges::find(declared, group(port), group);
-    });
+    std::map<std::string, size_t> first_members;
+    std::map<const Net*, size_t> places;
+    for (const Net* port : schedule_.ports) {
+      const std::string& group = port->bundle.empty() ? port->name : port->bundle;
+      places[port] = first_members.try_emplace(group, first_members.size()).first->second;
+    }
+    std::ranges::stable_sort(schedule_.ports, {}, [&](const Net* port) { return places[port]; });
   }
 
   Schedule take() { return std::move(schedule_); }

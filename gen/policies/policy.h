@@ -43,6 +43,7 @@ struct Policy {
   std::optional<Signal> loosened{};   // While this bit is high, the order is plain round-robin.
   std::optional<Signal> admitted{};   // For reports: those within its limit, if more are allowed.
   Signal report{};                    // Up to 8 bits, for every scheduler's `watched.reports`.
+  std::optional<Signal> pauses_slices{};  // While this bit is high, time slices stand still.
 };
 
 #define HEDDLE_DECLARE(name) Policy name(const PolicyInputs& in);

@@ -114,7 +114,8 @@ void scheduler(Module& m, const Shape& s) {
       m.output("last_granted", m.reg("last_granted", {.width = s.warps, .reset = 0}));
   const Signal launched = m.input("launched", s.warps);
   const Bundle tuning = m.input("tuning", tuning_link(s));
-  const TimeSlices slices = time_slices(m, resident, launched, tuning["time_slice"]);
+  const Signal pauses = s.policies_watch ? m.wire("slices_pause") : zeros(1);
+  const TimeSlices slices = time_slices(m, resident, launched, tuning["time_slice"], pauses);
   const Ages ages(m, "elders", launched, slices.promoted);
   const Bundle l1 = m.input("l1", l1_link(s));
   std::optional<Kernels> kernels;
@@ -134,7 +135,10 @@ void scheduler(Module& m, const Shape& s) {
                      .watched = watch(m, s, l1, present & ~independent),
                      .kernels = kernels,
                      .last_granted = last});
-  if (s.policies_watch) m.output("own_report", m.delay("own_report", policy.report));
+  if (s.policies_watch) {
+ m.output("own_report", m.delay("own_report", policy.report));
+ pauses.drive(policy.pauses_slices);
+}
   const Signal by_policy = policy.allowed ? *policy.allowed | slices.favoured : ones(s.warps);
   const Signal allowed = m.output("warps_allowed", kernels ? by_policy & unheld : by_policy);
   const Signal admitted = m.output("warps_admitted", policy.admitted.value_or(ones(s.warps)));

@@ -12,6 +12,7 @@ struct Selection {
   std::optional<Signal> preferred;
   std::optional<Signal> admitted;
   Signal report;
+  Signal pauses_slices = zeros(1);
 };
 
 Selection select_policy(const PolicyInputs& inputs);

@@ -59,11 +59,12 @@ SharedLimit share_limit(const PolicyInputs& in, const std::string& name, const S
   for (int k = 0; k < s.partitions; ++k) resident = resident + warps_of(k).resize(limit.width());
 
   const Signal count = m.reg(name + "_warps", {.width = count_bits(s.warps), .reset = 0});
-  const Signal counted = m.delay(name + "_counted", in.resident);
-  m.when(counted != in.resident, [&] { count.next(count_ones(in.resident)); });
+  const Signal running = m.let(name + "_running_warps", in.resident & ~in.at_barrier);
+  m.when(m.delay(name + "_counted", running) != running, [&] { count.next(count_ones(running)); });
   return {.admitted = admit_oldest(in, name, share),
           .report = count,
-          .resident = m.let(name + "_resident", resident)};
+          .resident = m.let(name + "_resident", resident),
+ .share = share};
 }
 
 Signal reported(const PolicyInputs& in, int bit) {

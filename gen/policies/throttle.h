@@ -26,7 +26,8 @@ Signal core_limit(const PolicyInputs& in, const std::string& name);
 struct SharedLimit {
   Signal admitted;
   Signal report;    // To be returned as the policy's.
-  Signal resident;  // How many warps the core has.
+  Signal resident;  // How many warps the core has, other than at a barrier.
+  Signal share;     // Its oldest warp is admitted even if this is 0.
 };
 SharedLimit share_limit(const PolicyInputs& in, const std::string& name, const Signal& limit);
 

@@ -3,7 +3,7 @@
 namespace heddle::gen {
 
 TimeSlices time_slices(Module& m, const Signal& resident, const Signal& launched,
-                       const Signal& length) {
+                       const Signal& length, const Signal& pauses) {
   const int warps = resident.width();
   m.comment("When no warp has ended for a time slice, the next in turn becomes the oldest.");
   const Signal left = m.reg("slice_left", {.width = length.width(), .reset = 0});
@@ -14,7 +14,7 @@ TimeSlices time_slices(Module& m, const Signal& resident, const Signal& launched
   const Signal ended = m.delay("warp_ended", any(m.delay("was_resident", resident) & ~resident));
 
   const Signal restarts = m.let("slice_restarts", ended | (left == 0));
-  left.next(mux(restarts, length, left) + repeat(~restarts, left.width()));
+  left.next(mux(restarts, length, left) + repeat(~restarts & ~(pauses & (left != 1)), left.width()));
   // Ages ignores a promotion in the cycle of a launch.
   begins.next(begins & any(launched));
   m.when(ended, [&] {

@@ -12,6 +12,6 @@ struct TimeSlices {
 };
 
 TimeSlices time_slices(Module& m, const Signal& resident, const Signal& launched,
-                       const Signal& length);
+                       const Signal& length, const Signal& pauses);
 
 }  // namespace heddle::gen

@@ -68,7 +68,7 @@ struct LaunchStatistics {
 
   // Where only part of a program is timed: "rtl" or "emulator". Otherwise it is empty.
   std::string device{};
-  // With sample_groups: what all its groups would have taken. The counters are the sample's.
+  // Where launches are sampled: what all of it would have taken. The counters are the sample's.
   std::optional<uint64_t> estimated_cycles{};
   DramCounts dram{};  // Of the whole GPU, while this ran.
 
@@ -80,8 +80,11 @@ struct TimedPart {
   std::optional<uint64_t> skip_launches{};
   std::optional<uint64_t> time_launches{};  // After those that are skipped.
   std::optional<uint16_t> sample_groups{};  // The first so many of each timed launch.
+  // A launch, or its groups above, is cut short after so many, and run again on the emulator.
+  std::optional<uint64_t> sample_cycles{};
 
-  [[nodiscard]] bool is_set() const { return skip_launches || time_launches || sample_groups; }
+  [[nodiscard]] bool samples() const { return sample_groups || sample_cycles; }
+  [[nodiscard]] bool is_set() const { return skip_launches || time_launches || samples(); }
 };
 
 struct DriverOptions {

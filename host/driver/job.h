@@ -20,7 +20,9 @@ struct Job {
   std::optional<Error> error;
   bool reached_device = false;
 
-  // Cycles and instructions at the first and the latest look at which a sample had groups to start.
+  std::optional<uint64_t> cycle_limit;  // Of a sample.
+  bool is_cut = false;                  // There. Then `error` means no more than that.
+  // Cycles and instructions at the first and the latest look at which a sample was in its stride.
   struct Look {
     uint64_t cycles = 0;
     uint64_t issued = 0;

@@ -17,6 +17,20 @@ uint64_t read_clock(Device& device) {
   return read_wide(device, static_cast<uint32_t>(Register::clock_low));
 }
 
+// A sample of groups is in its stride while some wait for room, and one of cycles from its second quarter on.
+void follow_sample(Job& job) {
+  const LaunchStatistics& so_far = job.statistics;
+  const uint16_t groups = job.hints.packet.reserved0;
+  const uint64_t cycles = so_far[Counter::cycles];
+  if (groups != 0 ? so_far[Counter::groups] < groups : job.cycle_limit && 4 * cycles >= *job.cycle_limit) {
+    job.last_look = {cycles, so_far[Counter::issued]};
+    if (job.first_look.cycles == 0) job.first_look = job.last_look;
+  }
+  if (job.error || !job.cycle_limit || cycles < *job.cycle_limit || so_far[Counter::issued] == 0) return;
+  job.cancel();
+  job.is_cut = true;
+}
+
 }  // namespace
 
 LaunchQueues::LaunchQueues(Device& device, const DriverOptions& options, const Target& target,
@@ -164,7 +178,7 @@ void LaunchQueues::step() {
   for (const Queue& queue : queues_) {
     if (queue.watch) slice = std::min(slice, queue.watch->slice());
     // A sample may be short, and its pace comes from these looks.
-    if (queue.is_rung && queue.jobs.front()->hints.packet.reserved0 != 0)
+    if (queue.is_rung && (queue.jobs.front()->hints.packet.reserved0 != 0 || queue.jobs.front()->cycle_limit))
       slice = std::min(slice, slice_cycles / 16);
   }
   try {
@@ -278,10 +292,7 @@ void LaunchQueues::watch_time() {
     for (const Counter counter : watched_counters)
       statistics.counters[static_cast<size_t>(counter)] =
           read_wide(device_, counter_offset(counter));
-    if (Job& job = *queue.jobs.front(); statistics[Counter::groups] < job.hints.packet.reserved0) {
-      job.last_look = {statistics[Counter::cycles], statistics[Counter::issued]};
-      if (job.first_look.cycles == 0) job.first_look = job.last_look;
-    }
+    follow_sample(*queue.jobs.front());
     if (!queue.watch) queue.watch.emplace(options_);
     const auto reason =
         queue.watch->look(statistics, [&] { return count_resident_warps(device_, *queue.slot); });
@@ -322,6 +333,7 @@ void LaunchQueues::fail_all(const Error& error) {
       if (queue.jobs.empty()) continue;
       std::optional<Error>& own = queue.jobs.front()->error;
       if (!own || own->status() < cause.status()) own = cause;
+      queue.jobs.front()->is_cut = false;
     }
   };
   blame_all(error);

@@ -14,7 +14,7 @@ bool has_more_groups_than(const DispatchPacket& packet, uint16_t count) {
 }
 
 // A launch fills and drains the GPU only once, and the sample has paid for that. So the rest goes
-// at the pace of the stretch in which groups were waiting for room, if that is long enough to tell.
+// at the pace of the stretch in which the sample was in its stride, if that is long enough to tell.
 double cycles_per_instruction(const Job& job) {
   const LaunchStatistics& sample = job.statistics;
   Job::Look stretch{job.last_look.cycles - job.first_look.cycles,
@@ -28,7 +28,7 @@ double cycles_per_instruction(const Job& job) {
 
 LaunchRouter::LaunchRouter(Device& device, const DriverOptions& options, const Target& target,
                            Allocator& allocator)
-    : part_(options.timed_part), timed_(device, options, target, allocator) {
+    : part_(options.timed_part), device_(device), timed_(device, options, target, allocator) {
   if (!part_.is_set()) return;
   if (!device.memory_to_share())
     fail(Status::bad_input, "only a simulation can leave launches or groups to the emulator");
@@ -45,6 +45,7 @@ void LaunchRouter::add(std::unique_ptr<Job> job) {
   DispatchPacket& packet = job->hints.packet;
   if (is_timed && part_.sample_groups && has_more_groups_than(packet, *part_.sample_groups))
     packet.reserved0 = *part_.sample_groups;
+  if (is_timed) job->cycle_limit = part_.sample_cycles;
   held_.push_back(std::move(job));
   release_jobs();
 }
@@ -52,7 +53,9 @@ void LaunchRouter::add(std::unique_ptr<Job> job) {
 void LaunchRouter::release_jobs() {
   for (; !held_.empty(); held_.pop_front()) {
     const bool is_emulated = held_.front()->statistics.device == "emulator";
-    if (is_emulated ? !timed_.empty() : emulates()) return;
+    // A launch that may be undone has memory to itself.
+    if (((is_emulated || part_.sample_cycles) && !timed_.empty()) || (!is_emulated && emulates())) return;
+    if (held_.front()->cycle_limit) undoable_ = held_.front()->hints.buffers;
     (is_emulated ? *emulated_ : timed_).add(std::move(held_.front()));
   }
 }
@@ -76,10 +79,17 @@ bool LaunchRouter::empty() const { return held_.empty() && timed_.empty() && !em
 std::unique_ptr<Job> LaunchRouter::run_until_an_end() {
   release_jobs();
   if (emulates()) return emulate();
+  std::vector<std::vector<uint8_t>> before;
+  const std::vector<Buffer> buffers = std::exchange(undoable_, {});
+  for (const Buffer& buffer : buffers) device_.read_memory(buffer.address, before.emplace_back(buffer.size));
   std::unique_ptr<Job> job = timed_.run_until_an_end();
-  if (job->error || !part_.sample_groups) return job;
+  if (job->is_cut) {
+    for (size_t i = 0; i < buffers.size(); ++i) device_.write_memory(buffers[i].address, before[i]);
+    job->error.reset();
+  }
+  if (job->error || !part_.samples()) return job;
   job->statistics.estimated_cycles = job->statistics[Counter::cycles];
-  return job->hints.packet.reserved0 == 0 ? std::move(job) : emulate_the_rest(std::move(job));
+  return job->is_cut || job->hints.packet.reserved0 != 0 ? emulate_the_rest(std::move(job)) : std::move(job);
 }
 
 std::unique_ptr<Job> LaunchRouter::emulate() {
@@ -90,14 +100,18 @@ std::unique_ptr<Job> LaunchRouter::emulate() {
 std::unique_ptr<Job> LaunchRouter::emulate_the_rest(std::unique_ptr<Job> job) {
   const double pace = cycles_per_instruction(*job);
   LaunchStatistics sample = job->statistics;
-  job->hints.groups_left_out = std::exchange(job->hints.packet.reserved0, 0);
+  const bool is_cut = std::exchange(job->is_cut, false);
+  const uint16_t groups = std::exchange(job->hints.packet.reserved0, 0);
+  job->hints.groups_left_out = is_cut ? 0 : groups;
+  job->cycle_limit.reset();
   emulated_->add(std::move(job));
   job = emulate();
   const LaunchStatistics& rest = job->statistics;
   sample.simulation_seconds += rest.simulation_seconds;
+  const uint64_t repeated = is_cut ? std::min(sample[Counter::issued], rest[Counter::issued]) : 0;
   sample.estimated_cycles =
       sample[Counter::cycles] +
-      static_cast<uint64_t>(pace * static_cast<double>(rest[Counter::issued]));
+      static_cast<uint64_t>(pace * static_cast<double>(rest[Counter::issued] - repeated));
   if (job->error) sample.estimated_cycles.reset();
   job->statistics = sample;
   return job;

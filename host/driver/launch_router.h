@@ -25,10 +25,12 @@ class LaunchRouter {
   std::unique_ptr<Job> emulate_the_rest(std::unique_ptr<Job> job);
 
   TimedPart part_;
+  Device& device_;
   LaunchQueues timed_;
   std::unique_ptr<Device> emulator_;
   std::unique_ptr<LaunchQueues> emulated_;
   std::deque<std::unique_ptr<Job>> held_;  // Until the other device has ended its launches.
+  std::vector<Buffer> undoable_;  // Those of a launch that is about to run, and may be cut short.
   uint64_t launches_ = 0;
 };
 

@@ -43,6 +43,7 @@ struct DeviceRequest {
   std::string skip_launches;
   std::string time_launches;
   std::string sample_groups;
+  std::string sample_cycles;
   std::string threads;
 };
 

@@ -94,6 +94,8 @@ void add_device_options(CLI::App& command, DeviceRequest& request) {
            "group ends");
   add_text(command, "--sample-groups", request.sample_groups, "N",
            "Time only a launch's first N work-groups, emulate the rest, and estimate the whole");
+  add_text(command, "--sample-cycles", request.sample_cycles, "N",
+           "Time only a launch's first N cycles, emulate all of it, and estimate the whole");
   add_text(command, "--threads", request.threads, "N",
            "Simulate a GPU of several cores on N threads, with the same results and cycles");
 }

@@ -108,8 +108,7 @@ std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device
         fmt::format("  DRAM          {} row hits, {} row misses\n", dram.row_hits, dram.row_misses);
   if (launch.estimated_cycles) {
     added += fmt::format(
-        "  estimated     {} cycles for all work-groups; the figures above are of the {} that were "
-        "timed\n",
+        "  estimated     {} cycles for all of it; the figures above are of the sample, which began {} work-groups\n",
         *launch.estimated_cycles, launch[groups]);
   }
   for (const auto& [name, count] : launch.plugin_counters)

@@ -217,7 +217,7 @@ class Planner {
     if (!file_.check) task.command.emplace_back("--no-check");
     std::string part;
     for (const auto& [key, count] : file_.timed_part) {
-      if (workload.kind == "run" && key != "sample_groups") continue;
+      if (workload.kind == "run" && !key.starts_with("sample_")) continue;
       std::string option = "--" + key;
       std::ranges::replace(option, '_', '-');
       task.command.insert(task.command.end(), {option, std::to_string(count)});

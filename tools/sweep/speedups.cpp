@@ -51,7 +51,7 @@ Speedup speedup(const Sweep& sweep, const std::string& workload, const std::stri
   if (own.state == Outcome::State::failed) return {State::failed};
   if (baseline.state == Outcome::State::failed) return {State::no_baseline};
   if (std::min(own.state, baseline.state) != Outcome::State::ok) return {State::pending};
-  const char* cycles = sweep.timed_part.contains("sample_groups") ? "estimated_cycles" : "cycles";
+  const char* cycles = is_sampled(sweep.timed_part) ? "estimated_cycles" : "cycles";
   return {State::ok, static_cast<double>(baseline.counters.at(cycles)) /
                          static_cast<double>(own.counters.at(cycles))};
 }

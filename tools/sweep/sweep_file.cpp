@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 const Names file_keys{"version", "plugins",       "config",        "check",        "max_cycles",
                       "base",    "baseline",      "workloads",     "sets",         "grid",
-                      "pairs",   "skip_launches", "time_launches", "sample_groups"};
+                      "pairs",   "skip_launches", "time_launches", "sample_groups", "sample_cycles"};
 const Names workload_keys{"workload", "size", "exec", "run", "inputs"};
 const Names grid_keys{"name", "set", "best"};
 
@@ -180,7 +180,7 @@ class Reader {
       }
       if (field.name == "check") file_.check = field.flag();
       if (field.name == "max_cycles") read_max_cycles(field);
-      if (field.name.ends_with("_launches") || field.name == "sample_groups")
+      if (field.name.ends_with("_launches") || field.name.starts_with("sample_"))
         read_timed_part(field);
       if (field.name == "base") file_.base = read_fixed_keys(field);
       if (field.name == "baseline") file_.baseline = read_fixed_keys(field);

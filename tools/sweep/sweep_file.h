@@ -29,13 +29,17 @@ struct GridEntry {
   std::string origin;
 };
 
+inline bool is_sampled(const Counts& timed_part) {
+  return timed_part.contains("sample_groups") || timed_part.contains("sample_cycles");
+}
+
 struct SweepFile {
   std::filesystem::path folder;  // Absolute. The file's paths start here.
   std::string config = "small";  // A preset, or a file that exists.
   Words plugins;
   bool check = true;
   std::optional<uint64_t> max_cycles;
-  Counts timed_part;  // Those of skip_launches, time_launches and sample_groups that it has.
+  Counts timed_part;  // Those of skip_launches, time_launches and the sample_ keys that it has.
   std::vector<KeyEntry> base;
   std::vector<KeyEntry> baseline;
   std::vector<WorkloadEntry> workloads;

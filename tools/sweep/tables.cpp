@@ -143,7 +143,7 @@ std::string markdown_summary(const Sweep& sweep) {
   if (!sweep.timed_part.empty()) text += "\nOnly part of each workload was timed:";
   for (const auto& [key, count] : sweep.timed_part) text += fmt::format(" `{} = {}`", key, count);
   if (!sweep.timed_part.empty())
-    text += sweep.timed_part.contains("sample_groups") ? ". The speed-ups are estimates.\n" : ".\n";
+    text += is_sampled(sweep.timed_part) ? ". The speed-ups are estimates.\n" : ".\n";
   text += markdown(table_of(sweep, compare_all(sweep), "workload"));
   if (const Table failures = table_of_failures(sweep); failures.size() > 1) {
     text += "\n## Failed points\n" + markdown(failures, failures[0].size());

@@ -48,10 +48,4 @@ Matrix first_rows(Matrix a, size_t count) {
   return a;
 }
 
-std::vector<float> add_slices(const std::vector<float>& slice_sums, size_t columns) {
-  std::vector<float> sums(columns);
-  for (size_t i = 0; i < slice_sums.size(); ++i) sums[i % columns] += slice_sums[i];
-  return sums;
-}
-
 }  // namespace workloads

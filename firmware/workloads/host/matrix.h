@@ -22,12 +22,4 @@ Matrix operator*(const Matrix& a, const Matrix& b);
 Matrix transposed(const Matrix& a);
 Matrix first_rows(Matrix a, size_t count);
 
-// A tall matrix has too few columns to fill a GPU with a work-item for each. So a kernel that walks
-// down the columns takes the rows in slices of this many, and leaves a row of sums for each slice.
-constexpr size_t kSliceRows = 64;
-
-inline size_t slices_of(size_t rows) { return (rows + kSliceRows - 1) / kSliceRows; }
-
-std::vector<float> add_slices(const std::vector<float>& slice_sums, size_t columns);
-
 }  // namespace workloads

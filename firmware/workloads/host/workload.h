@@ -9,7 +9,7 @@
 
 namespace workloads {
 
-// One number of a size such as 1536x64.
+// One number of a size such as 512x256.
 struct Dimension {
   const char* name;
   size_t preset;

@@ -118,7 +118,8 @@ WarpSet Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
                   .issuing = execution_.issuing(now),
                   .last_granted = scheduler_.last_granted(),
                   .kernels = std::span(tenants_.warps()).first(shares ? shared_.context.slots : 0),
-                  .blocking = tenants_.stopped(next.global, gates.blocking, gates.were_blocking)};
+                  .blocking = tenants_.stopped(next.global, gates.blocking, gates.were_blocking),
+ .start = in.start};
   scheduler_.choose(view, execution_.collector_ready(now), held, in.seen, sets);
   charge_kernels(sets);
   if (shares) tenants_.step(view, sets, in.launch);

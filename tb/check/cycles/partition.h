@@ -41,6 +41,7 @@ class Partition {
     const Result* preload = nullptr;
     const Result* loaded = nullptr;
     WarpSet released = 0;
+    std::optional<bool> start{};  // As in View.
   };
   struct Outputs {
     std::optional<Op> to_lsu{};

@@ -1,3 +1,4 @@
+#include "tb/check/cycles/adaptive.h"
 #include "tb/check/cycles/cache_policies.h"
 
 namespace heddle::timing {

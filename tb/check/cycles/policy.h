@@ -83,6 +83,7 @@ struct View {
   WarpSet last_granted = 0;
   std::span<const WarpSet> kernels{};  // Their warps, if there are several slots.
   WarpSet blocking = 0;                // Expected to block the cache with their next instruction.
+  std::optional<bool> start{};  // A warp of the core starts: whether it is its group's last.
 
   [[nodiscard]] int parameter(std::string_view name) const {
     const auto& all = declarations().parameters;
@@ -105,6 +106,7 @@ struct Decision {
   WarpSet exempt = 0;  // May issue even if they are not admitted.
   WarpSet preferred = every_warp;
   uint32_t report = 0;
+  bool pauses_slices = false;
 };
 
 class PolicyModel {

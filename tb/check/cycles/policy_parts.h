@@ -64,13 +64,13 @@ class CoreLimit {
         value(most),
         schedulers_(config.core.schedulers) {}
 
-  // Greedy-then-oldest within this scheduler's share. Reports how many warps it has.
+  // Greedy-then-oldest within this scheduler's share. Reports how many warps it runs.
   Decision step(const View& view) {
     const Decision decision{.oldest_first = true,
                             .greedy = true,
                             .admitted = ranking_.oldest(view, share_),
                             .exempt = ~view.next.read_l1,
-                            .report = std::exchange(warps_, std::popcount(view.resident))};
+                            .report = std::exchange(warps_, std::popcount(view.running()))};
     int ahead = 0;
     for (size_t k = 0; k < static_cast<size_t>(schedulers_); ++k) {
       const int more = warps_of(view, k) - warps_of(view, view.scheduler);
@@ -86,6 +86,7 @@ class CoreLimit {
     for (size_t k = 0; k < max_schedulers; ++k) resident += warps_of(view, k);
     return std::min(value, resident);
   }
+  [[nodiscard]] int share() const { return share_; }
   void lower_to(int limit) { value = std::max(limit, schedulers_); }
 
   const int most;

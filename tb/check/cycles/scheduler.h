@@ -14,7 +14,7 @@ class TimeSlices {
   [[nodiscard]] WarpSet favoured() const { return slicing_ ? only(turn_) : 0; }
   [[nodiscard]] WarpSet promoted() const { return begins_ ? only(turn_) : 0; }
 
-  void step(const View& view) {
+  void step(const View& view, bool pauses) {
     const bool ended = std::exchange(ended_, (resident_ & ~view.resident) != 0);
     resident_ = view.resident;
     begins_ = begins_ && view.launched != 0;
@@ -25,7 +25,7 @@ class TimeSlices {
       slicing_ = begins_ = holds(view.resident, turn_);
       seeking_ = !slicing_;
     }
-    left_ = ended || left_ == 0 ? view.tuning.time_slice : left_ - 1;
+    left_ = ended || left_ == 0 ? view.tuning.time_slice : pauses && left_ > 1 ? left_ : left_ - 1;
   }
 
  private:
@@ -70,13 +70,14 @@ class Scheduler {
     if (wait_ > 0) --wait_;
     if (sets.granted != 0) last_ = sets.granted;
     ages_.update(view.launched, slices_.promoted());
-    slices_.step(view);
+    slices_.step(view, pauses_slices_);
   }
 
  private:
   void decide(const View& view, bool collector_ready, WarpSets& sets) {
     const Decision decision = policy_->step(view);
     report_ = decision.report;
+    pauses_slices_ = decision.pauses_slices;
     sets.admitted = decision.admitted & all_;
     sets.allowed = (decision.admitted | decision.exempt | slices_.favoured()) & all_;
     const WarpSet candidates = collector_ready ? view.ready & sets.allowed : 0;
@@ -105,6 +106,7 @@ class Scheduler {
   TimeSlices slices_;
   WarpSet last_ = 0;
   uint32_t report_ = 0;
+  bool pauses_slices_ = false;
 };
 
 }  // namespace heddle::timing

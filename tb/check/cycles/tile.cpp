@@ -94,6 +94,7 @@ Partition::Outputs Tile::step_partition(uint64_t now, size_t k, const Inputs& in
   Result preload;
   own.loaded = if_own(lsu_.result(), loaded);
   own.preload = if_own(starter_.preload(), preload);
+  if (start != nullptr) own.start = start->ends_group;
   if (start != nullptr && scheduler_of(start->record.warp) == k) {
     own.launch = {.warp = own_number(start->record.warp),
                   .mask = start->record.mask,

@@ -37,6 +37,13 @@ constexpr std::string_view assertions =
     R"v($c("extern thread_local const char* heddle_broken; heddle_broken = \"", `"name`", "\";");)v"
     "\n";
 
+// Most branches of a part are not taken in a given cycle. Saying so packs the code that does run,
+// which then fits the host's caches beside the state of many parts.
+std::string rare_branches(const std::string& name) {
+  return fmt::format("#include \"{}__Syms.h\"\n#include \"verilated_dpi.h\"\n"
+                     "#define if(...) if (__builtin_expect_with_probability(!!(__VA_ARGS__), 0, 0.8))\n", name);
+}
+
 std::string ports_of(const std::string& header) {
   std::string ports;
   std::istringstream lines(header);
@@ -112,8 +119,7 @@ class Builder {
 
   // Compiles the sources as one translation unit, since each would parse the same long headers.
   void compile(const std::string& unit, const Words& sources, const Words& flags,
-               const fs::path& folder) const {
-    std::string text;
+               const fs::path& folder, std::string text = "") const {
     for (const std::string& source : sources) text += fmt::format("#include \"{}\"\n", source);
     write_file(folder / (unit + ".cpp"), text);
     run(compile_ + flags + Words{"-I", include_, "-I", include_ + "/vltstd", "-c", unit + ".cpp"},
@@ -185,7 +191,10 @@ class Builder {
         const std::string unit = (is_hot ? "hot_" : "cold_") + name;
         link.push_back(unit + ".o");
         steps.push_back(std::async(std::launch::async, [=, this, sources = sources_of(name, is_hot, folder)] {
-          compile(unit, sources, is_hot ? hot_ : cold_, folder);
+          const bool is_part = name != "Vdesign";
+          // What lies round the parts takes a fiftieth of the time.
+          const Words& flags = !is_hot ? cold_ : is_divided_ && !is_part ? quick_ : hot_;
+          compile(unit, sources, flags, folder, is_hot && is_part ? rare_branches(name) : "");
         }));
       }
     }
@@ -207,6 +216,7 @@ class Builder {
   Words compile_;
   // -O2 simulates about a fifth faster than -O1, which is not worth its build time with a wave.
   Words hot_{options_.quick_build ? "-Og" : waves_ || covers_ ? "-O1" : "-O2"};
+  Words quick_{"-Og"};
   Words cold_{"-O0"};
   std::string include_;
 };

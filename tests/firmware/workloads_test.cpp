@@ -31,11 +31,11 @@ const Words on_pocl{"env", "OCL_ICD_VENDORS=pocl.icd", "POCL_EXTRA_BUILD_FLAGS=-
 
 class Workloads : public ProgramTest {
  protected:
-  // Runs a workload at its default size, and returns the statistics of its launches.
+  // Runs a workload, and returns the statistics of its launches.
   [[nodiscard]] nlohmann::json launches_on_fermi(const std::string& name,
-                                                 const Words& options) const {
+                                                 const Words& options, const Words& size = {}) const {
     succeed(Words{"exec", "-c", "fermi", "--stats", "s.json"} + options +
-            Words{"--", path_of(name)});
+            Words{"--", path_of(name)} + size);
     return nlohmann::json::parse(read("s.json")).at("launches");
   }
 };
@@ -109,11 +109,13 @@ TEST_F(Workloads, PassBesideEachOtherUnderLockstep) {
   }
 }
 
-TEST_F(Workloads, FillFermiAtTheirDefaultSizes) {
+TEST_F(Workloads, FillFermi) {
   constexpr int items = 48 * 32, groups = 8, registers = 32768;
   for (const Workload& workload : all_workloads) {
     if (workload.name == "sgemm") continue;  // It trades warps for registers.
-    const nlohmann::json launches = launches_on_fermi(workload.name, {"--device", "emulator"});
+    // By default these have only a group, for speed.
+    const bool has_rows = std::ranges::count(Words{"atax", "bicg", "mvt", "gesummv"}, workload.name) != 0;
+    const nlohmann::json launches = launches_on_fermi(workload.name, {"--device", "emulator"}, has_rows ? Words{"1536x1536"} : Words{});
     EXPECT_FALSE(launches.empty());
     for (const nlohmann::json& launch : launches) {
       SCOPED_TRACE(workload.name + " " + launch.at("kernel").dump());
@@ -134,18 +136,31 @@ TEST_F(Workloads, SgemmIssuesMultiplyAddsInTwoThirdsOfFermisSlots) {
   EXPECT_LT(multiply_adds / slots, 0.9);  // The rest takes a tenth: more would mean a smaller size.
 }
 
+// Rows that no warps share want few warps, and rows that they do share want them all, in step.
+TEST_F(Workloads, AdaptiveThrottlesAtaxAndKeepsSyr2ksWarpsTogether) {
+  const auto speed_up = [&](const std::string& name, const std::string& size) {
+    const auto cycles = [&](const std::string& policy) {
+      return launches_on_fermi(name, {"--set", "scheduler.policies=lrr,adaptive", "--set", "scheduler.policy=" + policy}, {size})
+          .at(0).at("cycles").get<double>();
+    };
+    return cycles("lrr") / cycles("adaptive");
+  };
+  EXPECT_GT(speed_up("atax", "256x256"), 2);
+  EXPECT_GT(speed_up("syr2k", "64x64x64"), 0.95);
+}
+
 TEST_F(Workloads, ExplainTheirSizes) {
   const ProcessResult help = run_process({path_of("atax"), "--help"});
   EXPECT_EQ(help.status, 0);
   EXPECT_THAT(help.out, HasSubstr("usage: atax [ROWSxCOLUMNS]"));
-  EXPECT_THAT(help.out, HasSubstr("The default size is 1536x64"));
+  EXPECT_THAT(help.out, HasSubstr("The default size is 256x256"));
 
   const auto expect_refused = [](const std::string& name, const Words& size, const char* message) {
     const ProcessResult result = run_process(Words{path_of(name)} + size);
     EXPECT_EQ(result.status, 2) << message;
     EXPECT_THAT(result.err, HasSubstr(message));
   };
-  expect_refused("atax", {"64"}, "must be ROWSxCOLUMNS, as in 1536x64");
+  expect_refused("atax", {"64"}, "must be ROWSxCOLUMNS, as in 256x256");
   expect_refused("atax", {"64", "64"}, "expected one argument");
   expect_refused("atax", {"0x4"}, "ROWS is '0', but it must be an integer from 1 to 65536");
   expect_refused("atax", {"4x"}, "COLUMNS is ''");

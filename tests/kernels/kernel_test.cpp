@@ -19,14 +19,14 @@ std::pair<std::string, std::vector<std::string>> describe(const std::string& mac
   if (machine == "cramped") {
     return {"small",
             {"l1.ways=1", "l1.size=256", "l1.mshrs=2", "l1.merges=1", "core.lanes=4",
-             "core.warps=7", "core.schedulers=2", every_policy}};
+             "core.warps=7", "core.schedulers=2", "lsu.replay_queue=true", every_policy}};
   }
   if (machine == "contended")
     return {"small", {"l1.size=1024", "core.floating_point=false", every_policy}};
   if (machine == "narrow") {
     return {"small",
             {"lsu.lanes=2", "l1.replacement=fifo", "l1.on_write=evict", "l1.bypass_after=4",
-             "lsu.vectors=true", "core.double=hardware", "core.floating_point=false"}};
+             "lsu.vectors=true", "lsu.replay_queue=true", "l1.mshrs=3", "core.double=hardware", "core.floating_point=false"}};
   }
   if (machine == "uncoalesced") {
     return {"tiny",

@@ -172,7 +172,7 @@ TEST_P(LoadsAndStores, AReadMayArriveAsItsLineIsFilled) {
 }
 
 using Atomics = LoadsAndStores;
-RUN_ON(Atomics, "emulator", "tiny", "small", "fermi", "cramped", "narrow", "uncoalesced");
+RUN_ON(Atomics, "emulator", "tiny", "small", "fermi", "cramped", "narrow", "uncoalesced", "shared");
 
 TEST_P(Atomics, AlternatingLinesLoseNothingUnderBackPressure) {
   reopen({"memory.latency=5", "memory.bytes_per_cycle=2"}, 7);

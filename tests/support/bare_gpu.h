@@ -33,7 +33,7 @@ class BareGpu {
  private:
   struct Memory final : AxiSlave {
     Memory(const Ports& ports, std::span<uint8_t> memory)
-        : AxiSlave(ports, {.latency = 10}, {}), bytes(memory) {}
+        : AxiSlave(ports, "m_axi", {.latency = 10}, {}), bytes(memory) {}
 
     void open(Burst& burst) override {
       if (burst.address < bytes.size()) return;

@@ -16,7 +16,7 @@ class Bus {
   };
 
   explicit Bus(const AxiTiming& timing)
-      : axi_(make_ports(), memory, timing,
+      : axi_(make_ports(), "m_axi", memory, timing,
              {.violation = [this](const std::string& rule) { violations.push_back(rule); }}) {
     wire("rready") = wire("bready") = 1;
   }

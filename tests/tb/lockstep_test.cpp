@@ -29,7 +29,7 @@ class Trace : public testing::Test {
                                     .kernel_object = 0x1000},
                          .buffers = {{"data", data_address, 16}}};
     lockstep.reset();
-    global.emplace(memory, 32, 1, false).begin_kernel(0, 0, &hints_);
+    global.emplace(memory, Config{}).begin_kernel(0, 0, &hints_);
     lockstep.emplace(target_, memory, hints_, *global);
     for (uint32_t warp = 0; warp < group / 2U; ++warp) start(warp, 0, warp, 2 * warp);
   }
@@ -55,7 +55,7 @@ class Trace : public testing::Test {
     ++counter(counter_of(kind));
   }
   void bus_write(uint8_t low_byte) {
-    global->bus_write(cycle, {{data_address, low_byte},
+    global->bus_write(cycle, data_address, {{data_address, low_byte},
                               {data_address + 1, 0},
                               {data_address + 2, 0},
                               {data_address + 3, 0}});
@@ -110,7 +110,7 @@ TEST_F(Trace, LoadsSeeEarlierStoresBeforeTheyReachMemory) {
   write(0, 2, {55, 0}, 2);
   expect_wrong({"before memory had answered"}, [&] { global->end_kernel(0, cycle); });
   expect_wrong({"has 0x01 for address 0x2000, expected 0x00"}, [&] { bus_write(1); });
-  expect_wrong({"lacks the byte"}, [&] { global->bus_write(cycle, {{data_address, 0}}); });
+  expect_wrong({"lacks the byte"}, [&] { global->bus_write(cycle, data_address, {{data_address, 0}}); });
   bus_write(0);
   expect_wrong({"belongs to no store"}, [&] { bus_write(0); });
   finish();

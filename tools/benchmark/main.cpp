@@ -7,31 +7,18 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <sstream>
 
 #include "gen/config/load.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "tools/benchmark/figures.h"
 #include "tools/benchmark/generated_kernels.h"
 #include "tools/benchmark/language.h"
-#include "tools/benchmark/workloads.h"
+#include "tools/benchmark/whole_gpu.h"
 
 namespace heddle::benchmark {
 namespace {
-
-enum class Bound : uint8_t { at_least, at_most };
-
-// Other work on the machine only ever slows a run, so each timing is the best of a few.
-constexpr int repeats = 3;
-
-void report(const std::string& what, double figure, const std::string& unit, Bound bound,
-            double target) {
-  const bool met = bound == Bound::at_least ? figure >= target : figure <= target;
-  fmt::print("{:<58} {:>8.2f} {:<5} {} {:<5} {}\n", what, figure, unit,
-             bound == Bound::at_least ? ">=" : "<=", target, met ? "met" : "MISSED");
-  std::fflush(stdout);
-}
 
 Driver open(const std::string& preset, const std::vector<std::string>& overrides, bool check) {
   return open_driver(DeviceKind::rtl, load_config(preset, overrides), {.check = check});
@@ -74,25 +61,6 @@ void copy_rates() {
            100 * bytes_per_cycle / load_config(preset).memory.bytes_per_cycle, "%", Bound::at_least,
            80);
   }
-}
-
-Run fastest(const std::function<Run()>& workload) {
-  Run best = workload();
-  for (int i = 1; i < repeats; ++i)
-    best.cpu_seconds = std::min(best.cpu_seconds, workload().cpu_seconds);
-  return best;
-}
-
-// Y: the cycles per CPU second of a fixed Verilog load, which makes machines comparable.
-std::optional<double> yardstick() {
-  const char* chosen = std::getenv("HEDDLE_YARDSTICK");
-  const std::string script =
-      chosen != nullptr ? chosen : HEDDLE_SOURCE_DIR "/../shared/yardstick/run";
-  if (!std::filesystem::exists(script)) return std::nullopt;
-  double best = 0;
-  for (int i = 0; i < repeats; ++i)
-    best = std::max(best, std::stod(run_process({"sh", script}).out));
-  return best;
 }
 
 void simulation_speeds() {
@@ -205,28 +173,6 @@ void check_costs() {
   }
 }
 
-struct Cost {
-  double seconds = 0;
-  double cpu_seconds = 0;
-  double megabytes = 0;  // The largest of the program and its children.
-};
-
-Cost cost_of(const std::vector<std::string>& arguments) {
-  std::vector<std::string> command{"time", "-f", "\n%e %U %S %M", HEDDLE_PROGRAM};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  const ProcessResult result = run_process(command);
-  std::istringstream figures(result.err.substr(result.err.rfind('\n', result.err.size() - 2)));
-  Cost cost;
-  double system_seconds = 0;
-  if (result.status != 0 ||
-      !(figures >> cost.seconds >> cost.cpu_seconds >> system_seconds >> cost.megabytes)) {
-    fail(Status::failure, "heddle {} failed: {}", arguments[0], result.err);
-  }
-  cost.cpu_seconds += system_seconds;
-  cost.megabytes *= 1024 / 1e6;
-  return cost;
-}
-
 void costs() {
   const TemporaryFolder scratch;
   const std::string examples = HEDDLE_SOURCE_DIR "/firmware/examples/";
@@ -293,7 +239,7 @@ int main(int argc, char** argv) try {
       {"issue", issue_rates},       {"copy", copy_rates},         {"speed", simulation_speeds},
       {"cores", core_scaling},      {"checks", check_costs},      {"cost", costs},
       {"compile", compile_times},   {"language", language_costs}, {"transfers", transfer_speeds},
-      {"emulator", emulator_speeds}};
+      {"emulator", emulator_speeds}, {"gtx480", whole_gpu}};
   const std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen == std::vector<std::string>{"transfers-within"}) {
     time_transfers();
@@ -303,7 +249,7 @@ int main(int argc, char** argv) try {
     if (std::ranges::count(parts, name, &decltype(parts)::value_type::first) == 0) {
       heddle::fail(heddle::Status::bad_input,
                    "no part is called `{}`; there are issue, copy, speed, cores, checks, cost, "
-                   "compile, language and transfers",
+                   "compile, language, transfers, emulator and gtx480",
                    name);
     }
   }

@@ -69,16 +69,16 @@ prog kernel &loop(kernarg_u32 %data, kernarg_u32 %x, kernarg_u32 %y, kernarg_u32
 }
 
 template <typename T>
-Run loop_of(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations, T x, T y,
+Run loop_of(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations, uint32_t groups, T x, T y,
             const auto& step) {
-  std::vector<T> values(size_t{items} * accumulators);
+  std::vector<T> values(size_t{items} * groups * accumulators);
   std::iota(values.begin(), values.end(), T{1});
   const Buffer data = upload(driver, "data", values);
   for (uint32_t i = 0; i < iterations * (loop_length / accumulators); ++i) {
     for (T& accumulator : values) accumulator = step(accumulator, x, y);
   }
   return run_checked(driver, compile(driver, "loop.hsail", loop_source(arithmetic)),
-                     {.grid = {items},
+                     {.grid = {items * groups},
                       .group = {items},
                       .arguments = {data, value(x), value(y), value(iterations)}},
                      data, values);
@@ -86,12 +86,12 @@ Run loop_of(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iter
 
 }  // namespace
 
-Run register_loop(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations) {
+Run register_loop(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations, uint32_t groups) {
   if (arithmetic == Arithmetic::fma) {
-    return loop_of(driver, arithmetic, items, iterations, -0.99997F, 0.7F,
+    return loop_of(driver, arithmetic, items, iterations, groups, -0.99997F, 0.7F,
                    [](float a, float b, float c) { return std::fma(a, b, c); });
   }
-  return loop_of(driver, arithmetic, items, iterations, 1664525U, 1013904223U,
+  return loop_of(driver, arithmetic, items, iterations, groups, 1664525U, 1013904223U,
                  [](uint32_t a, uint32_t b, uint32_t c) { return a * b + c; });
 }
 
@@ -108,6 +108,45 @@ kernel void copy(global const uint* restrict from, global uint* restrict to) {
   const Buffer to = driver.allocate("to", uint64_t{4} * words);
   return run_checked(driver, compile(driver, "copy.cl", source),
                      {.grid = {words / 4}, .arguments = {from, to}}, to, values);
+}
+
+Run accumulate(Driver& driver, uint32_t side) {
+  const std::string source = fmt::format(R"(
+kernel void accumulate(global const float* a, global const float* b, global float* c) {{
+  const int x = get_global_id(0), y = get_global_id(1);
+  for (int j = 0; j < {0}; ++j) c[y * {0} + x] += a[y * {0} + j] * b[j * {0} + x];
+}})", side);
+  // Small whole numbers, whose sums are exact.
+  std::vector<float> a(size_t{side} * side);
+  std::vector<float> c(a.size());
+  for (size_t i = 0; i < a.size(); ++i) a[i] = static_cast<float>(i % 13);
+  for (size_t i = 0; i < c.size(); ++i) {
+    for (size_t j = 0; j < side; ++j) c[i] += a[i / side * side + j] * a[j * side + i % side];
+  }
+  const Buffer result = driver.allocate("c", 4 * c.size());
+  return run_checked(driver, compile(driver, "accumulate.cl", source),
+                     {.grid = {side, side}, .group = {32, 8},
+                      .arguments = {upload(driver, "a", a), upload(driver, "b", a), result}}, result, c);
+}
+
+Latencies chase_pointers(Driver& driver, uint32_t links, uint32_t stride) {
+  const Program program = compile(driver, "chase.cl", R"(
+kernel void chase(global const uchar* ring, uint steps, global uint* end) {
+  uint at = 0;
+  for (uint step = 0; step < steps; ++step) at = *(global const uint*)(ring + at);
+  *end = at + 1;
+})");
+  std::vector<uint32_t> words(size_t{links} * stride / 4);
+  for (uint32_t link = 0; link < links; ++link) words[link * stride / 4] = (link + 1) % links * stride;
+  const Buffer ring = upload(driver, "ring", words);
+  const Buffer end = driver.allocate("end", 4);
+  const auto cycles_for = [&](uint32_t steps) {
+    const Launch launch{.grid = {1}, .arguments = {ring, value(steps), end}};
+    return static_cast<double>(run_checked(driver, program, launch, end, std::vector{1U}).statistics[Counter::cycles]);
+  };
+  const double overhead = cycles_for(0);
+  const double cold = cycles_for(links);
+  return {(cold - overhead) / links, (cycles_for(links) - overhead) / links};
 }
 
 Run matrix_vector(Driver& driver, uint32_t rows, uint32_t columns) {

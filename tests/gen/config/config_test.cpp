@@ -66,6 +66,15 @@ TEST(Presets, HaveTheirPromisedShapes) {
   EXPECT_EQ(std::tie(fermi.memory.latency, fermi.memory.bytes_per_cycle), std::tuple(220, 16));
 }
 
+TEST(Loading, TheL2MustDivideIntoSetsAndAmongTheMasters) {
+  EXPECT_EQ(load_config("gtx480").l2_sets(), 64);
+  const std::string gtx480 = "preset = 'gtx480'";
+  EXPECT_THAT(refusal(gtx480, {"l2.size=1048576"}), EndsWith("such as 786432"));
+  EXPECT_THAT(refusal(gtx480, {"l2.banks=8"}), EndsWith("a multiple of axi.masters (6)"));
+  EXPECT_THAT(refusal(gtx480, {"l2.enabled=false"}), EndsWith("without l2.enabled it must be 1"));
+  EXPECT_EQ(refusal(gtx480, {"l2.banks=15", "axi.masters=5", "l2.ways=3", "l2.size=46080"}), "accepted");
+}
+
 TEST(Printing, PresetsLoadBackAndSoAreInRange) {
   for (const std::string_view name : preset_names) {
     expect_same(load_text(to_toml(preset(name))), preset(name));
@@ -78,8 +87,9 @@ TEST(Printing, RandomConfigurationsLoadBack) {
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<std::string> overrides;
     for (const Key& key : config_keys({})) {
-      // Random timings of DRAM seldom fit together.
-      if (random() % (key.section() == "dram" ? 40 : 4) != 0) continue;
+      // Random timings of DRAM seldom fit together, nor do masters and the L2's sizes.
+      const bool is_bound = key.section() == "dram" || key.name == "axi.masters" || key.name == "l2.enabled";
+      if (random() % (is_bound ? 40 : 4) != 0) continue;
       std::string value = random() % 2 == 0 ? "true" : "false";
       if (!key.range.names.empty()) value = key.range.names[random() % key.range.names.size()];
       if (key.range.most > 0) {
@@ -91,7 +101,7 @@ TEST(Printing, RandomConfigurationsLoadBack) {
     const std::string problem = refusal("", overrides);
     if (problem != "accepted") {
       EXPECT_THAT(problem, testing::ContainsRegex(
-                               ": (l1.size|registers.count|axi.data_width|dram.[a-z_]+) ="));
+                               ": (l[12].size|l2.banks|registers.count|axi.data_width|axi.masters|dram.[a-z_]+) ="));
       continue;
     }
     ++accepted;

@@ -1,1 +1,1 @@
-heddle_test(gpu_test USES heddle_driver heddle_gpu heddle_random)
+heddle_test(gpu_test USES heddle_benchmark_kernels heddle_gpu heddle_random)

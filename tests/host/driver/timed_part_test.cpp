@@ -79,6 +79,27 @@ TEST_F(TimedPartTest, EstimatesGroupsThatGrowLonger) {
               1, 0.1);
 }
 
+TEST_F(TimedPartTest, ALaunchThatIsCutShortIsUndoneAndEstimated) {
+  for (const std::string& config : Words{"tiny", shared_gpu_file}) {
+    open(config, {.sample_cycles = 1'000'000});
+    const LaunchStatistics whole = driver->launch(program, launch_on(allocate(), 0));
+    EXPECT_EQ(whole.estimated_cycles, whole[Counter::cycles]);
+
+    open(config, {.sample_cycles = whole[Counter::cycles] / 3});
+    const std::array data{allocate(), allocate()};
+    for (uint32_t number = 0; number < 4; ++number)
+      driver->submit(program, launch_on(data[number % 2], number / 2, number % 2));
+    for (uint32_t number = 0; number < 4; ++number) {
+      const Ending ending = driver->wait_for_any();
+      ASSERT_FALSE(ending.error);
+      EXPECT_LT(2 * ending.statistics[Counter::cycles], whole[Counter::cycles]);
+      EXPECT_NEAR(static_cast<double>(ending.statistics.estimated_cycles.value_or(0)) /
+                      static_cast<double>(whole[Counter::cycles]), 1, 0.1);
+    }
+    for (const Buffer& each : data) expect_results(each, 2);
+  }
+}
+
 TEST_F(TimedPartTest, AMistakeInEitherPartIsNamedAndTheNextLaunchIsClean) {
   open("tiny", {.sample_groups = 3});
   for (const uint32_t stray : {1U, width * height - 1}) {

@@ -60,27 +60,34 @@ Signal total(Module& m, const Shape& s, const Event& event, int k) {
   const std::string name = "event_" + event.name;
   const auto part = [&](int i) {
     if (event.source == EventSource::l2)
-      return m.wire(bank_prefix(i) + name) & (m.wire(bank_prefix(i) + "event_slot", s.slot_bits) == k);
+      return m.wire(bank_prefix(i) + name) &
+             (m.wire(bank_prefix(i) + "event_slot", s.slot_bits) == k);
     const std::string source = event.is_of_core() ? s.config.core_prefix(i) : channel_prefix(s, i);
     return m.wire(source + for_slot(k) + name, count_bits(event.most_per_source));
   };
   Signal sum = zeros(count_bits(event.most));
-  for (int i = 0; i < event.most / event.most_per_source; ++i) sum = sum + part(i).resize(sum.width());
+  for (int i = 0; i < event.most / event.most_per_source; ++i)
+    sum = sum + part(i).resize(sum.width());
   return sum;
 }
 
 void add_channel(Module& m, const Shape& s, int channel) {
-  Wiring wiring{.prefix = channel_prefix(s, channel), .renamed = {{"m_axi", s.config.axi_name(channel)}}};
+  Wiring wiring{.prefix = channel_prefix(s, channel),
+                .renamed = {{"m_axi", s.config.axi_name(channel)}}};
   for (int b = 0; b < s.channel_banks; ++b) {
     for (const std::string start : {"b", "trace_b"})
-      wiring.renamed.emplace_back(start + std::to_string(b), start + std::to_string(channel * s.channel_banks + b));
+      wiring.renamed.emplace_back(start + std::to_string(b),
+                                  start + std::to_string(channel * s.channel_banks + b));
   }
   if (channel == 0) {
-    for (const char* name : {"code", "packet", "signals", "trace_signal"}) wiring.renamed.emplace_back(name, name);
+    for (const char* name : {"code", "packet", "signals", "trace_signal"})
+      wiring.renamed.emplace_back(name, name);
   } else {
     wiring.renamed.emplace_back("trace_signal", wiring.prefix + "signal");
-    for (const char* name : {"code_request_valid", "packet_request_valid"}) m.wire(wiring.prefix + name).drive(0);
-    for (int k = 0; k < s.slots; ++k) m.wire(wiring.prefix + slot_prefix(k) + "signal_valid").drive(0);
+    for (const char* name : {"code_request_valid", "packet_request_valid"})
+      m.wire(wiring.prefix + name).drive(0);
+    for (int k = 0; k < s.slots; ++k)
+      m.wire(wiring.prefix + slot_prefix(k) + "signal_valid").drive(0);
   }
   add_unit(m, s, "memory_channel", memory_channel, wiring);
 }
@@ -117,12 +124,12 @@ void gpu(Module& m, const Shape& s) {
     buses += ":" + s.config.axi_name(c);
   }
   // Vivado infers the buses from their names, but not these.
-  m.annotate("clk",
-             R"(X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF )" + buses + R"(, ASSOCIATED_RESET rst", )"
-             R"(X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 clk CLK")");
+  m.annotate("clk", R"(X_INTERFACE_PARAMETER = "ASSOCIATED_BUSIF )" + buses +
+                        R"(, ASSOCIATED_RESET rst", )"
+                        R"(X_INTERFACE_INFO = "xilinx.com:signal:clock:1.0 clk CLK")");
   m.annotate("rst", R"(X_INTERFACE_PARAMETER = "POLARITY ACTIVE_HIGH", )"
                     R"(X_INTERFACE_INFO = "xilinx.com:signal:reset:1.0 rst RST")");
-  
+
   if (s.has_trace) pins.emplace_back("trace_");
   m.set_pins(pins);
   add_unit(m, s, "control_registers", control_registers);

@@ -17,8 +17,7 @@ void run(const Size& size) {
   device.launch("transpose_times_ax", {columns}, {256}, rows, columns, matrix, ax, y);
 
   const Matrix host_a(a, columns);
-  expect_close("y", device.download(y),
-               (transposed(host_a) * (host_a * x)).values);
+  expect_close("y", device.download(y), (transposed(host_a) * (host_a * x)).values);
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ void run(const Size& size) {
   device.launch("find_q", {rows}, {256}, rows, columns, matrix, device.upload(p), q);
 
   const Matrix host_a(a, columns);
-  expect_close("s", device.download(s),
-               (transposed(host_a) * r).values);
+  expect_close("s", device.download(s), (transposed(host_a) * r).values);
   expect_close("q", device.download(q), (host_a * p).values);
 }
 

@@ -9,7 +9,7 @@ void run(const Size& size) {
   const std::vector<float> a = random_floats(rows * columns);
   const std::vector<float> x1 = random_floats(rows), y1 = random_floats(columns);
   const std::vector<float> x2 = random_floats(columns), y2 = random_floats(rows);
-  
+
   Device device;
   const Buffer matrix = device.upload(a);
   const Buffer new_x1 = device.upload(x1);
@@ -19,8 +19,7 @@ void run(const Size& size) {
 
   const Matrix host_a(a, columns);
   expect_close("x1", device.download(new_x1), (x1 + host_a * y1).values);
-  expect_close("x2", device.download(new_x2),
-               (x2 + transposed(host_a) * y2).values);
+  expect_close("x2", device.download(new_x2), (x2 + transposed(host_a) * y2).values);
 }
 
 }  // namespace

@@ -72,7 +72,8 @@ int board_baud(const Board& board, const BoardClock& clock) {
 std::vector<VerilogFile> board_verilog(const Board& board, const Config& config,
                                        const BoardClock& clock, int baud) {
   if (config.axi.masters > 1) {
-    fail(Status::bad_input, "axi.masters = {}, but the board {} has one memory, so it must be 1", config.axi.masters, board.name);
+    fail(Status::bad_input, "axi.masters = {}, but the board {} has one memory, so it must be 1",
+         config.axi.masters, board.name);
   }
   std::vector<VerilogFile> files = generate_verilog(config, TracePorts::without);
   std::ranges::copy(verilog_in(fpga_folder() / "common"), std::back_inserter(files));

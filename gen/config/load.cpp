@@ -281,8 +281,9 @@ class Loader {
            origins({"l2.banks", "axi.masters"}), l2.banks, masters);
     }
     const int set_bytes = l2.banks * l2.ways * config_.l1.line;
-    const int nearest = set_bytes * static_cast<int>(std::bit_floor(
-                                        static_cast<unsigned>(std::max(1, config_.l2_sets()))));
+    const int nearest =
+        set_bytes *
+        static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, config_.l2_sets()))));
     if (l2.size == nearest) return;
     fail(Status::bad_input,
          "{}: l2.size = {}, but it must be l2.banks ({}) × l2.ways ({}) × l1.line ({}) times a "

@@ -13,7 +13,8 @@ namespace heddle {
 
 inline constexpr int config_version = 1;
 inline constexpr size_t max_config_bytes = 32768;
-inline constexpr auto preset_names = std::to_array<std::string_view>({"tiny", "small", "fermi", "gtx480"});
+inline constexpr auto preset_names =
+    std::to_array<std::string_view>({"tiny", "small", "fermi", "gtx480"});
 
 Config preset(std::string_view name);
 

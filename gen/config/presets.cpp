@@ -50,7 +50,8 @@ Config gtx480() {
   Config config = fermi();
   config.preset = "gtx480";
   config.gpu.cores = 15;
-  config.l2 = {.enabled = true, .size = 768 << 10, .ways = 8, .banks = 12, .mshrs = 64, .latency = 128};
+  config.l2 = {
+      .enabled = true, .size = 768 << 10, .ways = 8, .banks = 12, .mshrs = 64, .latency = 128};
   config.axi = {.data_width = 256, .writes = 64, .masters = 6};
   config.memory = {.latency = 80, .bytes_per_cycle = 42, .size_mib = 1536, .model = "dram"};
   config.dram.channels = 6;

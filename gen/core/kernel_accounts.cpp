@@ -24,7 +24,8 @@ std::vector<Share> shares_of(Module& m, const Shape& s, const Event& event, int&
     return [=](int k) { return only_if(slot == k, amount); };
   };
   if (event.source == EventSource::lsu)
-    return {tagged(m.input(name, count_bits(event.most_per_source)), m.wire("passed_slot", s.slot_bits))};
+    return {tagged(m.input(name, count_bits(event.most_per_source)),
+                   m.wire("passed_slot", s.slot_bits))};
   if (event.source == EventSource::icache)
     return {tagged(m.input(name), m.input("filling_slot", s.slot_bits))};
   std::vector<Share> shares;

@@ -102,7 +102,8 @@ std::vector<MemberDescription> packet_members() {
   using Type = DispatchPacket;
   return {
       MEMBER(header,
-             "The low byte is the packet's type: 2, a kernel dispatch. Bit 8 is the barrier bit"),
+             "The low byte is the packet's type: 2, a kernel dispatch. Bit 8 is the barrier bit, "
+             "and bit 15 keeps the L2"),
       MEMBER(setup, "The low two bits count the dimensions"),
       MEMBER(workgroup_size, "Work-items in a group; 1 in an unused dimension"),
       MEMBER(reserved0,

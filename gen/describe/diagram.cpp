@@ -65,8 +65,9 @@ std::vector<Box> port_boxes(const Shape& s) {
       {{s.requesters > 1 ? 1.0 : 4.0, 5},
        "Memory port",
        "memory_port",
-       {format("{}: AXI4, {} bits", s.channels == 1 ? "m_axi" : counted(s.channels, "master"), s.bus_bits), counted(s.line_beats, "beat") + " a line",
-        counted(c.axi.writes, "write") + " in flight"}}};
+       {format("{}: AXI4, {} bits", s.channels == 1 ? "m_axi" : counted(s.channels, "master"),
+               s.bus_bits),
+        counted(s.line_beats, "beat") + " a line", counted(c.axi.writes, "write") + " in flight"}}};
   if (s.requesters == 1) return boxes;
   boxes.push_back({{2, 5}, "Memory arbiter", "memory_arbiter", {"a request every", "other cycle"}});
   if (c.l2.enabled)
@@ -76,7 +77,10 @@ std::vector<Box> port_boxes(const Shape& s) {
          "l2_bank",
          {byte_size(c.l2.size), counted(c.l2.banks, "bank") + " × " + counted(c.l2.ways, "way")},
          true});
-  boxes.push_back({{4, 5}, c.l2.enabled ? "Ports and crossbar" : "Core ports", c.l2.enabled ? "crossbar" : "core_port", {counted(s.cores, "core")}});
+  boxes.push_back({{4, 5},
+                   c.l2.enabled ? "Ports and crossbar" : "Core ports",
+                   c.l2.enabled ? "crossbar" : "core_port",
+                   {counted(s.cores, "core")}});
   return boxes;
 }
 

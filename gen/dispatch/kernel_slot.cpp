@@ -110,8 +110,7 @@ void kernel_slot(Module& m, const Shape& s) {
        }},
       {Life::offer,
        [&] { m.when(any(asking), hand_over).else_when(dying, [&] { life.go(Life::drain); }); }},
-      {Life::drain,
-       [&] { life.go_if(drained, mux(signals, Life::signal, Life::settle)); }},
+      {Life::drain, [&] { life.go_if(drained, mux(signals, Life::signal, Life::settle)); }},
       {Life::settle, [&] { life.go_if(ends, Life::idle); }}};
   if (s.signals) {
     m.output("signal_valid", life.is(Life::signal));

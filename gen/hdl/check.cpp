@@ -23,7 +23,8 @@ class LoopFinder {
     for (const Instance& instance : netlist.instances) {
       if (cut.contains(instance.module)) {
         for (const Connection& connection : instance.connections) {
-          if (connection.is_output) inputs_[connection.signal->net] = {connection.signal->net->name};
+          if (connection.is_output)
+            inputs_[connection.signal->net] = {connection.signal->net->name};
         }
       }
       if (instance.netlist == nullptr) continue;
@@ -140,7 +141,8 @@ std::vector<Part> find_parts(const Netlist& netlist, const std::set<std::string>
   using enum Part::Role;
   LoopFinder finder(netlist, modules);
   const std::set<const Net*> read = nets_read(netlist);
-  std::map<std::string, std::set<std::string>> late;  // By module, since its instances share their code.
+  std::map<std::string, std::set<std::string>>
+      late;  // By module, since its instances share their code.
   std::set<const Net*> pins;
   std::vector<Part> parts;
   for (const Instance& instance : netlist.instances) {
@@ -152,7 +154,10 @@ std::vector<Part> find_parts(const Netlist& netlist, const std::set<std::string>
       const bool is_pin = is_output && net.is_output && !read.contains(&net);
       if (is_pin) pins.insert(&net);
       if (!is_output && !finder.inputs_behind(net).empty()) late[part.module].insert(port);
-      part.ports.push_back({port, net.name, net.width, is_pin ? pin : is_output ? output : early_input});
+      part.ports.push_back({port, net.name, net.width,
+                            is_pin      ? pin
+                            : is_output ? output
+                                        : early_input});
     }
     for (const auto& [out, in] : instance.netlist->feedthroughs) {
       if (late[part.module].contains(in)) return {};
@@ -162,7 +167,8 @@ std::vector<Part> find_parts(const Netlist& netlist, const std::set<std::string>
     if (port->is_output && !pins.contains(port) && !finder.inputs_behind(*port).empty()) return {};
   }
   for (Part& part : parts) {
-    for (Part::Port& port : part.ports) port.role = late[part.module].contains(port.name) ? late_input : port.role;
+    for (Part::Port& port : part.ports)
+      port.role = late[part.module].contains(port.name) ? late_input : port.role;
   }
   return parts;
 }

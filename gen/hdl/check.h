@@ -15,7 +15,8 @@ void check_drivers(const Netlist& netlist);
 // and an input on which it depends within a cycle.
 std::vector<std::pair<std::string, std::string>> check_loops(const Netlist& netlist);
 
-// The instances of these modules, or none if a value passes from one through another within a cycle.
+// The instances of these modules, or none if a value passes from one through another within a
+// cycle.
 std::vector<Part> find_parts(const Netlist& netlist, const std::set<std::string>& modules);
 
 }  // namespace heddle::hdl

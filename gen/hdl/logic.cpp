@@ -99,7 +99,8 @@ Division divide(Module& m, const Name& name, const Signal& value, int divisor) {
 Planes planes_of(Module& m, const Name& name, int count, const std::function<Signal(int)>& number) {
   Planes planes;
   for (int bit = 0; bit < number(0).width(); ++bit)
-    planes.push_back(m.let({name + "_bit", bit}, gather(count, [&](int i) { return number(i)[bit]; })));
+    planes.push_back(
+        m.let({name + "_bit", bit}, gather(count, [&](int i) { return number(i)[bit]; })));
   return planes;
 }
 

@@ -83,7 +83,8 @@ struct Shape {
   // An *update* is a global atomic that the L2 performs. It travels as a store, and its answer as a
   // line that bypasses the L1.
   bool has_updates = config.l2.enabled && target.atomics;
-  int bypass_bits = config.l1.bypass_after > 0 || bypass_of(config) != nullptr || has_updates ? 1 : 0;
+  int bypass_bits = config.l1.bypass_after > 0 || bypass_of(config) != nullptr || has_updates ? 1
+                                                                                              : 0;
   bool has_l1_plugin = bypass_of(config) != nullptr || !replacement_of(config).plugin.empty();
 
   int group_banks = config.group_memory.banks;
@@ -105,7 +106,8 @@ struct Shape {
   int l2_ways = config.l2.ways;
   int l2_sets = has_l2 ? config.l2_sets() : 1;
   int l2_set_bits = index_bits(l2_sets);
-  int ticket_bits = index_bits(config.l1.mshrs);  // A *ticket* numbers the answers that a core awaits.
+  int ticket_bits =
+      index_bits(config.l1.mshrs);  // A *ticket* numbers the answers that a core awaits.
 
   int segment_size_bits = private_address_bits;
 };

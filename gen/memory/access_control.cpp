@@ -18,7 +18,8 @@ Signal is_late_line(Module& m, const Shape& s, const Bundle& pass, const Signal&
   const Signal before = m.reg("passes_before", {.width = count_bits(kept), .reset = 0});
   m.when(passes & none(pass["again"]),
          [&] { before.next(only_if(~pass["last"], mux(before == kept, before, before + 1))); });
-  const Signal is_late = m.let("is_late", mux(any(pass["again"]), any(pass["late"]), before == kept));
+  const Signal is_late =
+      m.let("is_late", mux(any(pass["again"]), any(pass["late"]), before == kept));
   return s.has_replay_queue ? m.output("pass_is_late", is_late) : is_late;
 }
 
@@ -30,7 +31,8 @@ struct Actions {
 void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
             const Signal& pending) {
   const Signal core = m.wire("core_id", s.core_bits);
-  const Signal global_update = m.let("global_update", s.has_updates ? does.updates : does.begins_update & ~pass["in_group"]);
+  const Signal global_update =
+      m.let("global_update", s.has_updates ? does.updates : does.begins_update & ~pass["in_group"]);
   const Signal group_access =
       m.let("group_access", does.uses_group | (does.begins_update & pass["in_group"]));
   const std::vector<std::tuple<const char*, Label, Signal>> events{
@@ -44,7 +46,8 @@ void report(Module& m, const Shape& s, const Bundle& pass, const Actions& does,
   for (const auto& [counter, label, happens] : events) {
     const std::string name = std::string("event_") + counter;
     const bool has_lanes = s.has_updates && name == "event_global_atomics";
-    m.output(name, m.delay(name, has_lanes ? only_if(happens, count_ones(pass["lanes"])) : happens));
+    m.output(name,
+             m.delay(name, has_lanes ? only_if(happens, count_ones(pass["lanes"])) : happens));
     kind = mux(happens, label, kind);
   }
   m.output("l1_hit", m.wire("event_l1_hits"));
@@ -135,8 +138,9 @@ void access_control(Module& m, const Shape& s) {
   m.comment("What the pass would do if it had the turn, worked out beside that.");
   const Signal is_behind = s.has_replay_queue ? m.input("pass_is_behind") : zeros(1);
   const Signal may_look = s.has_replay_queue ? ~is_behind | m.input("hits_may_pass") : ones(1);
-  const Signal may_miss = m.let(
-      "may_miss", is_load & mshr["room"] & mux(mshr["pending"], ~pass["fresh"], may_send) & ~is_behind);
+  const Signal may_miss =
+      m.let("may_miss",
+            is_load & mshr["room"] & mux(mshr["pending"], ~pass["fresh"], may_send) & ~is_behind);
   const Signal is_cached = m.let("is_cached", tags["hit"] & ~pass["fresh"] & may_look);
   const Signal is_update = any(pass["is_update"]);
   const Signal may_store =
@@ -146,32 +150,35 @@ void access_control(Module& m, const Shape& s) {
   const Signal may_use_group = m.let("may_use_group", is_plain & pass["in_group"]);
   const Signal may_end = m.let("may_end", is_atomic & update["may_end"]);
   const Signal misses = turn & may_miss & ~is_cached;
-  const Actions does{.hits = m.let("hits", turn & is_load & is_cached),
-                     .misses = s.has_updates ? m.let("misses", misses) : m.output("pass_misses", misses),
-                     .stores = m.let("stores", turn & may_store & ~is_update),
-                     .updates = s.has_updates ? m.let("updates", turn & may_store & is_update) : zeros(1),
-                     .fences = m.let("fences", turn & may_fence),
-                     .uses_group = m.let("uses_group", turn & may_use_group),
-                     .begins_update = m.output("update_begins",
-                                               turn & is_atomic & update["may_begin"] & may_update),
-                     .ends_update = m.output("update_ends", turn & may_end)};
+  const Actions does{
+      .hits = m.let("hits", turn & is_load & is_cached),
+      .misses = s.has_updates ? m.let("misses", misses) : m.output("pass_misses", misses),
+      .stores = m.let("stores", turn & may_store & ~is_update),
+      .updates = s.has_updates ? m.let("updates", turn & may_store & is_update) : zeros(1),
+      .fences = m.let("fences", turn & may_fence),
+      .uses_group = m.let("uses_group", turn & may_use_group),
+      .begins_update =
+          m.output("update_begins", turn & is_atomic & update["may_begin"] & may_update),
+      .ends_update = m.output("update_ends", turn & may_end)};
   if (s.has_updates) m.output("pass_misses", does.misses | does.updates);
   const Signal sets_aside =
-      s.has_replay_queue ? m.output("pass_set_aside", turn & is_plain_global_load(pass) & ~is_cached &
-                                                          (is_behind | ~mshr["room"]))
+      s.has_replay_queue ? m.output("pass_set_aside", turn & is_plain_global_load(pass) &
+                                                          ~is_cached & (is_behind | ~mshr["room"]))
                          : zeros(1);
   m.comment(
       "The tags answer too late to steer the earlier stages. A load that could not miss may still "
       "hit, but then the next pass follows a cycle later.");
-  const Signal surely_passes = m.let(
-      "surely_passes", turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end | is_behind)));
+  const Signal surely_passes =
+      m.let("surely_passes",
+            turn & ((may_miss | may_store) | (may_fence | may_use_group | may_end | is_behind)));
   pass.accept_if(surely_passes);
   const Signal passes = m.output("pass_leaves", surely_passes | does.hits | sets_aside);
   const Signal is_served = passes & ~sets_aside;
   const bool evicts = s.config.l1.on_write == "evict";
   m.output("tags_touch", turn & (evicts ? is_load : is_global & ~is_update) & may_look);
   m.output("tags_drop", (does.begins_update & ~pass["in_group"]) |
-                            (turn & may_miss & pass["fresh"]) | (evicts ? does.stores : zeros(1)) | does.updates);
+                            (turn & may_miss & pass["fresh"]) | (evicts ? does.stores : zeros(1)) |
+                            does.updates);
   m.output("tags_empty",
            (does.fences & (pass["opcode"] == label_of(Opcode::memfence_scacq))) | flushes);
 
@@ -226,13 +233,15 @@ void access_control(Module& m, const Shape& s) {
               {{"places", places_of(s, pass, bank_mask)},
                {"lanes", only_if(~writes_back, pass["lanes"])},
                {"first", pass["first"] & ~writes_back & none(pass["again"])},
-               {"missed", (is_plain & ~pass["in_group"] & ~pass["is_store"] & ~is_cached) | is_update},
+               {"missed",
+                (is_plain & ~pass["in_group"] & ~pass["is_store"] & ~is_cached) | is_update},
                {"reads", ~writes & ~pass["is_fence"]},
                {"writes_l1", evicts ? zeros(1) : stores & ~pass["in_group"] & tags["hit"]},
                {"writes_group", writes & pass["in_group"]},
                {"is_atomic", is_atomic},
                {"way", tags["way"]},
-               {"bypasses", only_if(is_load & ~is_cached, stays_out) | is_update.resize(s.bypass_bits)}}));
+               {"bypasses",
+                only_if(is_load & ~is_cached, stays_out) | is_update.resize(s.bypass_bits)}}));
         });
   });
   m.output("command", command_link(s), command.with({{"valid", valid}}));
@@ -240,7 +249,8 @@ void access_control(Module& m, const Shape& s) {
   sending.next((does.misses & ~mshr["pending"]) | does.stores | does.updates);
   if (s.has_updates) {
     m.output("line_request_updates", m.delay("line_request_updates", does.updates));
-    m.output("line_request_opcode", m.stage("line_request", turn, {{"opcode", pass["opcode"]}})["opcode"]);
+    m.output("line_request_opcode",
+             m.stage("line_request", turn, {{"opcode", pass["opcode"]}})["opcode"]);
   }
   m.output("line_request",
            {{"valid", 1},
@@ -256,12 +266,18 @@ void access_control(Module& m, const Shape& s) {
   const Signal only_waiting =
       s.has_replay_queue ? m.let("only_waiting", m.input("loads_wait") & ~pass["valid"]) : zeros(1);
   m.output("l1_stall", m.output("event_lsu_stall_cycles",
-                                m.delay("event_lsu_stall_cycles", (pass["valid"] & ~is_served) | only_waiting)));
+                                m.delay("event_lsu_stall_cycles",
+                                        (pass["valid"] & ~is_served) | only_waiting)));
   if (s.slots > 1) {
     m.comment(
         "Whose the events are, and whether it found no room or was the last of its instruction.");
-    m.output("passed_slot", m.delay("passed_slot", s.has_replay_queue ? mux(only_waiting, m.input("retry_slot", s.slot_bits), pass["slot"]) : pass["slot"]));
-    m.output("passed_refused", m.delay("passed_refused", (turn & is_global & ~is_served) | only_waiting));
+    m.output("passed_slot",
+             m.delay("passed_slot",
+                     s.has_replay_queue
+                         ? mux(only_waiting, m.input("retry_slot", s.slot_bits), pass["slot"])
+                         : pass["slot"]));
+    m.output("passed_refused",
+             m.delay("passed_refused", (turn & is_global & ~is_served) | only_waiting));
     m.output("passed_last", m.delay("passed_last", is_served & pass["last"] & ~pass["in_group"]));
   }
   const Bundle filled = m.stage("trace_fill", keeps,

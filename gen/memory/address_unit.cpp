@@ -49,15 +49,15 @@ Bundle classify(const Shape& s, const Bundle& instruction) {
                          });
   };
   using Row = const InstructionRow&;
-  Bundle kind{{"size",
-           column("size_of", 2, [](Row row) { return index_bits(row.access_bytes / row.words); })},
-          {"span", s.target.vectors
-                       ? column("span_of", s.vector_bits, [](Row row) { return row.words - 1; })
-                       : Signal()},
-          {"is_signed", column("extends_sign", 1, [](Row row) { return row.extends_sign; })},
-          {"is_store", column("stores", 1, [](Row row) { return row.form == Form::store; })},
-          {"is_atomic", column("is_atomic", 1, [](Row row) { return row.is_atomic(); })},
-          {"is_fence", column("is_fence", 1, [](Row row) { return !row.accesses_memory(); })}};
+  Bundle kind{{"size", column("size_of", 2,
+                              [](Row row) { return index_bits(row.access_bytes / row.words); })},
+              {"span", s.target.vectors
+                           ? column("span_of", s.vector_bits, [](Row row) { return row.words - 1; })
+                           : Signal()},
+              {"is_signed", column("extends_sign", 1, [](Row row) { return row.extends_sign; })},
+              {"is_store", column("stores", 1, [](Row row) { return row.form == Form::store; })},
+              {"is_atomic", column("is_atomic", 1, [](Row row) { return row.is_atomic(); })},
+              {"is_fence", column("is_fence", 1, [](Row row) { return !row.accesses_memory(); })}};
   const auto is_in = [&](Segment segment) { return instruction["segment"] == segment; };
   kind.set("is_update", s.has_updates ? kind["is_atomic"] & ~is_in(Segment::group) : Signal());
   kind.set("is_read", s.has_replay_queue

@@ -13,16 +13,16 @@ Signal atomic_result(Module& m, const Signal& opcode, const Signal& old, const S
   const Signal subtracts = m.let(name.dot("subtracts"), is(Opcode::atomic_sub_u32));
   const Signal swaps = m.let(name.dot("swaps"), is(Opcode::atomic_cas_b32));
 
-  const Signal addend = m.let(
-      name.dot("addend"), only_if(~increments & ~decrements, b) ^ repeat(subtracts | decrements, 32));
+  const Signal addend = m.let(name.dot("addend"), only_if(~increments & ~decrements, b) ^
+                                                      repeat(subtracts | decrements, 32));
   const Signal sum = m.let(name.dot("sum"), old + addend + (subtracts | increments).resize(32));
   const Signal adds =
       m.let(name.dot("adds"), is(Opcode::atomic_add_u32) | subtracts | (increments & below) |
-                               (decrements & any(old) & (below | equal)));
+                                  (decrements & any(old) & (below | equal)));
   const Signal keeps = m.let(
       name.dot("keeps"), ((is(Opcode::atomic_min_u32) | is(Opcode::atomic_min_s32)) & below) |
-                          ((is(Opcode::atomic_max_u32) | is(Opcode::atomic_max_s32)) & ~below) |
-                          (swaps & ~equal));
+                             ((is(Opcode::atomic_max_u32) | is(Opcode::atomic_max_s32)) & ~below) |
+                             (swaps & ~equal));
   m.comment("Two bits choose among b, AND, OR and XOR, so that a bit of all four takes one LUT.");
   const Signal ors = m.let(name.dot("ors"), is(Opcode::atomic_or_b32) | is(Opcode::atomic_xor_b32));
   const Signal masks =

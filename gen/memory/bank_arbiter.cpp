@@ -8,7 +8,8 @@ void bank_arbiter(Module& m, const Shape& s) {
       "left wins its bank, and the lanes that want the same word go with it. Stores to different "
       "bytes of one word take a pass each." +
       std::string(s.has_updates ? " So do updates of one word." : "") +
-      (s.has_replay_queue ? " A pass from the replay queue goes first." : "") + "\n\n"
+      (s.has_replay_queue ? " A pass from the replay queue goes first." : "") +
+      "\n\n"
       "Latency: one cycle, a pass each cycle.\n"
       "Hazards: none.");
   const StreamIn request(m, "request", request_link(s));
@@ -27,17 +28,20 @@ void bank_arbiter(Module& m, const Shape& s) {
                    }));
   };
   const Signal winners = m.let("winners", pending & ~meets(pending, "same_bank"));
-  const Signal lanes = m.let("lanes", winners | only_if(none(request["is_update"]), pending & meets(winners, "same_word")));
+  const Signal lanes = m.let("lanes", winners | only_if(none(request["is_update"]),
+                                                        pending & meets(winners, "same_word")));
   const Signal last = m.let("last", lanes == pending);
   const Signal moves = m.let("moves", ~valid | out.ready());
   const Bundle retry = s.has_replay_queue ? m.input("retry", pass_link(s)) : blank(pass_link(s));
   const Signal has_turn =
-      s.has_replay_queue ? m.let("has_turn", moves & ~retry["valid"] & ~m.input("request_held")) : moves;
+      s.has_replay_queue ? m.let("has_turn", moves & ~retry["valid"] & ~m.input("request_held"))
+                         : moves;
   request.accept_if(has_turn & last);
   const Signal retries = moves & retry["valid"];
   const Signal enters = m.output("pass_enters", retries | (has_turn & request["valid"]));
   const Signal line = mux(retry["valid"], retry["line"], request["line"]);
-  const Signal set = m.output("entering_set", set_of(s, s.has_replay_queue ? m.output("entering_line", line) : line));
+  const Signal set = m.output(
+      "entering_set", set_of(s, s.has_replay_queue ? m.output("entering_line", line) : line));
 
   const Bundle pass = m.regs("pass", payload(pass_link(s)));
   const Bundle head = pass.without("banks_used").without("bank_lanes");
@@ -46,7 +50,9 @@ void bank_arbiter(Module& m, const Shape& s) {
     m.when(m.output("retry_enters", retries), [&] { head.next(retry.with({{"set", set}})); });
   m.when(enters & ~retry["valid"], [&] {
     served.next(only_if(~last, served | lanes));
-    head.next(request.with({{"lanes", lanes}, {"again", zeros(pass["again"].width())}, {"late", zeros(pass["late"].width())},
+    head.next(request.with({{"lanes", lanes},
+                            {"again", zeros(pass["again"].width())},
+                            {"late", zeros(pass["late"].width())},
                             {"set", set},
                             {"first", request["first"] & none(served)},
                             {"last", request["last"] & last}}));

@@ -6,7 +6,8 @@ void coalescer(Module& m, const Shape& s) {
   m.describe(
       "Coalescer: splits an access into requests. One of the lanes that are left leads, and takes "
       "along those of its beat that share its line, unless coalescing is off. Group memory is one "
-      "request a beat. An atomic has one for each lane, unless the L2 performs it and it has only one operand.\n\n"
+      "request a beat. An atomic has one for each lane, unless the L2 performs it and it has only "
+      "one operand.\n\n"
       "Latency: one cycle, a request each cycle. An access that is divided, or has "
       "inactive lanes in global memory, takes a cycle more.\n"
       "Hazards: none. It holds two requests, so that a stall reaches the address unit a cycle "
@@ -66,7 +67,8 @@ void coalescer(Module& m, const Shape& s) {
     served.next(only_if(~last, served | taken));
     resumes.next(~last);
     const Signal left = m.let("left", pending & ~taken);
-    next_leader.next(leader_of(m, s, "first_left", left, access["is_store"] & ~access["is_fence"] & ~is_update));
+    next_leader.next(
+        leader_of(m, s, "first_left", left, access["is_store"] & ~access["is_fence"] & ~is_update));
     request.only(memory_operation(s)).next(access);
     request["beat"].next(beat);
     request["lanes"].next(lanes);

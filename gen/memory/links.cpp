@@ -5,14 +5,23 @@ namespace heddle::gen {
 int lane_offset_bits(const Shape& s) { return std::max(s.group_address_bits, s.line_offset_bits); }
 
 Layout memory_operation(const Shape& s) {
-  return {{"slot", s.slot_bits},   {"warp", s.core_warp_bits},
-          {"pc", pc_bits},         {"mask", s.lanes},
-          {"d", register_bits},    {"entry", s.entry_bits},
-          {"opcode", opcode_bits}, {"size", 2},
-          {"is_signed", 1},        {"is_store", 1},
-          {"is_atomic", 1},        {"is_fence", 1},
-          {"in_group", 1},         {"fresh", 1},
-          {"span", s.vector_bits}, {"is_update", s.has_updates ? 1 : 0}, {"is_read", s.has_replay_queue ? 1 : 0}};
+  return {{"slot", s.slot_bits},
+          {"warp", s.core_warp_bits},
+          {"pc", pc_bits},
+          {"mask", s.lanes},
+          {"d", register_bits},
+          {"entry", s.entry_bits},
+          {"opcode", opcode_bits},
+          {"size", 2},
+          {"is_signed", 1},
+          {"is_store", 1},
+          {"is_atomic", 1},
+          {"is_fence", 1},
+          {"in_group", 1},
+          {"fresh", 1},
+          {"span", s.vector_bits},
+          {"is_update", s.has_updates ? 1 : 0},
+          {"is_read", s.has_replay_queue ? 1 : 0}};
 }
 
 Layout access_link(const Shape& s) {
@@ -39,18 +48,19 @@ Layout request_link(const Shape& s) {
 }
 
 Layout pass_link(const Shape& s) {
-  return typed("pass", Layout{{"valid", 1}} + memory_operation(s) +
-                           Layout{{"beat", s.lane_beat_bits},
-                                  {"lanes", s.beat_lanes},
-                                  {"first", 1},
-                                  {"last", 1},
-                                  {"line", s.line_bits},
-                                  {"set", s.set_bits},
-                                  {"offsets", s.beat_lanes * lane_offset_bits(s)},
-                                  {"again", s.has_replay_queue ? 1 : 0},
-{"late", s.has_replay_queue && s.config.l1.bypass_after > 0 ? 1 : 0},
-{"banks_used", s.banks},
-                                  {"bank_lanes", s.banks * s.beat_lane_bits}});
+  return typed("pass",
+               Layout{{"valid", 1}} + memory_operation(s) +
+                   Layout{{"beat", s.lane_beat_bits},
+                          {"lanes", s.beat_lanes},
+                          {"first", 1},
+                          {"last", 1},
+                          {"line", s.line_bits},
+                          {"set", s.set_bits},
+                          {"offsets", s.beat_lanes * lane_offset_bits(s)},
+                          {"again", s.has_replay_queue ? 1 : 0},
+                          {"late", s.has_replay_queue && s.config.l1.bypass_after > 0 ? 1 : 0},
+                          {"banks_used", s.banks},
+                          {"bank_lanes", s.banks * s.beat_lane_bits}});
 }
 
 Layout delivery_layout(const Shape& s) {

@@ -17,7 +17,8 @@ void record_misses(Module& m, const Shape& s, const LineRing& ring, const Waiter
   const int merges = s.config.l1.merges;
   const Bundle pass =
       m.input("pass", Layout{{"valid", 1}, {"line", s.line_bits}, {"enters", 1}, {"misses", 1}});
-  const Signal entering_line = m.input(s.has_replay_queue ? "entering_line" : "request_line", s.line_bits);
+  const Signal entering_line =
+      m.input(s.has_replay_queue ? "entering_line" : "request_line", s.line_bits);
   const Signal refreshes = m.input("tags_stale");
   const Bundle command =
       m.input("command", delivery_layout(s) + Layout{{"bypasses", s.bypass_bits}});

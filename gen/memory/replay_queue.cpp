@@ -77,22 +77,24 @@ void replay_queue(Module& m, const Shape& s) {
   });
   const Bundle next = passes.read("next", retry_at);
   const Signal is_being_tried = pass["valid"] & pass["again"];
-  m.output("retry", pass_link(s),
-           blank(pass_link(s)).with(next).with(
-               {{"valid", ~blocked & (level != is_being_tried.resize(level.width()))},
-                {"again", ones(1)},
-                {"offsets", offsets(next["offsets"], s.line_offset_bits, lane_offset_bits(s))}}));
+  m.output(
+      "retry", pass_link(s),
+      blank(pass_link(s))
+          .with(next)
+          .with({{"valid", ~blocked & (level != is_being_tried.resize(level.width()))},
+                 {"again", ones(1)},
+                 {"offsets", offsets(next["offsets"], s.line_offset_bits, lane_offset_bits(s))}}));
 
   const Signal is_behind =
       m.output("pass_is_behind", holds_any & is_plain_global_load(pass) & ~pass["again"]);
   m.output("hits_may_pass", uses_mascar(m, s));
   const Signal warps = track_warps(m, s, depth, pass["warp"], comes, goes);
-  const Signal follows_own_load =
-      m.let("follows_own_load", any(warps & one_hot(request["warp"], s.core_warps)) |
-                                    (pass["valid"] & is_behind & (pass["warp"] == request["warp"])));
-  const Signal loads_group = m.let(
-      "loads_group",
-      request["in_group"] & ~(request["is_store"] | request["is_atomic"] | request["is_fence"]));
+  const Signal follows_own_load = m.let(
+      "follows_own_load", any(warps & one_hot(request["warp"], s.core_warps)) |
+                              (pass["valid"] & is_behind & (pass["warp"] == request["warp"])));
+  const Signal loads_group =
+      m.let("loads_group", request["in_group"] &
+                               ~(request["is_store"] | request["is_atomic"] | request["is_fence"]));
   m.output("request_held",
            mux(is_plain_global_load(request), level >= depth - 1, follows_own_load & ~loads_group));
 

@@ -13,7 +13,8 @@ enum class Search : uint8_t { none, down, up };
 // ends in the line in which another warp's has just ended.
 Signal find_sharing(const PolicyInputs& in, const Signal& reads) {
   Module& m = in.m;
-  const Bundle read = in.l1.only({{"first", 1}, {"warp", in.s.core_warp_bits}, {"line", in.s.line_bits}});
+  const Bundle read =
+      in.l1.only({{"first", 1}, {"warp", in.s.core_warp_bits}, {"line", in.s.line_bits}});
   const Bundle latest = m.stage("adaptive_latest", reads, read.without("first"));
   const Signal is_wide = m.reg("adaptive_is_wide", {.reset = 0});
   m.when(reads, [&] { is_wide.next(~read["first"]); });
@@ -53,14 +54,15 @@ struct Verdict {
 };
 
 // If the limit has just `changed`, the trial has to settle first.
-Verdict judge(const PolicyInputs& in, const Signal& reads, const Signal& issues, const Signal& changed) {
+Verdict judge(const PolicyInputs& in, const Signal& reads, const Signal& issues,
+              const Signal& changed) {
   Module& m = in.m;
   const Signal length = in.tuning["adaptive_interval"];
   const Signal ticks = every(m, "adaptive", length);
   const auto count = [&](const std::string& name, const Signal& event) {
     return tally(m, "adaptive_" + name, length.width(), event, ticks);
   };
-  
+
   const Signal served = count("served", reads);
   const Signal scattered = count("scattered", in.l1["miss"] & ~in.l1["first"]);
   const Signal is_bad = m.let(
@@ -72,14 +74,18 @@ Verdict judge(const PolicyInputs& in, const Signal& reads, const Signal& issues,
   const int bits = count_bits(settling + measured);
   const Signal passed = m.reg("adaptive_intervals", {.width = bits, .reset = 0});
   const Signal bad = m.reg("adaptive_bad_intervals", {.width = bits, .reset = 0});
-  const Signal sum = m.reg("adaptive_sum", {.width = length.width() + index_bits(measured) + 1, .reset = 0});
-  const Signal collapses = m.let("adaptive_collapses",
-                                 (passed == settling) & is_bad & (scattered > divided(served, 2)));
+  const Signal sum =
+      m.reg("adaptive_sum", {.width = length.width() + index_bits(measured) + 1, .reset = 0});
+  const Signal collapses =
+      m.let("adaptive_collapses", (passed == settling) & is_bad & (scattered > divided(served, 2)));
   const Verdict verdict{
-      .ends = m.let("adaptive_trial_ends", ticks & (collapses | (passed == settling + measured - 1))),
-      .score = m.let("adaptive_score", mux(collapses, concat({zeros(1), served, zeros(index_bits(measured))}),
-                                           sum + served.resize(sum.width()))),
-      .thrashes = m.let("adaptive_thrashes", collapses | (bad + is_bad.resize(bits) >= measured / 2)),
+      .ends =
+          m.let("adaptive_trial_ends", ticks & (collapses | (passed == settling + measured - 1))),
+      .score = m.let("adaptive_score",
+                     mux(collapses, concat({zeros(1), served, zeros(index_bits(measured))}),
+                         sum + served.resize(sum.width()))),
+      .thrashes =
+          m.let("adaptive_thrashes", collapses | (bad + is_bad.resize(bits) >= measured / 2)),
       .collapses = collapses};
   m.when(ticks, [&] {
     const Signal counts = m.let("adaptive_counts", ~verdict.ends & (passed >= settling));
@@ -99,14 +105,17 @@ Signal next_limit(const Shape& s, const Signal& limit, Search way) {
     do {
       to += way == Search::up ? 1 : -1;
     } while (to > 1 && to < s.core_warps && to >> std::countr_zero(static_cast<unsigned>(to)) > 3);
-    rows.emplace_back(Label("", static_cast<uint64_t>(from)), Label("", static_cast<uint64_t>(std::clamp(to, 1, s.core_warps))));
+    rows.emplace_back(Label("", static_cast<uint64_t>(from)),
+                      Label("", static_cast<uint64_t>(std::clamp(to, 1, s.core_warps))));
   }
-  return lookup(way == Search::up ? "limit_above" : "limit_below", limit, constant(limit.width(), 1), rows);
+  return lookup(way == Search::up ? "limit_above" : "limit_below", limit,
+                constant(limit.width(), 1), rows);
 }
 
 // Keeps the limit that scored best, and now and then searches from there. Unless `stride` is 0, it
 // goes in steps of that. Returns whether it changes.
-Signal steer(const PolicyInputs& in, const Verdict& trial, const Signal& limit, const Signal& running, const Signal& stride) {
+Signal steer(const PolicyInputs& in, const Verdict& trial, const Signal& limit,
+             const Signal& running, const Signal& stride) {
   Module& m = in.m;
   const Shape& s = in.s;
   const State<Search> search(m, "adaptive_search");
@@ -123,30 +132,34 @@ Signal steer(const PolicyInputs& in, const Verdict& trial, const Signal& limit, 
       "adaptive_lower",
       mux(any(stride), mux(limit - stride > stride, limit - stride, stride),
           mux(trial.collapses & (below.resize(8) > 4), next_limit(s, below, Search::down), below)));
-  const Signal higher = m.let(
-      "adaptive_higher", mux(any(stride), minimum(limit + stride, constant(limit.width(), s.core_warps)),
-                             next_limit(s, limit, Search::up)));
-  const Signal may_fall = m.let("adaptive_may_fall", trial.thrashes & (in_effect > 1) & (in_effect > stride));
+  const Signal higher =
+      m.let("adaptive_higher",
+            mux(any(stride), minimum(limit + stride, constant(limit.width(), s.core_warps)),
+                next_limit(s, limit, Search::up)));
+  const Signal may_fall =
+      m.let("adaptive_may_fall", trial.thrashes & (in_effect > 1) & (in_effect > stride));
   const Signal may_rise = m.let("adaptive_may_rise", limit < s.core_warps);
   const Signal is_due = m.let("adaptive_is_due", search.is(Search::none) & (waited >= patience));
   m.comment("Fewer warps must do clearly better, and more only about as well.");
   const Signal wins = m.let(
       "adaptive_wins", (search.is(Search::down) & (trial.score > record + divided(record, 16))) |
                            (search.is(Search::up) & (trial.score >= record - divided(record, 32))));
-  const Signal falls = m.let(
-      "adaptive_falls", may_fall & mux(search.is(Search::down), trial.collapses | (trial.score >= record - divided(record, 4)),
-                                       is_due & (rose_last | ~may_rise)));
-  const Signal rises = m.let("adaptive_rises", may_rise & ~falls & (is_due | (search.is(Search::up) & wins)));
-  const Signal next = m.let(
-      "adaptive_next",
-      mux(falls, lower, mux(rises, higher, mux(wins, limit, best))));
+  const Signal falls =
+      m.let("adaptive_falls",
+            may_fall & mux(search.is(Search::down),
+                           trial.collapses | (trial.score >= record - divided(record, 4)),
+                           is_due & (rose_last | ~may_rise)));
+  const Signal rises =
+      m.let("adaptive_rises", may_rise & ~falls & (is_due | (search.is(Search::up) & wins)));
+  const Signal next =
+      m.let("adaptive_next", mux(falls, lower, mux(rises, higher, mux(wins, limit, best))));
   m.when(trial.ends, [&] {
     limit.next(next);
     search.go(mux(falls, Search::down, mux(rises, Search::up, constant(Search::none))));
     m.when(falls | rises, [&] {
-      rose_last.next(rises);
-      waited.next(0);
-    }).else_when(waited < patience, [&] { waited.next(waited + 1); });
+       rose_last.next(rises);
+       waited.next(0);
+     }).else_when(waited < patience, [&] { waited.next(waited + 1); });
     m.comment("Warps that run in step thrash while groups change over, and recover if left alone.");
     m.when(~may_rise & ~trial.thrashes, [&] {
       patience.next(patience | mux(any(stride), 31, constant(7, 3)));
@@ -168,8 +181,8 @@ Signal steer(const PolicyInputs& in, const Verdict& trial, const Signal& limit, 
 
 // Heddle's own policy: only the oldest warps of the core may load, and they take turns, which keeps
 // those that share lines in step. Where the L1 thrashes, it tries lower limits and keeps the one
-// under which the L1 got most done. Once it has seen warps share lines, it admits whole groups only,
-// since warps that have been parted never catch up with each other.
+// under which the L1 got most done. Once it has seen warps share lines, it admits whole groups
+// only, since warps that have been parted never catch up with each other.
 Policy adaptive(const PolicyInputs& in) {
   const Signal limit = core_limit(in, "adaptive");
   const SharedLimit shared = share_limit(in, "adaptive", limit);
@@ -178,7 +191,8 @@ Policy adaptive(const PolicyInputs& in) {
   const Verdict trial = judge(in, reads, reported(in, report_bits - 1), changed);
   const Signal shares = find_sharing(in, reads);
   const Signal group = group_size(in, limit.width());
-  const Signal stride = in.m.let("adaptive_stride", only_if(shares & any(group.from(std::min(2, group.width()))), group));
+  const Signal stride = in.m.let(
+      "adaptive_stride", only_if(shares & any(group.from(std::min(2, group.width()))), group));
   changed.next(steer(in, trial, limit, shared.resident, stride) & trial.ends);
   in.m.comment("A time slice would part a warp from its group, so they come 64 times as rarely.");
   const Signal cycle = tally(in.m, "adaptive_slice_cycle", 6, ones(1), zeros(1));
@@ -188,7 +202,7 @@ Policy adaptive(const PolicyInputs& in) {
           .allowed = admitted | ~in.watched.next_is_load,
           .admitted = admitted,
           .report = concat({in.watched.issue["valid"], shared.report.resize(report_bits - 1)}),
- .pauses_slices = pauses};
+          .pauses_slices = pauses};
 }
 
 }  // namespace heddle::gen

@@ -23,7 +23,8 @@ Policy mascar(const PolicyInputs& in) {
                               m.let("mascar_loaders", in.ready & in.watched.next_is_load)));
   });
   return {.order = Order::oldest_first,
-          .allowed = s.has_replay_queue ? ones(s.warps) : owner | ~only_if(saturated, in.watched.next_is_load),
+          .allowed = s.has_replay_queue ? ones(s.warps)
+                                        : owner | ~only_if(saturated, in.watched.next_is_load),
           .preferred = mux(saturated, owner | ~in.next_is_memory, in.next_is_memory),
           .admitted = mux(saturated, owner, ones(s.warps)),
           .report = any(owner)};

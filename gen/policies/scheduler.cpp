@@ -44,7 +44,8 @@ Signal loads_without_room(Module& m, const Shape& s, const Signal& for_lsu) {
   const Bundle queue = m.input("replay_queue", Layout{{"in_use", 1}, {"crowded", 1}});
   const Signal loads = m.let("loads", for_lsu & m.input("next_needs_l1_read", s.warps));
   const Signal just_issued = m.delay("load_just_issued", any(m.wire("granted_loads", s.warps)));
-  const Signal ahead = m.reg("loads_ahead", {.width = count_bits(int64_t{s.warps} * s.entries), .reset = 0});
+  const Signal ahead =
+      m.reg("loads_ahead", {.width = count_bits(int64_t{s.warps} * s.entries), .reset = 0});
   ahead.next(count_step(ahead, just_issued, m.input("load_passed")));
   return only_if(queue["crowded"] | (queue["in_use"] & (just_issued | any(ahead))), loads);
 }
@@ -136,9 +137,9 @@ void scheduler(Module& m, const Shape& s) {
                      .kernels = kernels,
                      .last_granted = last});
   if (s.policies_watch) {
- m.output("own_report", m.delay("own_report", policy.report));
- pauses.drive(policy.pauses_slices);
-}
+    m.output("own_report", m.delay("own_report", policy.report));
+    pauses.drive(policy.pauses_slices);
+  }
   const Signal by_policy = policy.allowed ? *policy.allowed | slices.favoured : ones(s.warps);
   const Signal allowed = m.output("warps_allowed", kernels ? by_policy & unheld : by_policy);
   const Signal admitted = m.output("warps_admitted", policy.admitted.value_or(ones(s.warps)));

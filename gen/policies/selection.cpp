@@ -51,7 +51,8 @@ Selection select_policy(const PolicyInputs& inputs) {
     merge_set(merged.allowed, policy.allowed);
     merge_set(merged.preferred, policy.preferred);
     merge_set(merged.admitted, policy.admitted ? policy.admitted : policy.allowed);
-    if (policy.pauses_slices) merged.pauses_slices = merged.pauses_slices | (chosen & *policy.pauses_slices);
+    if (policy.pauses_slices)
+      merged.pauses_slices = merged.pauses_slices | (chosen & *policy.pauses_slices);
     if (policy.report.width() > 0) {
       merged.report = mux(chosen, policy.report.resize(report_bits), merged.report);
     }

@@ -64,7 +64,7 @@ SharedLimit share_limit(const PolicyInputs& in, const std::string& name, const S
   return {.admitted = admit_oldest(in, name, share),
           .report = count,
           .resident = m.let(name + "_resident", resident),
- .share = share};
+          .share = share};
 }
 
 Signal reported(const PolicyInputs& in, int bit) {

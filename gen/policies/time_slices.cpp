@@ -14,7 +14,8 @@ TimeSlices time_slices(Module& m, const Signal& resident, const Signal& launched
   const Signal ended = m.delay("warp_ended", any(m.delay("was_resident", resident) & ~resident));
 
   const Signal restarts = m.let("slice_restarts", ended | (left == 0));
-  left.next(mux(restarts, length, left) + repeat(~restarts & ~(pauses & (left != 1)), left.width()));
+  left.next(mux(restarts, length, left) +
+            repeat(~restarts & ~(pauses & (left != 1)), left.width()));
   // Ages ignores a promotion in the cycle of a launch.
   begins.next(begins & any(launched));
   m.when(ended, [&] {

@@ -26,7 +26,8 @@ void hold_queues(Module& m, const Shape& s, RegisterMap& map) {
     m.output("range_stale", m.delay("range_stale", map.written(Register::l2_stale_last)));
     dropping = m.input("range_pending");
   }
-  map.show(Register::status, concat({dropping, any(m.input("kernels_faulted", s.slots)), any(busy)}));
+  map.show(Register::status,
+           concat({dropping, any(m.input("kernels_faulted", s.slots)), any(busy)}));
   if (!s.signals) return;
 
   each(Register::queue_groups, "setting_groups", 0, count_bits(s.target.groups));

@@ -31,7 +31,8 @@ class Requests {
   Fifo operands_;
 };
 
-// Outputs the slots that have a write, or with an L2 any request, that `begins` and has not `ended`.
+// Outputs the slots that have a write, or with an L2 any request, that `begins` and has not
+// `ended`.
 void count_writes(Module& m, const Shape& s, int most, const Bundle& begun, const Bundle& ended) {
   const Signal writing = gather(s.slots, [&](int k) {
     const Signal count = m.reg(slot_prefix(k) + "writes", {.width = count_bits(most), .reset = 0});
@@ -54,8 +55,9 @@ void join_arbiter(Module& m, const Shape& s, const Signal& core) {
       m.output("atomic_answer_valid", result["valid"] & (result["core"] == core));
   m.output("atomic_answer_value", result["value"]);
 
-  const Requests queue(
-      m, s, {{"kind", access_kind_bits}, {"slot", s.slot_bits}, {"line", s.line_bits}}, port_requests);
+  const Requests queue(m, s,
+                       {{"kind", access_kind_bits}, {"slot", s.slot_bits}, {"line", s.line_bits}},
+                       port_requests);
   const Bundle& request = queue.arriving();
   const Signal has_token = m.reg("has_token", {.reset = 0});
   const Signal queues_token =
@@ -63,11 +65,11 @@ void join_arbiter(Module& m, const Shape& s, const Signal& core) {
   has_token.next((has_token | queues_token) & ~accepted);
   const Signal slot = m.let("slot", mux(request["valid"], request["slot"], atomic["slot"]));
   const Signal kind = mux(request["write"], AccessKind::store, constant(AccessKind::miss));
-  queue.heads().push(
-      request["valid"] | queues_token,
-      {{"kind", mux(request["valid"], kind, AccessKind::atomic)},
-       {"slot", slot},
-       {"line", mux(request["valid"], request["line"], atomic["word"].from(s.line_offset_bits - 2))}});
+  queue.heads().push(request["valid"] | queues_token,
+                     {{"kind", mux(request["valid"], kind, AccessKind::atomic)},
+                      {"slot", slot},
+                      {"line", mux(request["valid"], request["line"],
+                                   atomic["word"].from(s.line_offset_bits - 2))}});
   const Signal taken = m.let("taken", m.input("memory_takes", s.cores)[core]);
   m.output("outgoing", outgoing_link(s),
            queue.offer(taken, queue.heads().head()["kind"] == AccessKind::store)
@@ -75,13 +77,17 @@ void join_arbiter(Module& m, const Shape& s, const Signal& core) {
 
   const Bundle done = m.input("write_done", write_done_link(s));
   count_writes(m, s, s.config.axi.writes + 17,
-               {{"valid", m.let("write_begins", (request["valid"] & request["write"]) | (answered & ~result["failed"]))},
+               {{"valid", m.let("write_begins", (request["valid"] & request["write"]) |
+                                                    (answered & ~result["failed"]))},
                 {"slot", slot}},
-               done.with({{"valid", m.let("write_ends", done["valid"] & ~done["is_signal"] & (done["core"] == core))}}));
+               done.with({{"valid", m.let("write_ends", done["valid"] & ~done["is_signal"] &
+                                                            (done["core"] == core))}}));
 
   const Bundle answer = m.input("memory_answer", answer_link(s));
   const Fifo beats(m, "beats", payload(beat_link(s)), 2);
-  beats.push(m.output("takes_answer", beats.has_room() & answer["valid"] & (answer["target"] == core)), answer);
+  beats.push(
+      m.output("takes_answer", beats.has_room() & answer["valid"] & (answer["target"] == core)),
+      answer);
   const StreamOut out(m, "line_beat", beat_link(s));
   beats.pop(beats.holds_any() & out.ready());
   out.offer(beats.holds_any(), beats.head());
@@ -91,7 +97,8 @@ void join_arbiter(Module& m, const Shape& s, const Signal& core) {
 void reorder_answers(Module& m, const Shape& s) {
   const int tickets = s.config.l1.mshrs;
   const Bundle answer = m.input("from_l2", l2_answer_link(s));
-  const Table beats(m, "beats", {{"error", 1}, {"data", s.bus_bits}}, tickets * s.line_beats, false);
+  const Table beats(m, "beats", {{"error", 1}, {"data", s.bus_bits}}, tickets * s.line_beats,
+                    false);
   m.when(answer["valid"], [&] { beats.write(concat({answer["ticket"], answer["beat"]}), answer); });
 
   const StreamOut out(m, "line_beat", beat_link(s));
@@ -113,7 +120,8 @@ void reorder_answers(Module& m, const Shape& s) {
 }
 
 // Whether a request that was queued `l2.latency` cycles ago has yet to be taken.
-Signal any_has_travelled(Module& m, const Shape& s, int depth, const Signal& queued, const Signal& taken) {
+Signal any_has_travelled(Module& m, const Shape& s, int depth, const Signal& queued,
+                         const Signal& taken) {
   const int cycles = s.config.l2.latency;
   const Signal travelling = m.reg("travelling", {.width = cycles, .reset = 0});
   travelling.next(concat({travelling.slice(0, cycles - 1), queued}));
@@ -125,7 +133,8 @@ Signal any_has_travelled(Module& m, const Shape& s, int depth, const Signal& que
 void join_crossbar(Module& m, const Shape& s, const Signal& core) {
   // The L1 sends at most every other cycle.
   const int depth = port_requests + s.config.l2.latency / 2;
-  Layout head = errand_layout(s) + Layout{{"bank", s.l2_bank_bits}, {"set", s.l2_set_bits}, {"line", s.line_bits}};
+  Layout head = errand_layout(s) +
+                Layout{{"bank", s.l2_bank_bits}, {"set", s.l2_set_bits}, {"line", s.line_bits}};
   std::erase_if(head, [](const Field& field) { return field.name == "core"; });
   const Requests queue(m, s, head, depth);
   const Bundle& request = queue.arriving();
@@ -145,8 +154,9 @@ void join_crossbar(Module& m, const Shape& s, const Signal& core) {
                     {"set", place.set}}));
 
   const Signal taken = m.let("taken", m.input("requests_taken", s.cores)[core]);
-  const Signal valid = s.config.l2.latency == 0 ? queue.heads().holds_any()
-                                                : any_has_travelled(m, s, depth, request["valid"], taken);
+  const Signal valid = s.config.l2.latency == 0
+                           ? queue.heads().holds_any()
+                           : any_has_travelled(m, s, depth, request["valid"], taken);
   const Bundle offered =
       m.output("to_l2", l2_request_link(s),
                queue.offer(taken, queue.heads().head()["kind"] != AccessKind::miss)

@@ -25,7 +25,7 @@ class Sources {
     return one;
   }
   [[nodiscard]] const Signal& taken() const { return taken_; }
-  
+
  private:
   Module& m_;
   std::vector<Bundle> offers_;

@@ -36,12 +36,11 @@ void l2_control(Module& m, const Shape& s) {
                {Round::sweep, [&] { round.go_if(quiet, Round::none); }}});
 
   m.comment("If another sweep must follow, they wait for it, so that an idle GPU has none due.");
-  const Signal done = m.output(
-      "slots_written_back",
-      only_if(round.is(Round::sweep) & quiet & ~failed & ~all_due, sweep["slots"]));
-  ending.next(~done & gather(s.slots, [&](int k) {
-    return m.input(slot_prefix(k) + "wants_write_back");
-  }));
+  const Signal done =
+      m.output("slots_written_back",
+               only_if(round.is(Round::sweep) & quiet & ~failed & ~all_due, sweep["slots"]));
+  ending.next(~done &
+              gather(s.slots, [&](int k) { return m.input(slot_prefix(k) + "wants_write_back"); }));
   m.output("range_pending", range_due | (~round.is(Round::none) & sweep["drops_range"]));
   m.output("sweep", sweep_link(),
            sweep.with({{"pauses", is_due | ~round.is(Round::none)},

@@ -31,9 +31,11 @@ void search_places(Module& m, const Shape& s, const Bundle& found, const Signal&
   const Signal changing = keep("changes", changes).front();
   std::vector<Signal> of_way;
   for (int way = 0; way < s.l2_ways; ++way)
-    of_way.push_back(m.let({"of_way", way}, matching(of_set, ways, constant(found["way"].width(), way))));
+    of_way.push_back(
+        m.let({"of_way", way}, matching(of_set, ways, constant(found["way"].width(), way))));
   const auto ways_with = [&](const Signal& members) {
-    return gather(s.l2_ways, [&](int way) { return any(of_way[static_cast<size_t>(way)] & members); });
+    return gather(s.l2_ways,
+                  [&](int way) { return any(of_way[static_cast<size_t>(way)] & members); });
   };
   m.output("mshrs_awaited", ways_with(ones(count)));
   m.output("mshrs_changing", ways_with(changing));
@@ -76,7 +78,8 @@ void l2_mshrs(Module& m, const Shape& s) {
 
   const Fifo waiting(
       m, "waiting",
-      errand_layout(s) + Layout{{"way", found["way"].width()}, {"set", s.l2_set_bits}, {"fetches", 1}},
+      errand_layout(s) +
+          Layout{{"way", found["way"].width()}, {"set", s.l2_set_bits}, {"fetches", 1}},
       count);
   const Fifo operands(m, "operands", operand_layout(s), std::min(count, most_operands));
   waiting.push(comes, request.with(found));
@@ -97,12 +100,13 @@ void l2_mshrs(Module& m, const Shape& s) {
   search_places(m, s, found, brings | found["fetches"], comes, goes);
 
   m.output("resumed", l2_step_link(s),
-           blank(l2_step_link(s)).with({{"valid", fills | goes},
-                                        {"way", head["way"]},
-                                        {"set", head["set"]},
-                                        {"performs", goes},
-                                        {"fills", fills},
-                                        {"failed", arrived["failed"]}}));
+           blank(l2_step_link(s))
+               .with({{"valid", fills | goes},
+                      {"way", head["way"]},
+                      {"set", head["set"]},
+                      {"performs", goes},
+                      {"fills", fills},
+                      {"failed", arrived["failed"]}}));
   m.output("resumed_errand", errand_layout(s), head);
   m.output("resumed_operand", operand_layout(s), operands.head());
   m.output("arrived_data", arrived["data"]);

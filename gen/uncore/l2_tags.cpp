@@ -14,15 +14,18 @@ class Tags {
                 s.l2_sets, false) {
     const Bundle read = states_.read_next("read", reads, next_set);
     m.comment("A write to the set is too late for its read, and so is forwarded.");
-    written_ = m.regs("written", read.layout() + Layout{{"renamed", s.l2_ways}, {"line", s.line_bits}});
+    written_ =
+        m.regs("written", read.layout() + Layout{{"renamed", s.l2_ways}, {"line", s.line_bits}});
     const Signal forwards = m.reg("forwards", {});
     writes_ = m.wire("writes");
     m.when(reads | writes_, [&] { forwards.next(writes_ & (~reads | (next_set == set))); });
     state_ = m.let("state", mux(forwards, read.with(written_.only(read.layout())), read));
     for (int way = 0; way < s.l2_ways; ++way) {
-      const Table& tags = ways_.emplace_back(m, Name("way", way), Layout{{"line", s.line_bits}}, s.l2_sets, false);
+      const Table& tags =
+          ways_.emplace_back(m, Name("way", way), Layout{{"line", s.line_bits}}, s.l2_sets, false);
       const Signal line = tags.read_next({"tag", way}, reads, next_set)["line"];
-      lines_.push_back(m.let({"line", way}, mux(forwards & written_["renamed"][way], written_["line"], line)));
+      lines_.push_back(
+          m.let({"line", way}, mux(forwards & written_["renamed"][way], written_["line"], line)));
     }
   }
 
@@ -30,7 +33,8 @@ class Tags {
   [[nodiscard]] const Signal& line(int way) const { return lines_[static_cast<size_t>(way)]; }
 
   // The way in `renamed`, if any, gets `line`.
-  void write(const Signal& enable, const Bundle& state, const Signal& renamed, const Signal& line) const {
+  void write(const Signal& enable, const Bundle& state, const Signal& renamed,
+             const Signal& line) const {
     writes_.drive(enable);
     m_.when(writes_, [&] {
       const Bundle next = m_.let("next", state);
@@ -52,15 +56,18 @@ class Tags {
   Bundle state_;
 };
 
-// The set's state after a sweep's cycle, in which it writes back the way `cleaned`, or else moves on.
-Bundle swept(Module& m, const Shape& s, const Tags& tags, const Bundle& sweep, const Signal& cleaned) {
+// The set's state after a sweep's cycle, in which it writes back the way `cleaned`, or else moves
+// on.
+Bundle swept(Module& m, const Shape& s, const Tags& tags, const Bundle& sweep,
+             const Signal& cleaned) {
   const Bundle stale = m.input("stale", Layout{{"first", s.line_bits}, {"last", s.line_bits}});
   const Signal in_range = gather(s.l2_ways, [&](int way) {
     return (tags.line(way) >= stale["first"]) & (tags.line(way) <= stale["last"]);
   });
   const Bundle& state = tags.state();
   const Signal whole = m.let(
-      "still_whole", only_if(~sweep["drops_all"], state["whole"] & ~only_if(sweep["drops_range"], in_range)));
+      "still_whole",
+      only_if(~sweep["drops_all"], state["whole"] & ~only_if(sweep["drops_range"], in_range)));
   const Signal dirty = state["dirty"] & ~cleaned;
   return {{"whole", whole}, {"dirty", dirty}, {"recent", state["recent"] & (whole | dirty)}};
 }
@@ -80,16 +87,17 @@ void l2_tags(Module& m, const Shape& s) {
   const Bundle request = m.input("request", payload(l2_request_link(s)));
   const Signal enters = m.input("enters");
   const Bundle sweep = m.input("sweep", sweep_link());
-  const Bundle mshrs = m.input(
-      "mshrs", Layout{{"awaited", s.l2_ways}, {"changing", s.l2_ways}, {"have_room", 1}});
+  const Bundle mshrs =
+      m.input("mshrs", Layout{{"awaited", s.l2_ways}, {"changing", s.l2_ways}, {"have_room", 1}});
   const Bundle room = m.input("room_for", Layout{{"answer", 1}, {"memory", 1}});
 
   const Signal looking = m.reg("looking", {.reset = 0});
   const Signal sweeping = m.reg("sweeping", {.reset = 1});
   const Signal is_after_reset = m.reg("is_after_reset", {.reset = 1});
   const Signal set = m.reg("set", {.width = s.l2_set_bits, .reset = 0});
-  const Signal can_go = m.let("can_go", ~m.input("resumed_valid") & mshrs["have_room"] &
-                                            room["answer"] & room["memory"] & ~all(mshrs["awaited"]));
+  const Signal can_go =
+      m.let("can_go", ~m.input("resumed_valid") & mshrs["have_room"] & room["answer"] &
+                          room["memory"] & ~all(mshrs["awaited"]));
   const Signal goes = m.let("goes", looking & can_go);
   const Signal sweeps = m.let("sweeps", sweeping & room["memory"]);
   m.output("has_room", ~sweep["pauses"] & ~sweeping & (~looking | can_go));
@@ -105,8 +113,8 @@ void l2_tags(Module& m, const Shape& s) {
   const Tags tags(m, s, set, reads, next_set);
   const Bundle& state = tags.state();
 
-  const Signal cleaned = m.let(
-      "cleaned", only_if(sweeps & sweep["cleans"] & ~is_after_reset, lowest(state["dirty"])));
+  const Signal cleaned =
+      m.let("cleaned", only_if(sweeps & sweep["cleans"] & ~is_after_reset, lowest(state["dirty"])));
   moves_on.drive(sweeps & none(cleaned));
   m.when(sweep["begins"], [&] { sweeping.next(1); });
   m.when(moves_on & (set == s.l2_sets - 1), [&] {
@@ -119,8 +127,9 @@ void l2_tags(Module& m, const Shape& s) {
       "hits", used & gather(s.l2_ways, [&](int way) { return tags.line(way) == request["line"]; }));
   const Signal free = m.let("free", ~mshrs["awaited"]);
   const Signal unwanted = m.let("unwanted", free & ~state["recent"]);
-  const Signal victim = m.let(
-      "victim", lowest(m.let("victims", mux(all(used), mux(any(unwanted), unwanted, free), ~used))));
+  const Signal victim =
+      m.let("victim",
+            lowest(m.let("victims", mux(all(used), mux(any(unwanted), unwanted, free), ~used))));
   const Signal way = m.let("way", mux(sweeping, cleaned, mux(any(hits), hits, victim)));
   const Signal allocates = m.let("allocates", goes & none(hits));
   const Signal is_read = m.let("is_read", request["kind"] == AccessKind::miss);

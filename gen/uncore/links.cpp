@@ -48,7 +48,8 @@ Layout operand_layout(const Shape& s) {
 Layout l2_request_link(const Shape& s) {
   return typed(
       "l2_request",
-      Layout{{"valid", 1}, {"bank", s.l2_bank_bits}, {"set", s.l2_set_bits}, {"line", s.line_bits}} +
+      Layout{
+          {"valid", 1}, {"bank", s.l2_bank_bits}, {"set", s.l2_set_bits}, {"line", s.line_bits}} +
           errand_layout(s) + operand_layout(s));
 }
 
@@ -85,8 +86,8 @@ L2Place l2_place_of(Module& m, const Shape& s, const Signal& line) {
   m.comment("Mixing in higher bits spreads strides of a power of two over the banks and sets.");
   const Signal mixed = m.let("mixed", in_channel ^ above(3) ^ above(7) ^ above(12));
   const Division row = divide(m, "row", mixed, s.channel_banks);
-  const Signal first =
-      s.channels == 1 ? zeros(s.l2_bank_bits) : piece.remainder.resize(s.l2_bank_bits) * s.channel_banks;
+  const Signal first = s.channels == 1 ? zeros(s.l2_bank_bits)
+                                       : piece.remainder.resize(s.l2_bank_bits) * s.channel_banks;
   return {first + row.remainder.resize(s.l2_bank_bits), row.quotient.resize(s.l2_set_bits)};
 }
 

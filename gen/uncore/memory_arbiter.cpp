@@ -16,8 +16,8 @@ struct Reads {
 };
 
 // Remembers whose the lines are that memory owes, and hands their beats on.
-Reads route_lines(Module& m, const Shape& s, const Signal& sends,
-                  const Signal& searches, const Bundle& held) {
+Reads route_lines(Module& m, const Shape& s, const Signal& sends, const Signal& searches,
+                  const Bundle& held) {
   const int sources = arbiter_sources(s);
   const StreamIn beat(m, "line_beat", beat_link(s));
   const Fifo readers(m, "readers", {{"source", index_bits(sources)}}, most_line_reads(s));
@@ -56,10 +56,11 @@ void memory_arbiter(Module& m, const Shape& s) {
       "Memory arbiter: gives the memory port to the cores, or to the L2's banks, by turns, and to "
       "the kernel slots for their completion signals. Without an L2, this is the ordering "
       "point.\n\n"
-      "Latency: one cycle, and a request every other cycle. With several cores and no L2, a write takes one more.\n"
+      "Latency: one cycle, and a request every other cycle. With several cores and no L2, a write "
+      "takes one more.\n"
       "Hazards: AXI lets a write overtake a read, so a write waits until its line is not being "
       "read. Nothing passes while an atomic is under way.");
-  
+
   const State<Errand> errand(m, "errand");
   const Bundle signal = choose_signal(m, s);
   const Signal takes_signal = m.let("takes_signal", errand.is(Errand::none) & signal["valid"]);
@@ -72,8 +73,9 @@ void memory_arbiter(Module& m, const Shape& s) {
                          .with({{"source", constant(index_bits(sources), i)}}));
   }
   const Signal offered = m.let(
-      "offered", only_if(errand.is(Errand::none) & ~signal["valid"],
-                         gather(sources, [&](int i) { return offers[static_cast<size_t>(i)]["valid"]; })));
+      "offered", only_if(errand.is(Errand::none) & ~signal["valid"], gather(sources, [&](int i) {
+                           return offers[static_cast<size_t>(i)]["valid"];
+                         })));
   const Taken taken = take_by_turns(m, "held", offers, offered);
   const Bundle& held = taken.held;
   m.output("memory_takes", taken.turn);
@@ -99,9 +101,8 @@ void memory_arbiter(Module& m, const Shape& s) {
   };
   const StreamOut lines(m, "line_request", line_request_link(s));
   const Signal sends_read = m.wire("sends_read");
-  const Reads reads =
-      route_lines(m, s, sends_read,
-                  errand.is(Errand::request) & (held["kind"] != AccessKind::miss), held);
+  const Reads reads = route_lines(
+      m, s, sends_read, errand.is(Errand::request) & (held["kind"] != AccessKind::miss), held);
   sends_read.drive(holds(AccessKind::miss) & lines.ready() & reads.has_room);
   const Signal sends_store =
       m.let("sends_store", holds(AccessKind::store) & lines.ready() & reads.clear);
@@ -137,11 +138,9 @@ void memory_arbiter(Module& m, const Shape& s) {
   const auto pass_on = [&] {
     errand.go_if(accepted | sends_read | sends_store, mux(accepted, Errand::answer, Errand::none));
   };
-  errand.cases(
-      {{Errand::none, [&] { errand.go_if(any(offered) | takes_signal, Errand::request); }},
-       {Errand::request, pass_on},
-       {Errand::answer, [&] { errand.go_if(answer["valid"], Errand::none); }}});
-  
+  errand.cases({{Errand::none, [&] { errand.go_if(any(offered) | takes_signal, Errand::request); }},
+                {Errand::request, pass_on},
+                {Errand::answer, [&] { errand.go_if(answer["valid"], Errand::none); }}});
 }
 
 }  // namespace heddle::gen

@@ -36,8 +36,8 @@ void memory_channel(Module& m, const Shape& s) {
   add_unit(m, s, "memory_port", memory_port);
   add_unit(m, s, "memory_accounts", memory_accounts);
   m.output("quiet", quiet);
-  m.output("failed", m.delay("failed", m.wire("write_failed") |
-                                           (m.wire("line_beat_valid") & m.wire("line_beat_error"))));
+  m.output("failed", m.delay("failed", m.wire("write_failed") | (m.wire("line_beat_valid") &
+                                                                 m.wire("line_beat_error"))));
   m.publish({"code_request_ready", "code_beat"});
 }
 

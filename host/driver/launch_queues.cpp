@@ -17,16 +17,19 @@ uint64_t read_clock(Device& device) {
   return read_wide(device, static_cast<uint32_t>(Register::clock_low));
 }
 
-// A sample of groups is in its stride while some wait for room, and one of cycles from its second quarter on.
+// A sample of groups is in its stride while some wait for room, and one of cycles from its second
+// quarter on.
 void follow_sample(Job& job) {
   const LaunchStatistics& so_far = job.statistics;
   const uint16_t groups = job.hints.packet.reserved0;
   const uint64_t cycles = so_far[Counter::cycles];
-  if (groups != 0 ? so_far[Counter::groups] < groups : job.cycle_limit && 4 * cycles >= *job.cycle_limit) {
+  if (groups != 0 ? so_far[Counter::groups] < groups
+                  : job.cycle_limit && 4 * cycles >= *job.cycle_limit) {
     job.last_look = {cycles, so_far[Counter::issued]};
     if (job.first_look.cycles == 0) job.first_look = job.last_look;
   }
-  if (job.error || !job.cycle_limit || cycles < *job.cycle_limit || so_far[Counter::issued] == 0) return;
+  if (job.error || !job.cycle_limit || cycles < *job.cycle_limit || so_far[Counter::issued] == 0)
+    return;
   job.cancel();
   job.is_cut = true;
 }
@@ -46,7 +49,7 @@ LaunchQueues::LaunchQueues(Device& device, const DriverOptions& options, const T
                                     .address),
       cores_(device.read_register(Register::cores)),
       planner_(device, options, target, cores_, rings_),
- stale_lines_(device, is_shared_) {
+      stale_lines_(device, is_shared_) {
   // A board may have been used before.
   for (uint32_t number = 0; number < queues_.size(); ++number) {
     select(number);
@@ -178,7 +181,8 @@ void LaunchQueues::step() {
   for (const Queue& queue : queues_) {
     if (queue.watch) slice = std::min(slice, queue.watch->slice());
     // A sample may be short, and its pace comes from these looks.
-    if (queue.is_rung && (queue.jobs.front()->hints.packet.reserved0 != 0 || queue.jobs.front()->cycle_limit))
+    if (queue.is_rung &&
+        (queue.jobs.front()->hints.packet.reserved0 != 0 || queue.jobs.front()->cycle_limit))
       slice = std::min(slice, slice_cycles / 16);
   }
   try {

@@ -54,7 +54,8 @@ void LaunchRouter::release_jobs() {
   for (; !held_.empty(); held_.pop_front()) {
     const bool is_emulated = held_.front()->statistics.device == "emulator";
     // A launch that may be undone has memory to itself.
-    if (((is_emulated || part_.sample_cycles) && !timed_.empty()) || (!is_emulated && emulates())) return;
+    if (((is_emulated || part_.sample_cycles) && !timed_.empty()) || (!is_emulated && emulates()))
+      return;
     if (held_.front()->cycle_limit) undoable_ = held_.front()->hints.buffers;
     (is_emulated ? *emulated_ : timed_).add(std::move(held_.front()));
   }
@@ -81,7 +82,8 @@ std::unique_ptr<Job> LaunchRouter::run_until_an_end() {
   if (emulates()) return emulate();
   std::vector<std::vector<uint8_t>> before;
   const std::vector<Buffer> buffers = std::exchange(undoable_, {});
-  for (const Buffer& buffer : buffers) device_.read_memory(buffer.address, before.emplace_back(buffer.size));
+  for (const Buffer& buffer : buffers)
+    device_.read_memory(buffer.address, before.emplace_back(buffer.size));
   std::unique_ptr<Job> job = timed_.run_until_an_end();
   if (job->is_cut) {
     for (size_t i = 0; i < buffers.size(); ++i) device_.write_memory(buffers[i].address, before[i]);
@@ -89,7 +91,8 @@ std::unique_ptr<Job> LaunchRouter::run_until_an_end() {
   }
   if (job->error || !part_.samples()) return job;
   job->statistics.estimated_cycles = job->statistics[Counter::cycles];
-  return job->is_cut || job->hints.packet.reserved0 != 0 ? emulate_the_rest(std::move(job)) : std::move(job);
+  return job->is_cut || job->hints.packet.reserved0 != 0 ? emulate_the_rest(std::move(job))
+                                                         : std::move(job);
 }
 
 std::unique_ptr<Job> LaunchRouter::emulate() {

@@ -38,7 +38,7 @@ std::unique_ptr<Device> open_device(DeviceKind kind, const Config& config,
                              .announce = options.announce,
                              .interrupt = options.interrupt,
                              .file_failed = options.wave_failed,
- .threads = options.threads};
+                             .threads = options.threads};
     return make_device(load_model(generate_verilog(built), "heddle_gpu", model), built,
                        {.check = options.check,
                         .check_cycles = options.check_cycles,

@@ -125,7 +125,8 @@ SharingPlan SharingPlanner::plan(const std::vector<const Job*>& jobs) {
   if (mix.empty() || std::ranges::min(mix) == 0) return plan;
   if (coordinates) mix = coordinated_mix(target_, kernels, mix);
   const double lines_per_cycle =
-      std::min(config_.memory_bandwidth(), config_.axi.masters * config_.axi.data_width / 4.0) / config_.l1.line / cores_;
+      std::min(config_.memory_bandwidth(), config_.axi.masters * config_.axi.data_width / 4.0) /
+      config_.l1.line / cores_;
   const std::vector<uint32_t> quotas =
       coordinates ? bandwidth_quotas(kernels, mix, lines_per_cycle) : issue_quotas(kernels, mix);
   for (size_t k = 0; k < jobs.size(); ++k) {

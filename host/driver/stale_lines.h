@@ -13,7 +13,8 @@ class StaleLines {
  public:
   StaleLines(Device& device, bool is_shared)
       : device_(device),
-        is_tracked_(is_shared && !device.has_other_writers() && device.read_register(Register::l2_bytes) != 0) {}
+        is_tracked_(is_shared && !device.has_other_writers() &&
+                    device.read_register(Register::l2_bytes) != 0) {}
 
   void add(uint32_t address, uint64_t bytes) {
     if (!is_tracked_ || bytes == 0 || is_everything_) return;
@@ -29,7 +30,8 @@ class StaleLines {
     const std::vector<Range> ranges = std::exchange(ranges_, {});
     if (!is_tracked_ || std::exchange(is_everything_, is_everything_ && !is_idle)) return 0;
     for (const auto& [first, last] : ranges) {
-      for (int looks = 0; (device_.read_register(Register::status) & status_dropping) != 0; ++looks) {
+      for (int looks = 0; (device_.read_register(Register::status) & status_dropping) != 0;
+           ++looks) {
         if (looks == patience) fail(Status::hardware_wrong, "the L2 stayed busy");
       }
       device_.write_register(Register::l2_stale_first, first);

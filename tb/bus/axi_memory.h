@@ -15,8 +15,8 @@ namespace heddle {
 class AxiMemory final : public AxiSlave {
  public:
   // Several masters may share the DRAM, which outlives this.
-  AxiMemory(const Ports& ports, const std::string& name, DeviceMemory& memory, const AxiTiming& timing,
-            AxiObserver observer, Dram* dram = nullptr)
+  AxiMemory(const Ports& ports, const std::string& name, DeviceMemory& memory,
+            const AxiTiming& timing, AxiObserver observer, Dram* dram = nullptr)
       : AxiSlave(ports, name, timing, std::move(observer)), memory_(memory), dram_(dram) {
     due_in_order_ = dram_ == nullptr;
   }

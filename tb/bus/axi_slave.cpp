@@ -41,7 +41,8 @@ AxiSlave::Response::Response(const Ports& ports, const std::string& channel)
   valid.set(false);
 }
 
-AxiSlave::AxiSlave(const Ports& ports, const std::string& name, const AxiTiming& timing, AxiObserver observer)
+AxiSlave::AxiSlave(const Ports& ports, const std::string& name, const AxiTiming& timing,
+                   AxiObserver observer)
     : timing_(timing),
       random_(timing.stress_seed),
       observer_(std::move(observer)),

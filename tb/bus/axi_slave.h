@@ -49,7 +49,8 @@ struct AxiObserver {
 class AxiSlave {
  public:
   // The master's ports start with `name`.
-  AxiSlave(const Ports& ports, const std::string& name, const AxiTiming& timing, AxiObserver observer);
+  AxiSlave(const Ports& ports, const std::string& name, const AxiTiming& timing,
+           AxiObserver observer);
   AxiSlave(const AxiSlave&) = delete;
   AxiSlave& operator=(const AxiSlave&) = delete;
   virtual ~AxiSlave() = default;

@@ -21,7 +21,8 @@ GpuTracePort::GpuTracePort(const Ports& ports, const Config& config)
                          std::vector<std::string>{"core", "slot", "kind", "address"});
   }
   for (int bank = 0; config.l2.enabled && bank < config.l2.banks; ++bank)
-    write_backs_.emplace_back(ports, fmt::format("b{}_write_back", bank), std::vector<std::string>{"address"});
+    write_backs_.emplace_back(ports, fmt::format("b{}_write_back", bank),
+                              std::vector<std::string>{"address"});
   for (int core = 0; core < config.gpu.cores; ++core)
     cores_.emplace_back(ports, config.core.schedulers, config.core_prefix(core));
   now_.cores.resize(cores_.size());

@@ -32,8 +32,8 @@ const Words on_pocl{"env", "OCL_ICD_VENDORS=pocl.icd", "POCL_EXTRA_BUILD_FLAGS=-
 class Workloads : public ProgramTest {
  protected:
   // Runs a workload, and returns the statistics of its launches.
-  [[nodiscard]] nlohmann::json launches_on_fermi(const std::string& name,
-                                                 const Words& options, const Words& size = {}) const {
+  [[nodiscard]] nlohmann::json launches_on_fermi(const std::string& name, const Words& options,
+                                                 const Words& size = {}) const {
     succeed(Words{"exec", "-c", "fermi", "--stats", "s.json"} + options +
             Words{"--", path_of(name)} + size);
     return nlohmann::json::parse(read("s.json")).at("launches");
@@ -114,8 +114,10 @@ TEST_F(Workloads, FillFermi) {
   for (const Workload& workload : all_workloads) {
     if (workload.name == "sgemm") continue;  // It trades warps for registers.
     // By default these have only a group, for speed.
-    const bool has_rows = std::ranges::count(Words{"atax", "bicg", "mvt", "gesummv"}, workload.name) != 0;
-    const nlohmann::json launches = launches_on_fermi(workload.name, {"--device", "emulator"}, has_rows ? Words{"1536x1536"} : Words{});
+    const bool has_rows =
+        std::ranges::count(Words{"atax", "bicg", "mvt", "gesummv"}, workload.name) != 0;
+    const nlohmann::json launches = launches_on_fermi(workload.name, {"--device", "emulator"},
+                                                      has_rows ? Words{"1536x1536"} : Words{});
     EXPECT_FALSE(launches.empty());
     for (const nlohmann::json& launch : launches) {
       SCOPED_TRACE(workload.name + " " + launch.at("kernel").dump());
@@ -140,8 +142,13 @@ TEST_F(Workloads, SgemmIssuesMultiplyAddsInTwoThirdsOfFermisSlots) {
 TEST_F(Workloads, AdaptiveThrottlesAtaxAndKeepsSyr2ksWarpsTogether) {
   const auto speed_up = [&](const std::string& name, const std::string& size) {
     const auto cycles = [&](const std::string& policy) {
-      return launches_on_fermi(name, {"--set", "scheduler.policies=lrr,adaptive", "--set", "scheduler.policy=" + policy}, {size})
-          .at(0).at("cycles").get<double>();
+      return launches_on_fermi(name,
+                               {"--set", "scheduler.policies=lrr,adaptive", "--set",
+                                "scheduler.policy=" + policy},
+                               {size})
+          .at(0)
+          .at("cycles")
+          .get<double>();
     };
     return cycles("lrr") / cycles("adaptive");
   };

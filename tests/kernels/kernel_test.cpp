@@ -26,7 +26,8 @@ std::pair<std::string, std::vector<std::string>> describe(const std::string& mac
   if (machine == "narrow") {
     return {"small",
             {"lsu.lanes=2", "l1.replacement=fifo", "l1.on_write=evict", "l1.bypass_after=4",
-             "lsu.vectors=true", "lsu.replay_queue=true", "l1.mshrs=3", "core.double=hardware", "core.floating_point=false"}};
+             "lsu.vectors=true", "lsu.replay_queue=true", "l1.mshrs=3", "core.double=hardware",
+             "core.floating_point=false"}};
   }
   if (machine == "uncoalesced") {
     return {"tiny",

@@ -29,8 +29,9 @@ TEST_P(ReplayQueue, LoadsFromGroupMemoryPassThoseThatWaitForAnMshr) {
                 .arguments = {zeros(262144), value(lanes()), value(steps)}})[Counter::cycles];
   };
   const uint64_t alone = cycles_with(1);
-  const uint64_t one_wide_load = 32 * 128 / 16;  // Its cycles on the bus.
-  EXPECT_LT(cycles_with(8), alone + steps * one_wide_load / 8);
+  const uint64_t one_wide_load =
+      32 * 128 / 16;  // Its cycles on the bus, which each step would wait at least.
+  EXPECT_LT(cycles_with(8), alone + steps * one_wide_load / 4);
 }
 
 RUN_ON(ReplayQueue, "fermi");

@@ -105,7 +105,9 @@ TEST_P(Throttles, EachParameterChangesTheSchedule) {
       row.in(scheduler) = setting;
       return walk_rows(scheduler)[Counter::cycles];
     };
-    EXPECT_NE(cycles(row.name == "dyncta_idle" || row.name == "mascar_free_mshrs" ? 0 : 1),
+    // An interval of a cycle never holds enough misses, and the longest never ends.
+    const int low = row.name == "adaptive_interval" ? 512 : 1;
+    EXPECT_NE(cycles(row.name == "dyncta_idle" || row.name == "mascar_free_mshrs" ? 0 : low),
               cycles(row.name == "time_slice" ? 0 : (1 << row.bits) - 1))
         << row.name;
   }

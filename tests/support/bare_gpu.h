@@ -5,7 +5,7 @@
 
 #include "gen/generate.h"
 #include "tb/bus/axi_lite_master.h"
-#include "tb/bus/axi_slave.h"
+#include "tb/bus/axi_slaves.h"
 #include "tb/sim/device/simulated_device.h"
 
 namespace heddle {
@@ -16,15 +16,17 @@ class BareGpu {
 
   BareGpu(const Config& config, std::span<uint8_t> memory)
       : model_(load_model(generate_verilog(config), "heddle_gpu", {.initial_state_seed = 1})),
-        memory_(model_->ports(), memory),
+
         registers_(model_->ports(), [this] { tick(); }) {
+    for (int master = 0; master < config.axi.masters; ++master)
+      memories_.emplace_back(model_->ports(), config.axi_name(master), memory, strays_);
     reset_model(*model_);
   }
 
   AxiLiteMaster& registers() { return registers_; }
   [[nodiscard]] bool irq() const { return model_->ports().at("irq").get() != 0; }
   // Accesses that would have reached the rest of the system.
-  [[nodiscard]] int strays() const { return memory_.strays; }
+  [[nodiscard]] int strays() const { return strays_; }
 
   void run_until_irq(int cycles) {
     for (; cycles > 0 && !irq(); --cycles) tick();
@@ -32,8 +34,8 @@ class BareGpu {
 
  private:
   struct Memory final : AxiSlave {
-    Memory(const Ports& ports, std::span<uint8_t> memory)
-        : AxiSlave(ports, "m_axi", {.latency = 10}, {}), bytes(memory) {}
+    Memory(const Ports& ports, const std::string& name, std::span<uint8_t> memory, int& strays)
+        : AxiSlave(ports, name, {.latency = 10}, {}), bytes(memory), strays(strays) {}
 
     void open(Burst& burst) override {
       if (burst.address < bytes.size()) return;
@@ -50,16 +52,17 @@ class BareGpu {
     }
 
     std::span<uint8_t> bytes;
-    int strays = 0;
+    int& strays;
   };
 
   void tick() {
-    memory_.step(cycle_++);
+    memories_.step(cycle_++);
     model_->tick();
   }
 
   std::unique_ptr<Model> model_;
-  Memory memory_;
+  AxiSlaves<Memory> memories_;
+  int strays_ = 0;
   AxiLiteMaster registers_;
   uint64_t cycle_ = 0;
 };

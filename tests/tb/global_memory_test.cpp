@@ -18,7 +18,9 @@ class AcrossCores : public testing::Test {
  protected:
   static constexpr uint32_t line = 0x1000;
 
-  explicit AcrossCores(bool has_l2 = false) : shared(memory, two_cores(has_l2)) { shared.begin_kernel(0, cycle, nullptr); }
+  explicit AcrossCores(bool has_l2 = false) : shared(memory, two_cores(has_l2)) {
+    shared.begin_kernel(0, cycle, nullptr);
+  }
 
   AccessRecord by(uint32_t core, AccessKind kind) { return {{++cycle, core}, 0, kind, line}; }
   void order(uint32_t core, AccessKind kind) {

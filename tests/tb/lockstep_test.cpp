@@ -55,10 +55,11 @@ class Trace : public testing::Test {
     ++counter(counter_of(kind));
   }
   void bus_write(uint8_t low_byte) {
-    global->bus_write(cycle, data_address, {{data_address, low_byte},
-                              {data_address + 1, 0},
-                              {data_address + 2, 0},
-                              {data_address + 3, 0}});
+    global->bus_write(cycle, data_address,
+                      {{data_address, low_byte},
+                       {data_address + 1, 0},
+                       {data_address + 2, 0},
+                       {data_address + 3, 0}});
   }
   void finish(const FaultRecord& fault = {}) { lockstep->finish(cycle, fault, counters); }
   uint64_t& counter(Counter which) { return counters[static_cast<size_t>(which)]; }
@@ -110,7 +111,8 @@ TEST_F(Trace, LoadsSeeEarlierStoresBeforeTheyReachMemory) {
   write(0, 2, {55, 0}, 2);
   expect_wrong({"before memory had answered"}, [&] { global->end_kernel(0, cycle); });
   expect_wrong({"has 0x01 for address 0x2000, expected 0x00"}, [&] { bus_write(1); });
-  expect_wrong({"lacks the byte"}, [&] { global->bus_write(cycle, data_address, {{data_address, 0}}); });
+  expect_wrong({"lacks the byte"},
+               [&] { global->bus_write(cycle, data_address, {{data_address, 0}}); });
   bus_write(0);
   expect_wrong({"belongs to no store"}, [&] { bus_write(0); });
   finish();

@@ -10,7 +10,8 @@ enum class Bound : uint8_t { at_least, at_most };
 // Other work on the machine only ever slows a run, so each timing is the best of a few.
 inline constexpr int repeats = 3;
 
-void report(const std::string& what, double figure, const std::string& unit, Bound bound, double target);
+void report(const std::string& what, double figure, const std::string& unit, Bound bound,
+            double target);
 
 Run fastest(const std::function<Run()>& workload);
 

@@ -236,9 +236,9 @@ void compile_times() {
 int main(int argc, char** argv) try {
   using namespace heddle::benchmark;
   const std::vector<std::pair<std::string, void (*)()>> parts{
-      {"issue", issue_rates},       {"copy", copy_rates},         {"speed", simulation_speeds},
-      {"cores", core_scaling},      {"checks", check_costs},      {"cost", costs},
-      {"compile", compile_times},   {"language", language_costs}, {"transfers", transfer_speeds},
+      {"issue", issue_rates},        {"copy", copy_rates},         {"speed", simulation_speeds},
+      {"cores", core_scaling},       {"checks", check_costs},      {"cost", costs},
+      {"compile", compile_times},    {"language", language_costs}, {"transfers", transfer_speeds},
       {"emulator", emulator_speeds}, {"gtx480", whole_gpu}};
   const std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen == std::vector<std::string>{"transfers-within"}) {

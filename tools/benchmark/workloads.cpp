@@ -69,8 +69,8 @@ prog kernel &loop(kernarg_u32 %data, kernarg_u32 %x, kernarg_u32 %y, kernarg_u32
 }
 
 template <typename T>
-Run loop_of(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations, uint32_t groups, T x, T y,
-            const auto& step) {
+Run loop_of(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations,
+            uint32_t groups, T x, T y, const auto& step) {
   std::vector<T> values(size_t{items} * groups * accumulators);
   std::iota(values.begin(), values.end(), T{1});
   const Buffer data = upload(driver, "data", values);
@@ -86,7 +86,8 @@ Run loop_of(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iter
 
 }  // namespace
 
-Run register_loop(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations, uint32_t groups) {
+Run register_loop(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations,
+                  uint32_t groups) {
   if (arithmetic == Arithmetic::fma) {
     return loop_of(driver, arithmetic, items, iterations, groups, -0.99997F, 0.7F,
                    [](float a, float b, float c) { return std::fma(a, b, c); });
@@ -115,7 +116,8 @@ Run accumulate(Driver& driver, uint32_t side) {
 kernel void accumulate(global const float* a, global const float* b, global float* c) {{
   const int x = get_global_id(0), y = get_global_id(1);
   for (int j = 0; j < {0}; ++j) c[y * {0} + x] += a[y * {0} + j] * b[j * {0} + x];
-}})", side);
+}})",
+                                         side);
   // Small whole numbers, whose sums are exact.
   std::vector<float> a(size_t{side} * side);
   std::vector<float> c(a.size());
@@ -125,8 +127,10 @@ kernel void accumulate(global const float* a, global const float* b, global floa
   }
   const Buffer result = driver.allocate("c", 4 * c.size());
   return run_checked(driver, compile(driver, "accumulate.cl", source),
-                     {.grid = {side, side}, .group = {32, 8},
-                      .arguments = {upload(driver, "a", a), upload(driver, "b", a), result}}, result, c);
+                     {.grid = {side, side},
+                      .group = {32, 8},
+                      .arguments = {upload(driver, "a", a), upload(driver, "b", a), result}},
+                     result, c);
 }
 
 Latencies chase_pointers(Driver& driver, uint32_t links, uint32_t stride) {
@@ -137,12 +141,14 @@ kernel void chase(global const uchar* ring, uint steps, global uint* end) {
   *end = at + 1;
 })");
   std::vector<uint32_t> words(size_t{links} * stride / 4);
-  for (uint32_t link = 0; link < links; ++link) words[link * stride / 4] = (link + 1) % links * stride;
+  for (uint32_t link = 0; link < links; ++link)
+    words[link * stride / 4] = (link + 1) % links * stride;
   const Buffer ring = upload(driver, "ring", words);
   const Buffer end = driver.allocate("end", 4);
   const auto cycles_for = [&](uint32_t steps) {
     const Launch launch{.grid = {1}, .arguments = {ring, value(steps), end}};
-    return static_cast<double>(run_checked(driver, program, launch, end, std::vector{1U}).statistics[Counter::cycles]);
+    return static_cast<double>(
+        run_checked(driver, program, launch, end, std::vector{1U}).statistics[Counter::cycles]);
   };
   const double overhead = cycles_for(0);
   const double cold = cycles_for(links);

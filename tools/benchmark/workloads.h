@@ -13,7 +13,8 @@ struct Run {
 };
 
 // A loop of 64 three-source instructions over 8 accumulators, in `groups` of `items`.
-Run register_loop(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations, uint32_t groups = 1);
+Run register_loop(Driver& driver, Arithmetic arithmetic, uint32_t items, uint32_t iterations,
+                  uint32_t groups = 1);
 
 // Each work-item moves four words, a grid apart.
 Run copy(Driver& driver, uint32_t words);

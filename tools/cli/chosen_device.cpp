@@ -90,10 +90,11 @@ void ChosenDevice::read_options() {
   options_.timed_part = {read_count<uint64_t>("--skip-launches", request_.skip_launches, 0),
                          read_count<uint64_t>("--time-launches", request_.time_launches, 0),
                          read_count<uint16_t>("--sample-groups", request_.sample_groups, 1),
- read_count<uint64_t>("--sample-cycles", request_.sample_cycles, 1)};
+                         read_count<uint64_t>("--sample-cycles", request_.sample_cycles, 1)};
   if (options_.timed_part.is_set() && !is_simulated(kind_))
     fail(Status::bad_input,
-         "--skip-launches, --time-launches, --sample-groups and --sample-cycles need --device rtl or systemc");
+         "--skip-launches, --time-launches, --sample-groups and --sample-cycles need --device rtl "
+         "or systemc");
   options_.threads = read_count<uint16_t>("--threads", request_.threads, 1).value_or(1);
   options_.check = !request_.no_check;
   options_.check_cycles = !request_.no_cycle_check;

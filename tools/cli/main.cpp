@@ -313,7 +313,7 @@ class CommandLine {
       action(config);
     });
     add_config_options(command, config_source_, overrides_, plugins_,
-                       "tiny, small (the default), fermi or a file");
+                       "tiny, small (the default), fermi, gtx480 or a file");
     return command;
   }
 

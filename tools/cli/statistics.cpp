@@ -108,7 +108,8 @@ std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device
         fmt::format("  DRAM          {} row hits, {} row misses\n", dram.row_hits, dram.row_misses);
   if (launch.estimated_cycles) {
     added += fmt::format(
-        "  estimated     {} cycles for all of it; the figures above are of the sample, which began {} work-groups\n",
+        "  estimated     {} cycles for all of it; the figures above are of the sample, which began "
+        "{} work-groups\n",
         *launch.estimated_cycles, launch[groups]);
   }
   for (const auto& [name, count] : launch.plugin_counters)

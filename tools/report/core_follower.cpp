@@ -110,7 +110,8 @@ void CoreFollower::update_states(size_t number, const WarpSets& now, uint64_t cy
 
 void CoreFollower::count_access(const AccessRecord& record, Tally& tally) {
   const Outcome outcome = warp_of(record).access(record, meter_);
-  if (record.kind < AccessKind::fence) tally.counters[counter_of(record.kind)] += amount_of(record.kind, record.mask);
+  if (record.kind < AccessKind::fence)
+    tally.counters[counter_of(record.kind)] += amount_of(record.kind, record.mask);
   if (outcome == Outcome::capacity || outcome == Outcome::conflict) ++tally.refetches;
 }
 

@@ -19,8 +19,9 @@ Rates rates_of(const Config& config, const Profile& profile) {
   // The port reads and writes at once, each a beat a cycle, from one budget of the memory's.
   const double of_memory =
       ratio(count[bytes_read] + count[bytes_written], count[cycles]) / config.memory_bandwidth();
-  const double of_port = ratio(std::max(count[bytes_read], count[bytes_written]),
-                               times(count[cycles], config.axi.masters * config.axi.data_width / 8));
+  const double of_port =
+      ratio(std::max(count[bytes_read], count[bytes_written]),
+            times(count[cycles], config.axi.masters * config.axi.data_width / 8));
   return {.issue =
               ratio(count[issued], times(count[cycles], config.core.schedulers * config.gpu.cores)),
           .lane_use = ratio(count[lane_instructions], times(count[issued], config.core.lanes)),

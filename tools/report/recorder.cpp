@@ -105,8 +105,10 @@ void Recorder::observe_cores(uint64_t cycle, std::span<const TraceCycle* const> 
   if (recording_.series.is_due(cycle)) recording_.series.add(whole_run());
   const auto beat_bytes = static_cast<uint64_t>(recording_.config.axi.data_width / 8);
   const auto end_cycle = [&](Tally& tally) {
-    for (const Channel& read : reads_) tally.counters[Counter::bytes_read] += read.moves() ? beat_bytes : 0;
-    for (const Channel& write : writes_) tally.counters[Counter::bytes_written] += write.moves() ? beat_bytes : 0;
+    for (const Channel& read : reads_)
+      tally.counters[Counter::bytes_read] += read.moves() ? beat_bytes : 0;
+    for (const Channel& write : writes_)
+      tally.counters[Counter::bytes_written] += write.moves() ? beat_bytes : 0;
     ++tally.cycle;
   };
   for (const auto& running : slots_) {

@@ -78,7 +78,7 @@ class Recorder final : public TraceObserver {
   Tally tally_;  // All issue slots and beats, and the other events of the launches that have ended.
   std::vector<std::unique_ptr<Running>> slots_;
   std::vector<uint64_t> first_cycles_;  // Of each launch.
-  std::vector<Channel> reads_;  // These two are by master.
+  std::vector<Channel> reads_;          // These two are by master.
   std::vector<Channel> writes_;
 };
 

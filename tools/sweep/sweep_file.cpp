@@ -16,9 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Names file_keys{"version", "plugins",       "config",        "check",        "max_cycles",
-                      "base",    "baseline",      "workloads",     "sets",         "grid",
-                      "pairs",   "skip_launches", "time_launches", "sample_groups", "sample_cycles"};
+const Names file_keys{"version",       "plugins",       "config",       "check",
+                      "max_cycles",    "base",          "baseline",     "workloads",
+                      "sets",          "grid",          "pairs",        "skip_launches",
+                      "time_launches", "sample_groups", "sample_cycles"};
 const Names workload_keys{"workload", "size", "exec", "run", "inputs"};
 const Names grid_keys{"name", "set", "best"};
 

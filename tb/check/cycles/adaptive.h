@@ -20,7 +20,8 @@ class Adaptive final : public PolicyModel {
 
     const int before = limit_.value;
     if (const auto ended = intervals_.begin_cycle(view.tuning.adaptive_interval)) {
-      if (const auto trial = judge(view.tuning, *ended)) steer(*trial, limit_.in_effect(view), stride);
+      if (const auto trial = judge(view.tuning, *ended))
+        steer(*trial, limit_.in_effect(view), stride);
     }
     if (std::exchange(changed_, limit_.value != before)) passed_ = 0;
 
@@ -72,12 +73,14 @@ class Adaptive final : public PolicyModel {
 
   // The trial that this interval ends, if any.
   std::optional<Trial> judge(const Config::Scheduler& tuning, const Cycles& cycles) {
-    const bool is_bad = cycles.misses >= tuning.adaptive_refetches && cycles.stalled >= tuning.adaptive_stalls &&
-                        cycles.reads < tuning.adaptive_busy && cycles.issued <= tuning.adaptive_interval / 4;
+    const bool is_bad =
+        cycles.misses >= tuning.adaptive_refetches && cycles.stalled >= tuning.adaptive_stalls &&
+        cycles.reads < tuning.adaptive_busy && cycles.issued <= tuning.adaptive_interval / 4;
     const bool collapses = passed_ == settling && is_bad && cycles.scattered > cycles.reads / 2;
     sum_ += cycles.reads;
     bad_ += int{is_bad};
-    const Trial trial{collapses ? cycles.reads * measured : sum_, collapses || bad_ >= measured / 2, collapses};
+    const Trial trial{collapses ? cycles.reads * measured : sum_, collapses || bad_ >= measured / 2,
+                      collapses};
     const bool ends = collapses || passed_ == settling + measured - 1;
     if (ends || passed_ < settling) sum_ = bad_ = 0;
     passed_ = ends ? settling : passed_ + 1;
@@ -98,9 +101,10 @@ class Adaptive final : public PolicyModel {
     const bool is_due = search_ == Search::none && waited_ >= patience_;
     const bool wins = (search_ == Search::down && trial.score > record_ + record_ / 16) ||
                       (search_ == Search::up && trial.score >= record_ - record_ / 32);
-    const bool falls = trial.thrashes && in_effect > std::max(1, stride) &&
-                       (search_ == Search::down ? trial.collapses || trial.score >= record_ - record_ / 4
-                                                : is_due && (rose_last_ || !may_rise));
+    const bool falls =
+        trial.thrashes && in_effect > std::max(1, stride) &&
+        (search_ == Search::down ? trial.collapses || trial.score >= record_ - record_ / 4
+                                 : is_due && (rose_last_ || !may_rise));
     const bool rises = may_rise && !falls && (is_due || (search_ == Search::up && wins));
 
     const int patience = patience_;
@@ -121,10 +125,13 @@ class Adaptive final : public PolicyModel {
     search_ = falls ? Search::down : rises ? Search::up : Search::none;
     if (search_ != Search::none) rose_last_ = rises;
     limit_.value = best_;
-    if (rises) limit_.value = stride != 0 ? std::min(limit + stride, limit_.most) : next_limit(limit, 1);
+    if (rises)
+      limit_.value = stride != 0 ? std::min(limit + stride, limit_.most) : next_limit(limit, 1);
     if (!falls) return;
     const int below = next_limit(in_effect, -1);
-    limit_.value = stride != 0 ? std::max(limit - stride, stride) : trial.collapses && below > 4 ? next_limit(below, -1) : below;
+    limit_.value = stride != 0                    ? std::max(limit - stride, stride)
+                   : trial.collapses && below > 4 ? next_limit(below, -1)
+                                                  : below;
   }
 
   CoreLimit limit_;

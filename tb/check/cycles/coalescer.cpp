@@ -38,8 +38,10 @@ Split split_access(const Config& config, const std::shared_ptr<MemoryOp>& op,
   const bool one_beat = width == config.core.lanes;
   const bool whole_lines = one_beat && config.lsu.coalescing;
   const bool lineless = op->in_group || op->kind == Kind::fence;
-  const bool is_by_lane = op->kind == Kind::atomic || (op->kind == Kind::update && op->facts->opcode == Opcode::atomic_cas_b32);
-  const bool has_conflicts = op->kind == Kind::store || op->kind == Kind::update || (op->kind == Kind::load && op->in_group);
+  const bool is_by_lane = op->kind == Kind::atomic ||
+                          (op->kind == Kind::update && op->facts->opcode == Opcode::atomic_cas_b32);
+  const bool has_conflicts = op->kind == Kind::store || op->kind == Kind::update ||
+                             (op->kind == Kind::load && op->in_group);
   const auto banks =
       static_cast<uint32_t>(op->in_group ? config.group_memory.banks : config.l1.line / 4);
   const int line_shift = index_bits(config.l1.line);
@@ -67,7 +69,8 @@ Split split_access(const Config& config, const std::shared_ptr<MemoryOp>& op,
   }
   const bool fills_one_line =
       whole_lines && split.requests == 1 && op->mask == low_bits(config.core.lanes);
-  split.known_early = op->kind != Kind::atomic && op->kind != Kind::update && ((lineless && one_beat) || fills_one_line);
+  split.known_early = op->kind != Kind::atomic && op->kind != Kind::update &&
+                      ((lineless && one_beat) || fills_one_line);
   return split;
 }
 

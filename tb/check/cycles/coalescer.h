@@ -18,7 +18,9 @@ struct MemoryOp : Op {
   LaneValues addresses;  // In device memory, or in the core's group memory.
   LaneMask lacking = 0;  // Lanes that load return has yet to see.
 
-  [[nodiscard]] bool is_plain_global_load() const { return kind == Kind::load && !in_group && !facts->fresh; }
+  [[nodiscard]] bool is_plain_global_load() const {
+    return kind == Kind::load && !in_group && !facts->fresh;
+  }
 };
 
 // Lanes that go through access control together.

@@ -3,7 +3,10 @@
 namespace heddle::timing {
 
 CommandProcessor::CommandProcessor(Context& context, const DeviceMemory& memory, bool knows_l2)
-    : context_(context), memory_(memory), is_shared_(context.config.is_shared()), knows_l2_(knows_l2) {
+    : context_(context),
+      memory_(memory),
+      is_shared_(context.config.is_shared()),
+      knows_l2_(knows_l2) {
   for (const Settings::Queue& queue : context.settings.queues) taken_.push_back(queue.doorbell);
   ended_ = taken_;
 }
@@ -85,7 +88,7 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
   } else if (arrival && stage_ == Stage::packet) {
     packet_ = memory_.object_at<DispatchPacket>(address_);
     meets_unknown_ = is_shared_ && (packet_.completion_signal != 0 ||
-                                   (packet_.header & 0xFF) == barrier_and_packet_type);
+                                    (packet_.header & 0xFF) == barrier_and_packet_type);
     stage_ = Stage::sort;
     if (!is_shared_) read_descriptor();
   } else if (arrival) {
@@ -102,7 +105,7 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
       ordered_ |= visited_;
       stage_ = Stage::idle;
     } else if ((packet_.header & 0xFF) == kernel_dispatch_packet_type) {
- keeps_l2_ = (packet_.header & packet_keeps_l2_bit) != 0;
+      keeps_l2_ = (packet_.header & packet_keeps_l2_bit) != 0;
       read_descriptor();
     }
   } else if (stage_ == Stage::measure && now == measured_) {

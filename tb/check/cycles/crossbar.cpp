@@ -35,11 +35,13 @@ void Crossbar::carry_requests(uint64_t now) {
   std::array<WarpSet, 32> wanting{};
   for (size_t c = 0; c < ports_.size(); ++c) {
     const std::deque<Queued>& requests = ports_[c].requests;
-    if (!requests.empty() && requests.front().arrival <= now) wanting[requests.front().bank] |= only(c);
+    if (!requests.empty() && requests.front().arrival <= now)
+      wanting[requests.front().bank] |= only(c);
   }
   for (uint32_t bank = 0; bank < core_turns_.size(); ++bank) {
-    const WarpSet turn =
-        wanting[bank] != 0 && l2_.has_room(bank) ? next_in_turn(wanting[bank], core_turns_[bank]) : 0;
+    const WarpSet turn = wanting[bank] != 0 && l2_.has_room(bank)
+                             ? next_in_turn(wanting[bank], core_turns_[bank])
+                             : 0;
     for_each_lane(wanting[bank] & ~turn, [&](size_t core) {
       context_.count(ports_[core].requests.front().request.slot, Counter::crossbar_stalls);
     });
@@ -56,7 +58,8 @@ void Crossbar::carry_requests(uint64_t now) {
 void Crossbar::carry_answers(uint64_t now) {
   std::array<WarpSet, 64> answering{};
   for (size_t bank = 0; bank < core_turns_.size(); ++bank) {
-    if (const L2Bank::Answer* answer = l2_.bank(bank).answer(now)) answering[answer->core] |= only(bank);
+    if (const L2Bank::Answer* answer = l2_.bank(bank).answer(now))
+      answering[answer->core] |= only(bank);
   }
   for (size_t c = 0; c < ports_.size(); ++c) {
     if (answering[c] == 0) continue;

@@ -10,7 +10,9 @@ class Crossbar final : public Network {
  public:
   Crossbar(Context& context, L2& l2);
 
-  [[nodiscard]] WarpSet writing(size_t core) const override { return slots_with(ports_[core].queued); }
+  [[nodiscard]] WarpSet writing(size_t core) const override {
+    return slots_with(ports_[core].queued);
+  }
 
  private:
   struct Queued {

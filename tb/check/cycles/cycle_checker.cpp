@@ -11,10 +11,11 @@ class Checker final : public CycleChecker {
   Checker(const Ports& ports, const Config& config, const DeviceMemory& memory)
       : config_(config),
         memory_(memory),
-        
+
         registers_(ports, config),
         outcomes_(static_cast<size_t>(config.gpu.cores)) {
-    for (int master = 0; master < config.axi.masters; ++master) buses_.emplace_back(ports, config.axi_name(master));
+    for (int master = 0; master < config.axi.masters; ++master)
+      buses_.emplace_back(ports, config.axi_name(master));
     slaves_.resize(buses_.size());
     find_track(true);
   }
@@ -34,7 +35,8 @@ class Checker final : public CycleChecker {
     if (what.empty()) what = registers_.check_writes(gpu_.get());
     is_broken_ = !what.empty();
     if (is_broken_) found = {{}, std::move(what), false};
-    if (found || (gpu_ && (gpu_->queues().meets_unknown() || registers_.changes_policy_under_way())))
+    if (found ||
+        (gpu_ && (gpu_->queues().meets_unknown() || registers_.changes_policy_under_way())))
       lose_track();
     return found;
   }
@@ -52,7 +54,8 @@ class Checker final : public CycleChecker {
       MasterPins expected = gpu_->pins(master);
       if (expected.request) expected.request->address &= registers_.memory_mask();
       const MasterPins seen = buses_[master].master(registers_.memory_base(), expected);
-      if (seen != expected) return config_.axi_name(static_cast<int>(master)) + describe_difference(seen, expected);
+      if (seen != expected)
+        return config_.axi_name(static_cast<int>(master)) + describe_difference(seen, expected);
     }
     return "";
   }

@@ -45,8 +45,8 @@ void Gpu::follow_reset(uint64_t now) {
     tiles_.push_back(std::make_unique<Tile>(context_, c, sharing_.get(), outcomes_[c], now));
 }
 
-std::optional<Difference> Gpu::step(uint64_t now, const GpuTrace& seen, std::span<const SlavePins> memory,
-                                    const Questions& asked) {
+std::optional<Difference> Gpu::step(uint64_t now, const GpuTrace& seen,
+                                    std::span<const SlavePins> memory, const Questions& asked) {
   follow_reset(now);
   expected_.running = static_cast<uint32_t>(context_.are.running);
   expected_.dying = static_cast<uint32_t>(context_.are.dying);
@@ -79,22 +79,24 @@ std::optional<Difference> Gpu::step(uint64_t now, const GpuTrace& seen, std::spa
 
 WarpSet Gpu::step_memory(uint64_t now, std::span<const SlavePins> memory) {
   WarpSet drained = 0;
-  for (size_t k = 0; k < slots_.size(); ++k) place(drained, k, slots_[k].drains() && !holds(at_work_, k));
+  for (size_t k = 0; k < slots_.size(); ++k)
+    place(drained, k, slots_[k].drains() && !holds(at_work_, k));
   if (l2_) drained = l2_->step(now, drained, from_ports_, to_ports_);
   for (size_t master = 0; master < ports_.size(); ++master)
-    ports_[master].step(to_ports_[master], master == 0 ? processor_.request() : std::nullopt, memory[master]);
+    ports_[master].step(to_ports_[master], master == 0 ? processor_.request() : std::nullopt,
+                        memory[master]);
   return drained;
 }
 
-std::optional<Difference> Gpu::step_tiles(uint64_t now, const GpuTrace& seen, const Questions& asked) {
+std::optional<Difference> Gpu::step_tiles(uint64_t now, const GpuTrace& seen,
+                                          const Questions& asked) {
   if (tiles_.empty()) return std::nullopt;
   const FromPort& from = from_ports_[0];
   BySlot<WarpSet> asking{};
   WarpSet wanting_code = 0;
   for (size_t c = 0; c < tiles_.size(); ++c) {
     for_each_lane(tiles_[c]->asks(), [&](size_t k) { asking[k] |= only(c); });
-    at_work_ |=
-        tiles_[c]->present() | (network_ ? network_->writing(c) : WarpSet{!from.data_idle});
+    at_work_ |= tiles_[c]->present() | (network_ ? network_->writing(c) : WarpSet{!from.data_idle});
     if (network_) place(wanting_code, c, tiles_[c]->code_request().has_value());
   }
   WarpSet granted = 0;
@@ -103,13 +105,13 @@ std::optional<Difference> Gpu::step_tiles(uint64_t now, const GpuTrace& seen, co
   for (uint32_t c = 0; c < tiles_.size(); ++c) {
     Tile& tile = *tiles_[c];
     const ToCore port = network_ ? network_->signals(c, wanting_code, ports_[0], from)
-                                  : ToCore{from.has_line_room,
-                                           from.takes_atomic,
-                                           from.answers_atomic,
-                                           from.takes_code_request,
-                                           from.data_idle,
-                                           from.last_beat_for(Reader::l1),
-                                           from.last_beat_for(Reader::code)};
+                                 : ToCore{from.has_line_room,
+                                          from.takes_atomic,
+                                          from.answers_atomic,
+                                          from.takes_code_request,
+                                          from.data_idle,
+                                          from.last_beat_for(Reader::l1),
+                                          from.last_beat_for(Reader::code)};
     const bool is_probed = asked.warp && asked.core == c;
     requests_[c] = tile.step(
         now, {port, *seen.cores[c], holds(granted, c), is_probed ? asked.warp : std::nullopt});

@@ -36,8 +36,8 @@ class Gpu {
   [[nodiscard]] bool drops_range() const { return l2_ && l2_->drops_range(); }
 
   // Returns where the trace differs from what it expects.
-  std::optional<Difference> step(uint64_t now, const GpuTrace& seen, std::span<const SlavePins> memory,
-                                 const Questions& asked);
+  std::optional<Difference> step(uint64_t now, const GpuTrace& seen,
+                                 std::span<const SlavePins> memory, const Questions& asked);
   void clear_fault(size_t slot);
 
  private:

@@ -14,13 +14,16 @@ void L2::reset_arbiters() {
   for (MemoryArbiter& arbiter : arbiters_) arbiter.reset();
 }
 
-WarpSet L2::step(uint64_t now, WarpSet ending, std::span<const FromPort> from, std::span<ToPort> out) {
-  const bool quiet = (is_due() || round_ != Round::none) && std::ranges::all_of(banks_, &L2Bank::is_quiet) &&
+WarpSet L2::step(uint64_t now, WarpSet ending, std::span<const FromPort> from,
+                 std::span<ToPort> out) {
+  const bool quiet = (is_due() || round_ != Round::none) &&
+                     std::ranges::all_of(banks_, &L2Bank::is_quiet) &&
                      std::ranges::all_of(arbiters_, &MemoryArbiter::is_idle) &&
                      std::ranges::all_of(from, &FromPort::data_idle);
   const bool failed = std::exchange(failed_, false);
   write_backs_.clear();
-  for (size_t channel = 0; channel < arbiters_.size(); ++channel) step_channel(now, channel, from[channel], out[channel]);
+  for (size_t channel = 0; channel < arbiters_.size(); ++channel)
+    step_channel(now, channel, from[channel], out[channel]);
 
   WarpSet done = 0;
   if (round_ == Round::none && quiet) {

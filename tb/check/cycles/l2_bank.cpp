@@ -9,7 +9,8 @@ L2Place place_in_l2(const Config& config, uint32_t line) {
   const uint32_t piece = line / in_piece;
   const uint32_t own = piece / masters * in_piece + line % in_piece;
   const uint32_t mixed = own ^ own >> 3 ^ own >> 7 ^ own >> 12;
-  return {piece % masters * banks + mixed % banks, mixed / banks % static_cast<uint32_t>(config.l2_sets())};
+  return {piece % masters * banks + mixed % banks,
+          mixed / banks % static_cast<uint32_t>(config.l2_sets())};
 }
 
 L2Bank::L2Bank(Context& context, bool after_reset)
@@ -36,7 +37,8 @@ std::optional<L2Bank::Answer> L2Bank::take_beat() {
 
 LineRequest L2Bank::take_request() {
   ForMemory& oldest = for_memory_.front();
-  return std::exchange(oldest.read ? oldest.read : oldest.write, std::nullopt).value_or(LineRequest{});
+  return std::exchange(oldest.read ? oldest.read : oldest.write, std::nullopt)
+      .value_or(LineRequest{});
 }
 
 std::optional<uint32_t> L2Bank::step(uint64_t now, const Sweep& sweep, bool begins_sweep,
@@ -60,14 +62,16 @@ std::optional<uint32_t> L2Bank::step(uint64_t now, const Sweep& sweep, bool begi
     looking_ = std::exchange(entering_, std::nullopt);
   }
   if (std::exchange(answer_ends_, false)) answers_.pop_front();
-  if (!for_memory_.empty() && !for_memory_.front().read && !for_memory_.front().write) for_memory_.pop_front();
+  if (!for_memory_.empty() && !for_memory_.front().read && !for_memory_.front().write)
+    for_memory_.pop_front();
   if (asked.read || asked.write) for_memory_.push_back(asked);
   return asked.write ? std::optional(asked.write->line) : std::nullopt;
 }
 
 void L2Bank::look(uint64_t now, const LineRequest& request, ForMemory& asked) {
   const std::span ways = ways_of(looked_set_);
-  auto way = std::ranges::find_if(ways, [&](const Way& one) { return one.is_used() && one.line == request.line; });
+  auto way = std::ranges::find_if(
+      ways, [&](const Way& one) { return one.is_used() && one.line == request.line; });
   if (way == ways.end()) {
     way = std::ranges::min_element(ways, {}, [](const Way& one) {
       return !one.is_used() ? 0 : one.waiting > 0 ? 3 : one.is_recent ? 2 : 1;
@@ -103,9 +107,11 @@ void L2Bank::resume(uint64_t now) {
 }
 
 void L2Bank::perform(uint64_t now, const LineRequest& request, Way& way) {
-  if (request.kind != AccessKind::store) answers_.push_back({request.core, request.ticket, way.failed, now + 3});
+  if (request.kind != AccessKind::store)
+    answers_.push_back({request.core, request.ticket, way.failed, now + 3});
   if (request.kind == AccessKind::miss) return;
-  LineRequest& all = way.written ? *way.written : way.written.emplace(LineRequest{.first_beat = UINT32_MAX});
+  LineRequest& all =
+      way.written ? *way.written : way.written.emplace(LineRequest{.first_beat = UINT32_MAX});
   all.slot = request.slot;
   // An atomic writes nothing to a line that failed.
   if (request.kind == AccessKind::atomic && way.failed) return;
@@ -117,19 +123,22 @@ void L2Bank::perform(uint64_t now, const LineRequest& request, Way& way) {
 LineRequest L2Bank::write_back(Way& way) {
   const LineRequest all = std::exchange(way.written, std::nullopt).value_or(LineRequest{});
   way.is_dirty = false;
-  return {AccessKind::store, way.line, std::min(all.first_beat, all.last_beat), all.last_beat, all.slot};
+  return {AccessKind::store, way.line, std::min(all.first_beat, all.last_beat), all.last_beat,
+          all.slot};
 }
 
 void L2Bank::sweep_set(size_t set, const Sweep& sweep, ForMemory& asked) {
   const std::span ways = ways_of(set);
-  if (const auto dirty = std::ranges::find_if(ways, &Way::is_dirty); sweep.cleans && dirty != ways.end()) {
+  if (const auto dirty = std::ranges::find_if(ways, &Way::is_dirty);
+      sweep.cleans && dirty != ways.end()) {
     asked.write = write_back(*dirty);
   } else {
     cursor_ = set + 1 < sets_ ? std::optional(set + 1) : std::nullopt;
   }
   const Settings& host = context_.settings;
   for (Way& way : ways) {
-    const bool is_stale = sweep.drops_range && way.line >= host.stale_first && way.line <= host.stale_last;
+    const bool is_stale =
+        sweep.drops_range && way.line >= host.stale_first && way.line <= host.stale_last;
     way.is_whole = way.is_whole && !sweep.drops_all && !is_stale;
     way.is_recent = way.is_recent && way.is_used();
   }

@@ -14,7 +14,9 @@ struct L2Place {
 };
 L2Place place_in_l2(const Config& config, uint32_t line);
 
-inline int beats_of_line(const Config& config) { return config.l1.line * 8 / config.axi.data_width; }
+inline int beats_of_line(const Config& config) {
+  return config.l1.line * 8 / config.axi.data_width;
+}
 
 // What a walk through all sets does.
 struct Sweep {
@@ -54,7 +56,8 @@ class L2Bank {
   LineRequest take_request();
 
   // `line` says of a last beat from memory whether it failed. Returns a line that it writes back.
-  std::optional<uint32_t> step(uint64_t now, const Sweep& sweep, bool begins_sweep, std::optional<bool> line);
+  std::optional<uint32_t> step(uint64_t now, const Sweep& sweep, bool begins_sweep,
+                               std::optional<bool> line);
 
  private:
   static constexpr size_t queue_places = 8;
@@ -84,7 +87,9 @@ class L2Bank {
   };
 
   [[nodiscard]] std::span<Way> ways_of(size_t set) { return {&lines_[set * ways_], ways_}; }
-  [[nodiscard]] bool fills() const { return !waiting_.empty() && waiting_.front().needs_line && arrived_; }
+  [[nodiscard]] bool fills() const {
+    return !waiting_.empty() && waiting_.front().needs_line && arrived_;
+  }
   [[nodiscard]] bool resumes() const {
     return !waiting_.empty() && !waiting_.front().needs_line && answers_.size() < queue_places;
   }

@@ -11,8 +11,8 @@ Lsu::Lsu(Shared& shared, uint64_t now)
       line_shift_(index_bits(l1_.line)),
       beat_shift_(index_bits(shared.config.axi.data_width / 8)),
       front_(shared.config),
- replay_queue_(shared.config),
- hits_may_pass_(shared.context.settings.tuning.policy == "mascar"),
+      replay_queue_(shared.config),
+      hits_may_pass_(shared.context.settings.tuning.policy == "mascar"),
       tags_(l1_, replacement_of(shared.config).model != nullptr
                      ? replacement_of(shared.config).model(shared.config)
                      : nullptr) {
@@ -46,7 +46,8 @@ WarpSet Lsu::step(uint64_t now, bool result_taken, const ToCore& port, ToPort& r
   news_.is_crowded = replay_queue_.is_crowded();
   std::optional<Pass> retry;
   if (const Pass* waiting = replay_queue_.retry(pass)) retry = *waiting;
-  const bool holds_next = front_.next() != nullptr && replay_queue_.holds_back(pass, *front_.next());
+  const bool holds_next =
+      front_.next() != nullptr && replay_queue_.holds_back(pass, *front_.next());
   news_.evicts = evicted_.has_value();
   if (evicted_) {
     news_.evicted_warp = evicted_->fetched_by;
@@ -115,12 +116,14 @@ Lsu::Turn Lsu::serve(uint64_t now, const Pass& pass, const ToCore& port) {
 Lsu::Turn Lsu::load(uint64_t now, const Pass& pass, bool may_send) {
   Mshr* mshr = mshr_of(pass.line);
   const bool fresh = pass.op->facts->fresh;
-  const bool has_room = mshr != nullptr ? std::ssize(mshr->loads) < l1_.merges : std::ssize(mshrs_) < l1_.mshrs;
+  const bool has_room =
+      mshr != nullptr ? std::ssize(mshr->loads) < l1_.merges : std::ssize(mshrs_) < l1_.mshrs;
   const bool could_miss = has_room && (mshr != nullptr ? !fresh : may_send);
   const bool is_behind = replay_queue_.is_ahead_of(pass);
   if (L1Tags::Way* way = !is_behind || hits_may_pass_ ? tags_.find(pass.line) : nullptr) {
     tags_.touch(*way);
-    if (!fresh) return {true, could_miss || is_behind, AccessKind::hit, {pass.op, pass.lanes, true}};
+    if (!fresh)
+      return {true, could_miss || is_behind, AccessKind::hit, {pass.op, pass.lanes, true}};
   }
   if (is_behind || (shared_.config.lsu.replay_queue && !fresh && !has_room))
     return {.leaves = true, .certain = is_behind, .is_set_aside = true};
@@ -146,7 +149,8 @@ Lsu::Turn Lsu::update(uint64_t now, const Pass& pass, bool may_send) {
   if (!may_send || mshr_of(pass.line) != nullptr || std::ssize(mshrs_) == l1_.mshrs) return {};
   drop(now, pass.line);
   to_send_ = request(AccessKind::atomic, pass);
-  await(now, mshrs_.emplace_back(Mshr{.line = pass.line, .bypasses = true, .is_update = true}), pass);
+  await(now, mshrs_.emplace_back(Mshr{.line = pass.line, .bypasses = true, .is_update = true}),
+        pass);
   return {true, true, AccessKind::atomic};
 }
 
@@ -231,7 +235,8 @@ void Lsu::report(const Pass* pass, const Turn& turn) {
   const bool is_served = turn.leaves && !turn.is_set_aside;
   news_.last = is_served && pass->last && !pass->op->in_group;
   news_.passed_load.reset();
-  if (turn.leaves && pass->last && !pass->again && pass->op->facts->reads_l1) news_.passed_load = pass->op->warp;
+  if (turn.leaves && pass->last && !pass->again && pass->op->facts->reads_l1)
+    news_.passed_load = pass->op->warp;
   const Pass* stalling = pass != nullptr ? pass : replay_queue_.oldest();
   news_.stall = stalling != nullptr && !is_served;
   if (stalling == nullptr) return;
@@ -244,7 +249,8 @@ void Lsu::report(const Pass* pass, const Turn& turn) {
   news_.line = pass->line;
   if (!turn.reported) return;
   if (turn.reported != AccessKind::fence)
-    shared_.context.count(news_.slot, counter_of(*turn.reported), amount_of(*turn.reported, pass->lanes));
+    shared_.context.count(news_.slot, counter_of(*turn.reported),
+                          amount_of(*turn.reported, pass->lanes));
   const bool has_line = turn.reported != AccessKind::fence;
   accessed_ = {
       {.core = shared_.core, .warp = pass->op->warp, .mask = pass->lanes, .slot = news_.slot},
@@ -271,7 +277,8 @@ void Lsu::empty(uint64_t from) {
 }
 
 Lsu::Mshr* Lsu::mshr_of(uint32_t line) {
-  const auto found = std::ranges::find_if(mshrs_, [&](const Mshr& mshr) { return mshr.line == line && !mshr.is_update; });
+  const auto found = std::ranges::find_if(
+      mshrs_, [&](const Mshr& mshr) { return mshr.line == line && !mshr.is_update; });
   return found == mshrs_.end() ? nullptr : &*found;
 }
 

@@ -17,7 +17,9 @@ class LsuFront {
 
   // What access control is offered.
   [[nodiscard]] const Pass* pass() const { return pass_.op ? &pass_ : nullptr; }
-  [[nodiscard]] const MemoryOp* next() const { return requests_held_ > 0 ? passes_.front().op.get() : nullptr; }
+  [[nodiscard]] const MemoryOp* next() const {
+    return requests_held_ > 0 ? passes_.front().op.get() : nullptr;
+  }
   // The slot whose access faults, as a set.
   [[nodiscard]] WarpSet faults() const { return faults_; }
 
@@ -29,7 +31,8 @@ class LsuFront {
 
   // A pass that `leaves` is followed at once only if that was `certain` before the tags answered.
   // Returns the set of the one scheduler whose queue has a place more.
-  WarpSet step(bool leaves, bool certain, WarpSet dying, std::optional<Pass> retry, bool holds_next) {
+  WarpSet step(bool leaves, bool certain, WarpSet dying, std::optional<Pass> retry,
+               bool holds_next) {
     const WarpSet dead = dying | faulted_;
     faulted_ &= ~dying;
     faults_ = 0;
@@ -37,8 +40,8 @@ class LsuFront {
     const bool arbiter_moves = !pass_.op || certain;
     if (leaves) pass_.op = nullptr;
     if (arbiter_moves && retry) {
- pass_ = std::move(*retry);
- } else if (arbiter_moves && requests_held_ > 0 && !holds_next) {
+      pass_ = std::move(*retry);
+    } else if (arbiter_moves && requests_held_ > 0 && !holds_next) {
       pass_ = std::move(passes_.front());
       passes_.pop_front();
       if (pass_.ends_request) --requests_held_;

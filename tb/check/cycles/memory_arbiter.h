@@ -21,7 +21,8 @@ class MemoryArbiter {
   }
   // The source for which the port has a beat, as a set.
   [[nodiscard]] WarpSet reader(const FromPort& from) const {
-    return from.beat && from.beat->reader == Reader::l1 && !reads_.empty() ? reads_.front().source : 0;
+    return from.beat && from.beat->reader == Reader::l1 && !reads_.empty() ? reads_.front().source
+                                                                           : 0;
   }
 
   // take(source) hands over the request of the one whose turn it is. `out.takes_line_beat` is set.

@@ -23,7 +23,7 @@ FromPort MemoryPort::signals(bool packet_is_wanted) const {
           .takes_packet_request = !pins_.request,
           .data_idle = data_idle(),
           .write_failed = write_answered_ && write_failed_,
-.beat = beat_};
+          .beat = beat_};
 }
 
 void MemoryPort::step(const ToPort& in, std::optional<uint32_t> packet, const SlavePins& memory) {

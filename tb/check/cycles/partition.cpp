@@ -94,8 +94,11 @@ Partition::Outputs Partition::step(uint64_t now, const Inputs& in, SchedulerTrac
 WarpSet Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
   const NextInstructions& next = scoreboard_.next();
   const bool holds_loads = in.l1.is_crowded || (in.l1.loads_wait && loads_ahead_ > 0);
-  if (in.l1.passed_load && *in.l1.passed_load % static_cast<size_t>(shared_.config.core.schedulers) == number_) --loads_ahead_;
-  const WarpSet without_room = (lsu_.free == 0 ? next.need(Unit::lsu) : 0) | (holds_loads ? next.read_l1 & next.need(Unit::lsu) : 0) |
+  if (in.l1.passed_load &&
+      *in.l1.passed_load % static_cast<size_t>(shared_.config.core.schedulers) == number_)
+    --loads_ahead_;
+  const WarpSet without_room = (lsu_.free == 0 ? next.need(Unit::lsu) : 0) |
+                               (holds_loads ? next.read_l1 & next.need(Unit::lsu) : 0) |
                                (sfu_.free == 0 ? next.need(Unit::sfu) : 0) |
                                (dp_.free == 0 ? next.need(Unit::dp) : 0) |
                                (execution_.sp_yields() ? next.need(Unit::sp) : 0);
@@ -119,7 +122,7 @@ WarpSet Partition::schedule(uint64_t now, const Inputs& in, WarpSets& sets) {
                   .last_granted = scheduler_.last_granted(),
                   .kernels = std::span(tenants_.warps()).first(shares ? shared_.context.slots : 0),
                   .blocking = tenants_.stopped(next.global, gates.blocking, gates.were_blocking),
- .start = in.start};
+                  .start = in.start};
   scheduler_.choose(view, execution_.collector_ready(now), held, in.seen, sets);
   charge_kernels(sets);
   if (shares) tenants_.step(view, sets, in.launch);

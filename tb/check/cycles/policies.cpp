@@ -98,7 +98,9 @@ class Dyncta final : public PolicyModel {
 
 class Mascar final : public PolicyModel {
  public:
-  explicit Mascar(const Config& config) : round_(2 * static_cast<size_t>(config.core.schedulers)), has_replay_queue_(config.lsu.replay_queue) {}
+  explicit Mascar(const Config& config)
+      : round_(2 * static_cast<size_t>(config.core.schedulers)),
+        has_replay_queue_(config.lsu.replay_queue) {}
 
   Decision step(const View& view) override {
     const WarpSet memory = view.next.need(Unit::lsu);

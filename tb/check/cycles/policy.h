@@ -61,7 +61,7 @@ struct L1News {
   bool update = false;
   bool loads_wait = false;  // These two are of the replay queue, as the previous cycle began.
   bool is_crowded = false;
-  std::optional<uint32_t> passed_load;  // Its warp.
+  std::optional<uint32_t> passed_load;            // Its warp.
   std::array<WarpSet, max_schedulers> missing{};  // Have a load in an MSHR.
 };
 
@@ -83,7 +83,7 @@ struct View {
   WarpSet last_granted = 0;
   std::span<const WarpSet> kernels{};  // Their warps, if there are several slots.
   WarpSet blocking = 0;                // Expected to block the cache with their next instruction.
-  std::optional<bool> start{};  // A warp of the core starts: whether it is its group's last.
+  std::optional<bool> start{};         // A warp of the core starts: whether it is its group's last.
 
   [[nodiscard]] int parameter(std::string_view name) const {
     const auto& all = declarations().parameters;

@@ -2,7 +2,6 @@
 
 #include "tb/check/cycles/coalescer.h"
 
-
 namespace heddle::timing {
 
 // The global loads that wait for an MSHR, oldest first. One that is being tried again stays here.
@@ -18,7 +17,8 @@ class ReplayQueue {
     return !passes_.empty() && !pass.again && pass.op->is_plain_global_load();
   }
 
-  // What may follow `pass`, which access control has: a load from here, or else `next` unless it is held.
+  // What may follow `pass`, which access control has: a load from here, or else `next` unless it is
+  // held.
   [[nodiscard]] const Pass* retry(const Pass* pass) const {
     const size_t tried = pass != nullptr && pass->again ? 1 : 0;
     return !blocked_ && passes_.size() > tried ? &passes_[tried] : nullptr;
@@ -26,7 +26,8 @@ class ReplayQueue {
   [[nodiscard]] bool holds_back(const Pass* pass, const MemoryOp& next) const {
     if (passes_.empty() || (next.kind == MemoryOp::Kind::load && next.in_group)) return false;
     if (next.is_plain_global_load()) return passes_.size() >= depth_ - 1;
-    return of_warp_[next.warp] > 0 || (pass != nullptr && is_ahead_of(*pass) && pass->op->warp == next.warp);
+    return of_warp_[next.warp] > 0 ||
+           (pass != nullptr && is_ahead_of(*pass) && pass->op->warp == next.warp);
   }
 
   void note_fill() { blocked_ = false; }

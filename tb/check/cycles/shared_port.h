@@ -13,7 +13,9 @@ class SharedPort final : public Network {
         ports_(static_cast<size_t>(config.gpu.cores)),
         arbiter_(config.gpu.cores * config.l1.mshrs, config.gpu.cores > 1) {}
 
-  [[nodiscard]] WarpSet writing(size_t core) const override { return slots_with(ports_[core].writes); }
+  [[nodiscard]] WarpSet writing(size_t core) const override {
+    return slots_with(ports_[core].writes);
+  }
 
  private:
   struct CorePort {

@@ -117,7 +117,8 @@ void Tile::enqueue(size_t scheduler, const Op& op) {
   using Kind = MemoryOp::Kind;
   const auto warp = static_cast<uint32_t>(op.warp << scheduler_bits_ | scheduler);
   const InstructionRow& row = *op.facts->row;
-  const Kind atomic = op.facts->is_global && shared_.config.l2.enabled ? Kind::update : Kind::atomic;
+  const Kind atomic =
+      op.facts->is_global && shared_.config.l2.enabled ? Kind::update : Kind::atomic;
   auto access = std::make_shared<MemoryOp>(MemoryOp{{op.facts, op.pc, warp, op.mask, op.slot},
                                                     !row.accesses_memory() ? Kind::fence
                                                     : row.is_atomic()      ? atomic

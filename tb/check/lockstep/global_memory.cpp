@@ -34,7 +34,8 @@ void GlobalMemory::end_kernel(uint32_t slot, uint64_t cycle) {
   for (const auto& [line, gathered] : gathered_) {
     if ((gathered.slots >> slot & 1) == 0) continue;
     fail(Status::hardware_wrong,
-         "the hardware is wrong at cycle {}: the packet of slot {} ended while the L2 still held its write to the line at {:#x}",
+         "the hardware is wrong at cycle {}: the packet of slot {} ended while the L2 still held "
+         "its write to the line at {:#x}",
          cycle, slot, line);
   }
   for (auto& [line, writes] : unanswered_) {
@@ -149,7 +150,8 @@ void GlobalMemory::read_line(uint32_t line, Line& bytes) const {
   if (const auto found = unanswered_.find(line); found != unanswered_.end()) {
     for (const Write& write : found->second) apply(write.owed, bytes);
   }
-  if (const auto found = gathered_.find(line); found != gathered_.end()) apply(found->second.owed, bytes);
+  if (const auto found = gathered_.find(line); found != gathered_.end())
+    apply(found->second.owed, bytes);
   if (refused_.contains(line)) std::ranges::fill(bytes, unknown_byte);
 }
 
@@ -190,21 +192,26 @@ void GlobalMemory::gather(const OrderRecord& record, const std::optional<OwedBus
   all.slots |= 1U << record.slot;
   if (write) {
     owed.place = write->place;
-    for (const OwedBusWrite::Byte& byte : write->bytes) owed.bytes[byte.address % line_bytes_] = byte;
+    for (const OwedBusWrite::Byte& byte : write->bytes)
+      owed.bytes[byte.address % line_bytes_] = byte;
     return;
   }
   all.is_exact = false;
-  for (uint32_t byte = 0; byte < line_bytes_; ++byte) owed.bytes[byte] = {record.address + byte, unknown_byte, 0};
+  for (uint32_t byte = 0; byte < line_bytes_; ++byte)
+    owed.bytes[byte] = {record.address + byte, unknown_byte, 0};
 }
 
 void GlobalMemory::write_back(uint64_t cycle, uint32_t line) {
   auto gathered = gathered_.extract(line);
   if (!gathered) {
     fail(Status::hardware_wrong,
-         "the hardware is wrong at cycle {}: the L2 writes back the line at {:#x}, which nobody wrote", cycle, line);
+         "the hardware is wrong at cycle {}: the L2 writes back the line at {:#x}, which nobody "
+         "wrote",
+         cycle, line);
   }
   Write& write = unanswered_[line].emplace_back(std::move(gathered.mapped()));
-  if (write.owed) std::erase_if(write.owed->bytes, [](const auto& byte) { return byte.address == no_address; });
+  if (write.owed)
+    std::erase_if(write.owed->bytes, [](const auto& byte) { return byte.address == no_address; });
 }
 
 void GlobalMemory::bus_error(uint32_t address) {
@@ -218,7 +225,8 @@ void GlobalMemory::signal(const SignalRecord& record) {
   ++epoch_;
 }
 
-void GlobalMemory::bus_write(uint64_t cycle, uint32_t burst, const std::vector<WrittenByte>& bytes) {
+void GlobalMemory::bus_write(uint64_t cycle, uint32_t burst,
+                             const std::vector<WrittenByte>& bytes) {
   const uint32_t address = bytes.empty() ? burst : bytes[0].address;
   std::vector<Write>& writes = unanswered_[line_of(address)];
   // A signal does not pass through the L2, and so may overtake what is there.
@@ -232,7 +240,8 @@ void GlobalMemory::bus_write(uint64_t cycle, uint32_t burst, const std::vector<W
          "the hardware is wrong at cycle {}: an AXI write of {} bytes at {:#x} belongs to no store",
          cycle, bytes.size(), address);
   }
-  if (write->owed && write->is_exact && !write->signal && is_followed(write->slot) && !refused_.contains(line_of(address)))
+  if (write->owed && write->is_exact && !write->signal && is_followed(write->slot) &&
+      !refused_.contains(line_of(address)))
     write->owed->check(*kernels_[write->slot].hints, cycle, bytes);
   write->is_sent = true;
   std::vector<OwedBusWrite::Byte>& sent =

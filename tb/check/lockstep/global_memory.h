@@ -25,8 +25,12 @@ class GlobalMemory {
   using Update = std::function<OwedBusWrite(const ShadowByte* line)>;
 
   GlobalMemory(const DeviceMemory& memory, const Config& config)
-      : memory_(memory), line_bytes_(static_cast<uint32_t>(config.l1.line)), has_orders_(config.is_shared()),
-        has_l2_(config.l2.enabled), lets_loads_pass_(config.lsu.replay_queue), cores_(static_cast<size_t>(config.gpu.cores)) {}
+      : memory_(memory),
+        line_bytes_(static_cast<uint32_t>(config.l1.line)),
+        has_orders_(config.is_shared()),
+        has_l2_(config.l2.enabled),
+        lets_loads_pass_(config.lsu.replay_queue),
+        cores_(static_cast<size_t>(config.gpu.cores)) {}
 
   [[nodiscard]] size_t cores() const { return cores_.size(); }
   [[nodiscard]] uint32_t line_bytes() const { return line_bytes_; }
@@ -81,7 +85,7 @@ class GlobalMemory {
     std::optional<OwedBusWrite> owed{};
     std::optional<uint32_t> signal{};  // Its address.
     bool is_sent = false;              // Then `owed` has what the bus carried.
-    bool is_exact = true;  // Otherwise the burst need not have the bytes of `owed`.
+    bool is_exact = true;              // Otherwise the burst need not have the bytes of `owed`.
   };
   // What an L2 holds for a line. Its bytes lie in their places, and the others have no address.
   struct Gathered : Write {

@@ -55,8 +55,10 @@ void Lockstep::note_addresses(const OwedAccess& owed, const Record& record) {
 }
 
 // The oldest, unless the record is of a load that has passed only loads in the replay queue.
-std::deque<Lockstep::OwedAccess>::iterator Lockstep::find_access(Slot& slot, const AccessRecord& record) const {
-  for (auto owed = slot.accesses.begin(); global_.lets_loads_pass() && owed != slot.accesses.end(); ++owed) {
+std::deque<Lockstep::OwedAccess>::iterator Lockstep::find_access(Slot& slot,
+                                                                 const AccessRecord& record) const {
+  for (auto owed = slot.accesses.begin(); global_.lets_loads_pass() && owed != slot.accesses.end();
+       ++owed) {
     const Decoded& instruction = owed->instruction;
     const bool in_group = instruction.segment == Segment::group;
     if (instruction.row->form != Form::load || (instruction.fresh && !in_group)) break;
@@ -72,7 +74,8 @@ void Lockstep::follow(const AccessRecord& record) {
   const auto position = find_access(slot, record);
   OwedAccess& owed = *position;
   check_access(owed, record);
-  if (record.kind != AccessKind::fence) count(counter_of(record.kind), amount_of(record.kind, record.mask));
+  if (record.kind != AccessKind::fence)
+    count(counter_of(record.kind), amount_of(record.kind, record.mask));
 
   const InstructionRow& row = *owed.instruction.row;
   if (record.kind == AccessKind::group) {
@@ -204,17 +207,19 @@ void Lockstep::perform_global(Slot& slot, const OwedAccess& owed, const AccessRe
     });
     if (std::popcount(words) != std::popcount(record.mask))
       mismatch({record, owed.pc}, "two lanes of an atomic access use one word");
-    global_.atomic(record, [=, this, &slot, serial = owed.serial, lanes = record.mask, b = owed.b,
-                            c = owed.c, opcode = instruction.opcode](const ShadowByte* line) mutable {
-      deliver(slot, serial, lanes, [&](size_t lane, uint32_t) {
-        const auto old = load_shadow(line + addresses[lane] % line_bytes_, bytes);
-        write.add(lane, addresses[lane], bytes,
-                  old ? std::optional(atomic_result(opcode, *old, b[lane], c[lane])) : std::nullopt);
-        return old;
-      });
-      
-      return std::move(write);
-    });
+    global_.atomic(
+        record, [=, this, &slot, serial = owed.serial, lanes = record.mask, b = owed.b, c = owed.c,
+                 opcode = instruction.opcode](const ShadowByte* line) mutable {
+          deliver(slot, serial, lanes, [&](size_t lane, uint32_t) {
+            const auto old = load_shadow(line + addresses[lane] % line_bytes_, bytes);
+            write.add(
+                lane, addresses[lane], bytes,
+                old ? std::optional(atomic_result(opcode, *old, b[lane], c[lane])) : std::nullopt);
+            return old;
+          });
+
+          return std::move(write);
+        });
   } else {
     std::array<uint8_t, max_lanes> offsets{};
     for_each_lane(record.mask, [&](size_t lane) {

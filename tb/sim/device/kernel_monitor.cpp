@@ -115,7 +115,8 @@ void KernelMonitor::follow(const Kind& record) {
   }
 }
 
-void KernelMonitor::bus_write(uint64_t cycle, uint32_t burst, const std::vector<WrittenByte>& bytes) {
+void KernelMonitor::bus_write(uint64_t cycle, uint32_t burst,
+                              const std::vector<WrittenByte>& bytes) {
   if (global_) global_->bus_write(cycle, burst, bytes);
 }
 

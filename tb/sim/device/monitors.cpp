@@ -38,7 +38,8 @@ AxiObserver Monitors::axi_observer() {
   return {
       .write =
           [this](uint64_t address, const std::vector<WrittenByte>& bytes) {
-            keep_finding([&] { kernels_->bus_write(cycle_, static_cast<uint32_t>(address), bytes); });
+            keep_finding(
+                [&] { kernels_->bus_write(cycle_, static_cast<uint32_t>(address), bytes); });
           },
       .error = [this](uint64_t address) { kernels_->bus_error(static_cast<uint32_t>(address)); },
       .violation =

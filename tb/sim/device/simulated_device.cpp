@@ -18,13 +18,15 @@ class SimulatedDevice final : public ModelledDevice {
         model_(std::move(model)),
         monitors_(model_->ports(), config, memory_, options),
         dram_(config.has_dram() ? std::make_unique<Dram>(config.dram) : nullptr),
-control_(
+        control_(
             model_->ports(), [this] { tick(); }, options.memory_stress_seed),
         irq_(port_named(model_->ports(), "irq")) {
     for (int master = 0; master < config.axi.masters; ++master) {
-      const AxiTiming timing{config.memory.latency, dram_ ? unlimited_bytes_per_cycle : config.memory.bytes_per_cycle,
-                             seed_of_master(options.memory_stress_seed, master), options.memory_error_period};
-      axi_.emplace_back(model_->ports(), config.axi_name(master), memory_, timing, monitors_.axi_observer(), dram_.get());
+      const AxiTiming timing{
+          config.memory.latency, dram_ ? unlimited_bytes_per_cycle : config.memory.bytes_per_cycle,
+          seed_of_master(options.memory_stress_seed, master), options.memory_error_period};
+      axi_.emplace_back(model_->ports(), config.axi_name(master), memory_, timing,
+                        monitors_.axi_observer(), dram_.get());
     }
     reset_model(*model_);
   }
@@ -38,11 +40,14 @@ control_(
 
   [[nodiscard]] uint64_t memory_base() const override { return axi_memory_base; }
 
-  [[nodiscard]] DramCounts dram_counts() const override { return dram_ ? dram_->counts() : DramCounts{}; }
+  [[nodiscard]] DramCounts dram_counts() const override {
+    return dram_ ? dram_->counts() : DramCounts{};
+  }
 
   Activity run(uint64_t cycles) override {
     for (; cycles > 0 && !irq_.get() && !monitors_.has_finding(); --cycles) tick();
-    return monitors_.activity(axi_.most(&AxiMemory::last_transfer), axi_.most(&AxiMemory::longest_wait));
+    return monitors_.activity(axi_.most(&AxiMemory::last_transfer),
+                              axi_.most(&AxiMemory::longest_wait));
   }
 
   void begin_launch(const LaunchHints& hints) override { monitors_.begin_launch(hints); }

@@ -40,8 +40,10 @@ constexpr std::string_view assertions =
 // Most branches of a part are not taken in a given cycle. Saying so packs the code that does run,
 // which then fits the host's caches beside the state of many parts.
 std::string rare_branches(const std::string& name) {
-  return fmt::format("#include \"{}__Syms.h\"\n#include \"verilated_dpi.h\"\n"
-                     "#define if(...) if (__builtin_expect_with_probability(!!(__VA_ARGS__), 0, 0.8))\n", name);
+  return fmt::format(
+      "#include \"{}__Syms.h\"\n#include \"verilated_dpi.h\"\n"
+      "#define if(...) if (__builtin_expect_with_probability(!!(__VA_ARGS__), 0, 0.8))\n",
+      name);
 }
 
 std::string ports_of(const std::string& header) {
@@ -66,17 +68,22 @@ class Builder {
  public:
   Builder(const std::vector<VerilogFile>& files, const std::string& top,
           const ModelOptions& options)
-      : design_{files, {}, {}}, top_(top), options_(options),
+      : design_{files, {}, {}},
+        top_(top),
+        options_(options),
         waves_(!options.wave.empty()),
         covers_(!options.coverage.empty()) {
     // Splitting long functions keeps g++'s time in proportion to the design.
-    verilate_ = Words{"verilator", "--cc", "--Mdir", ".", "-O3", "--x-assign", "fast", "--noassert"} +
-                Words{"--output-split", "0", "--output-split-cfuncs", "3000"} +
-                Words{"-Wno-fatal", "-Wno-lint", "-Wno-style"};
+    verilate_ =
+        Words{"verilator", "--cc", "--Mdir", ".", "-O3", "--x-assign", "fast", "--noassert"} +
+        Words{"--output-split", "0", "--output-split-cfuncs", "3000"} +
+        Words{"-Wno-fatal", "-Wno-lint", "-Wno-style"};
     // These passes gain nothing here.
     verilate_ = verilate_ + Words{"-fno-table", "-fno-split", "-fno-reorder"};
     // A wave or a count of lines is of the whole design.
-    is_divided_ = !waves_ && !covers_ && std::ranges::any_of(files, [](const VerilogFile& file) { return !file.parts.empty(); });
+    is_divided_ = !waves_ && !covers_ && std::ranges::any_of(files, [](const VerilogFile& file) {
+      return !file.parts.empty();
+    });
     verilate_.emplace_back(is_divided_ ? "-DHEDDLE_EDGE=edge" : "-DHEDDLE_EDGE=posedge");
     verilate_.emplace_back("assertions.vh");
     // By default Verilator leaves out signals as wide as a register of 16 lanes.
@@ -91,7 +98,8 @@ class Builder {
     std::string key =
         fmt::format("{}\n{}\n{}\n{}\n{}\n{}", top_, tools_key(), fmt::join(verilate_, " "),
                     fmt::join(hot_, " "), fmt::join(cold_, " "), model_shim()[0].text);
-    for (const VerilogFile& file : design_.files) key += fmt::format("\n{}\n{}", file.name, file.text);
+    for (const VerilogFile& file : design_.files)
+      key += fmt::format("\n{}\n{}", file.name, file.text);
     const auto fill = [&](const fs::path& folder) { build(folder); };
     return cached("model", key, fill, options_.interrupt) / "model.so";
   }
@@ -148,7 +156,8 @@ class Builder {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const std::string file = entry.path().filename();
       const bool is_cold = file.ends_with("__Slow.cpp") || file.ends_with("__Syms.cpp");
-      if (file.starts_with(name) && file.ends_with(".cpp") && is_cold != is_hot) sources.push_back(file);
+      if (file.starts_with(name) && file.ends_with(".cpp") && is_cold != is_hot)
+        sources.push_back(file);
     }
     std::ranges::sort(sources);
     if (is_hot && name == "Vdesign") sources.emplace_back("shim.cpp");
@@ -190,12 +199,13 @@ class Builder {
       for (const bool is_hot : {true, false}) {
         const std::string unit = (is_hot ? "hot_" : "cold_") + name;
         link.push_back(unit + ".o");
-        steps.push_back(std::async(std::launch::async, [=, this, sources = sources_of(name, is_hot, folder)] {
-          const bool is_part = name != "Vdesign";
-          // What lies round the parts takes a fiftieth of the time.
-          const Words& flags = !is_hot ? cold_ : is_divided_ && !is_part ? quick_ : hot_;
-          compile(unit, sources, flags, folder, is_hot && is_part ? rare_branches(name) : "");
-        }));
+        steps.push_back(
+            std::async(std::launch::async, [=, this, sources = sources_of(name, is_hot, folder)] {
+              const bool is_part = name != "Vdesign";
+              // What lies round the parts takes a fiftieth of the time.
+              const Words& flags = !is_hot ? cold_ : is_divided_ && !is_part ? quick_ : hot_;
+              compile(unit, sources, flags, folder, is_hot && is_part ? rare_branches(name) : "");
+            }));
       }
     }
     for (std::future<void>& step : steps) step.get();

@@ -12,7 +12,8 @@ namespace heddle {
 class Crew {
  public:
   Crew(size_t members, std::function<void(size_t member)> job) : job_(std::move(job)) {
-    for (size_t member = 1; member < members; ++member) helpers_.emplace_back([this, member] { help(member); });
+    for (size_t member = 1; member < members; ++member)
+      helpers_.emplace_back([this, member] { help(member); });
   }
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;

@@ -12,7 +12,9 @@ using fmt::format;
 using hdl::Part;
 using enum Part::Role;
 
-bool is_input(const Part::Port& port) { return port.role == early_input || port.role == late_input; }
+bool is_input(const Part::Port& port) {
+  return port.role == early_input || port.role == late_input;
+}
 
 std::string declared(std::string_view kind, const Part::Port& port, const std::string& name) {
   return format("{} [{}:0] {}", kind, port.width - 1, name);
@@ -29,10 +31,12 @@ VerilogFile wrapper_of(const Part& part, const std::string& name) {
     const std::string net = port.name + (port.role == early_input ? "_now" : "");
     connections.push_back(format(".{}({})", port.name, net));
     if (port.role == early_input)
-      body += format("{};\nalways @(posedge clk) {} <= {};\n", declared("reg", port, net), net, port.name);
+      body += format("{};\nalways @(posedge clk) {} <= {};\n", declared("reg", port, net), net,
+                     port.name);
   }
-  return {name + ".v", format("`timescale 1ns / 1ps\nmodule {} ({});\n{}{} part ({});\nendmodule\n", name,
-                              fmt::join(ports, ",\n"), body, part.module, fmt::join(connections, ",\n"))};
+  return {name + ".v",
+          format("`timescale 1ns / 1ps\nmodule {} ({});\n{}{} part ({});\nendmodule\n", name,
+                 fmt::join(ports, ",\n"), body, part.module, fmt::join(connections, ",\n"))};
 }
 
 // Cuts the instance out of `text`, and returns the shim's line for it. After an edge, the top shows
@@ -70,7 +74,8 @@ DividedDesign divide_design(std::vector<VerilogFile> files, const std::string& t
   VerilogFile& whole = *std::ranges::find(files, top + ".v", &VerilogFile::name);
   for (const Part& part : whole.parts) {
     const std::string name = part.module + "_alone";
-    const auto kind = static_cast<size_t>(std::ranges::find(design.tops, name) - design.tops.begin());
+    const auto kind =
+        static_cast<size_t>(std::ranges::find(design.tops, name) - design.tops.begin());
     if (kind == design.tops.size()) {
       design.tops.push_back(name);
       design.files.push_back(wrapper_of(part, name));
@@ -79,7 +84,8 @@ DividedDesign divide_design(std::vector<VerilogFile> files, const std::string& t
   }
   design.files.insert(design.files.end(), files.begin(), files.end());
   const std::regex rising(R"(@\(posedge clk\))");
-  for (VerilogFile& file : design.files) file.text = std::regex_replace(file.text, rising, "@(edge clk)");
+  for (VerilogFile& file : design.files)
+    file.text = std::regex_replace(file.text, rising, "@(edge clk)");
   return design;
 }
 

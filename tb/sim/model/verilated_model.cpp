@@ -38,13 +38,18 @@ class VerilatedModel final : public Model {
         options.wave_ticks.first, options.wave_ticks.last, options.wave_ticks.zero,
         coverage_ ? coverage_->path().c_str() : "");
     tick_ = symbol<const char*(void*)>("heddle_tick");
-    broken_parts_.resize(symbol<size_t(void*, void*, decltype(&add_port))>("heddle_ports")(instance_, &ports_, add_port));
-    const size_t threads = std::max<size_t>(1, std::min({static_cast<size_t>(options.threads), broken_parts_.size(), size_t{std::thread::hardware_concurrency()}}));
-    crew_.emplace(threads, [this, threads, tick = symbol<const char*(void*, size_t)>("heddle_tick_part")](size_t first) {
-      for (size_t part = first; part < broken_parts_.size(); part += threads) {
-        if (const char* broken = tick(instance_, part)) broken_parts_[part] = broken;
-      }
-    });
+    broken_parts_.resize(symbol<size_t(void*, void*, decltype(&add_port))>("heddle_ports")(
+        instance_, &ports_, add_port));
+    const size_t threads =
+        std::max<size_t>(1, std::min({static_cast<size_t>(options.threads), broken_parts_.size(),
+                                      size_t{std::thread::hardware_concurrency()}}));
+    crew_.emplace(threads,
+                  [this, threads,
+                   tick = symbol<const char*(void*, size_t)>("heddle_tick_part")](size_t first) {
+                    for (size_t part = first; part < broken_parts_.size(); part += threads) {
+                      if (const char* broken = tick(instance_, part)) broken_parts_[part] = broken;
+                    }
+                  });
     if (ports_.contains("rst")) reset_ = ports_.at("rst");
   }
   ~VerilatedModel() override {

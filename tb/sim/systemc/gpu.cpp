@@ -59,7 +59,8 @@ ClockedCore::ClockedCore(const sc_core::sc_module_name& name, std::unique_ptr<Mo
       period_(options.period) {
   for (int master = 0; master < config.axi.masters; ++master) {
     bridges_.emplace_back(model_->ports(), config.axi_name(master), memory, options,
-                          seed_of_master(checks.memory_stress_seed, master), monitors_.axi_observer());
+                          seed_of_master(checks.memory_stress_seed, master),
+                          monitors_.axi_observer());
   }
   reset_model(*model_);
   registers.register_b_transport(this, &ClockedCore::b_transport);
@@ -135,7 +136,8 @@ Activity ClockedCore::run(uint64_t cycles) {
 
 Activity ClockedCore::activity() {
   const bool waits = std::ranges::any_of(bridges_, &TlmBridge::waits_for_target);
-  return monitors_.activity(waits ? monitors_.cycle() : bridges_.most(&TlmBridge::last_transfer),
+  return monitors_.activity(
+      waits ? monitors_.cycle() : bridges_.most(&TlmBridge::last_transfer),
       bridges_.most(&TlmBridge::longest_wait) + 2 * bridges_.most(&TlmBridge::slowest_answer));
 }
 

@@ -6,8 +6,9 @@
 
 namespace heddle::systemc {
 
-TlmBridge::TlmBridge(const Ports& ports, const std::string& name, tlm::tlm_initiator_socket<>& socket,
-                     const GpuOptions& options, uint64_t stress_seed, AxiObserver observer)
+TlmBridge::TlmBridge(const Ports& ports, const std::string& name,
+                     tlm::tlm_initiator_socket<>& socket, const GpuOptions& options,
+                     uint64_t stress_seed, AxiObserver observer)
     : AxiSlave(ports, name,
                {.bytes_per_cycle = options.bytes_per_cycle == 0 ? unlimited_bytes_per_cycle
                                                                 : options.bytes_per_cycle,

@@ -16,8 +16,8 @@ namespace heddle::systemc {
 
 class TlmBridge final : public AxiSlave {
  public:
-  TlmBridge(const Ports& ports, const std::string& name, tlm::tlm_initiator_socket<>& socket, const GpuOptions& options,
-            uint64_t stress_seed, AxiObserver observer);
+  TlmBridge(const Ports& ports, const std::string& name, tlm::tlm_initiator_socket<>& socket,
+            const GpuOptions& options, uint64_t stress_seed, AxiObserver observer);
 
   // Device memory lies at `base`. Answered writes also go to `copy`, if there is one.
   void map(uint64_t base, DeviceMemory* copy);

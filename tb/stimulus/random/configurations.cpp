@@ -12,7 +12,7 @@ namespace {
 
 bool is_of_sharing(const Key& key) {
   return key.section() == "gpu" || key.section() == "l2" || key.section() == "protection" ||
- key.name == "axi.masters";
+         key.name == "axi.masters";
 }
 
 // With one core and one queue.

@@ -92,7 +92,7 @@ void Coverage::set_config(const Config& config) {
         (row.counter == Counter::l1_merges && config.l1.merges == 1) ||
         (row.counter == Counter::global_atomics && !target.atomics) ||
         (row.counter == Counter::crossbar_stalls && config.gpu.cores == 1) ||
-(row.counter == Counter::other_kernel && config.gpu.queues == 1);
+        (row.counter == Counter::other_kernel && config.gpu.queues == 1);
     if (!config.has(row.counter)) continue;
     want("stalls and events", std::string(row.name), !never);
   }

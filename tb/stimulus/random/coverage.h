@@ -80,7 +80,7 @@ class Coverage final : public TraceObserver {
   std::array<Running, max_kernel_slots> slots_;
   uint32_t followed_ = 0;  // The slots whose kernels are under way and not dying.
   std::unordered_map<uint32_t, Line> lines_;
-  std::array<int, 8> misses_pending_{};  // By core.
+  std::array<int, 64> misses_pending_{};  // By core.
   std::array<bool, meetings> met_{};
   std::array<bool, situations> seen_{};
   std::array<std::array<bool, 5>, 5> hazards_{};  // From one unit's result to another's source.

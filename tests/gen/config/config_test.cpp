@@ -72,7 +72,8 @@ TEST(Loading, TheL2MustDivideIntoSetsAndAmongTheMasters) {
   EXPECT_THAT(refusal(gtx480, {"l2.size=1048576"}), EndsWith("such as 786432"));
   EXPECT_THAT(refusal(gtx480, {"l2.banks=8"}), EndsWith("a multiple of axi.masters (6)"));
   EXPECT_THAT(refusal(gtx480, {"l2.enabled=false"}), EndsWith("without l2.enabled it must be 1"));
-  EXPECT_EQ(refusal(gtx480, {"l2.banks=15", "axi.masters=5", "l2.ways=3", "l2.size=46080"}), "accepted");
+  EXPECT_EQ(refusal(gtx480, {"l2.banks=15", "axi.masters=5", "l2.ways=3", "l2.size=46080"}),
+            "accepted");
 }
 
 TEST(Printing, PresetsLoadBackAndSoAreInRange) {
@@ -88,7 +89,8 @@ TEST(Printing, RandomConfigurationsLoadBack) {
     std::vector<std::string> overrides;
     for (const Key& key : config_keys({})) {
       // Random timings of DRAM seldom fit together, nor do masters and the L2's sizes.
-      const bool is_bound = key.section() == "dram" || key.name == "axi.masters" || key.name == "l2.enabled";
+      const bool is_bound =
+          key.section() == "dram" || key.name == "axi.masters" || key.name == "l2.enabled";
       if (random() % (is_bound ? 40 : 4) != 0) continue;
       std::string value = random() % 2 == 0 ? "true" : "false";
       if (!key.range.names.empty()) value = key.range.names[random() % key.range.names.size()];
@@ -100,8 +102,10 @@ TEST(Printing, RandomConfigurationsLoadBack) {
     }
     const std::string problem = refusal("", overrides);
     if (problem != "accepted") {
-      EXPECT_THAT(problem, testing::ContainsRegex(
-                               ": (l[12].size|l2.banks|registers.count|axi.data_width|axi.masters|dram.[a-z_]+) ="));
+      EXPECT_THAT(
+          problem,
+          testing::ContainsRegex(
+              ": (l[12].size|l2.banks|registers.count|axi.data_width|axi.masters|dram.[a-z_]+) ="));
       continue;
     }
     ++accepted;

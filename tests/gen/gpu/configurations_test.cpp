@@ -130,8 +130,8 @@ TEST(Configurations, OnlyTheHardwaresKeysNeedAnotherModel) {
   EXPECT_TRUE(text_of(with_dram) == usual[0]);
   for (const Key& key : config_keys({})) {
     if (key.section() == "dram") continue;
-    const bool needs_option =
-        (key.section() == "l2" && key.name != "l2.enabled") || key.name == "core.double_lanes" || key.name == "axi.masters";
+    const bool needs_option = (key.section() == "l2" && key.name != "l2.enabled") ||
+                              key.name == "core.double_lanes" || key.name == "axi.masters";
     Config config = needs_option ? with_options : Config{};
     // A shorter list of policies would get the one in use added again.
     set_key(config, key, key.name == "scheduler.policies" ? 1 : 0);
@@ -148,7 +148,8 @@ TEST(Configurations, SeveralCoresAreSimulatedInParts) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     const Config config = random_shared_config(seed);
     const int parts = config.gpu.cores + (config.l2.enabled ? config.axi.masters : 0);
-    EXPECT_EQ(generate_verilog(config).back().parts.size(), config.gpu.cores > 1 ? parts : 0) << text_of_options(config);
+    EXPECT_EQ(generate_verilog(config).back().parts.size(), config.gpu.cores > 1 ? parts : 0)
+        << text_of_options(config);
   }
 }
 

@@ -94,7 +94,8 @@ TEST_F(TimedPartTest, ALaunchThatIsCutShortIsUndoneAndEstimated) {
       ASSERT_FALSE(ending.error);
       EXPECT_LT(2 * ending.statistics[Counter::cycles], whole[Counter::cycles]);
       EXPECT_NEAR(static_cast<double>(ending.statistics.estimated_cycles.value_or(0)) /
-                      static_cast<double>(whole[Counter::cycles]), 1, 0.1);
+                      static_cast<double>(whole[Counter::cycles]),
+                  1, 0.1);
     }
     for (const Buffer& each : data) expect_results(each, 2);
   }

@@ -206,7 +206,7 @@ TEST_F(Together, ACancelledQueueLeavesTheOthers) {
 }
 
 TEST(RandomProgramsTogether, PassEveryChecker) {
-  const std::string report = run_programs({load_config(shared_gpu_file)}, {.programs = 150});
+  const std::string report = run_programs({load_config(shared_gpu_file)}, {.programs = 220});
   EXPECT_THAT(report, HasSubstr("  sharing "));
   EXPECT_THAT(report, testing::Not(HasSubstr("missed")));
 }

@@ -1,6 +1,5 @@
 // What the L2 keeps and what it spares memory, under every checker.
 
-
 #include "gen/config/load.h"
 #include "host/driver/compile.h"
 #include "host/driver/driver.h"
@@ -22,14 +21,16 @@ class SharedL2 : public ProgramTest {
         kernel void poke(global uchar* data, global uint* out) {
           for (int turn = 0; turn < 20; ++turn) ((volatile global uchar*)data)[4 * get_global_id(0)] += 1;
         })");
-    driver.emplace(open_driver(DeviceKind::rtl, load_config(shared_gpu_file, settings), std::move(options)));
+    driver.emplace(
+        open_driver(DeviceKind::rtl, load_config(shared_gpu_file, settings), std::move(options)));
     program = driver->load(compile_file(folder / "k.cl", {}, driver->target()));
     data = driver->allocate("data", 1024);
     out = driver->allocate("out", 1024);
   }
 
   LaunchStatistics launch(const std::string& kernel, uint32_t items = words) {
-    return driver->launch(program, {.kernel = kernel, .grid = {items}, .group = {4}, .arguments = {data, out}});
+    return driver->launch(
+        program, {.kernel = kernel, .grid = {items}, .group = {4}, .arguments = {data, out}});
   }
   uint32_t word(const Buffer& buffer, uint32_t index = 0) {
     uint32_t result = 0;
@@ -79,7 +80,8 @@ TEST_F(SharedL2, WritesALineBackOnceAndOnlyItsDirtyBytes) {
 
 TEST_F(SharedL2, PerformsAWarpsAtomicsALineAtATime) {
   struct : TraceObserver {
-    void begin_kernel(uint32_t /*slot*/, const LaunchHints& /*hints*/, const Ports& /*ports*/) override {}
+    void begin_kernel(uint32_t /*slot*/, const LaunchHints& /*hints*/,
+                      const Ports& /*ports*/) override {}
     void end_kernel(uint32_t /*slot*/) override {}
     void observe(const GpuTrace& trace) override {
       requests += std::ranges::count(trace.orders, AccessKind::atomic, &OrderRecord::kind);

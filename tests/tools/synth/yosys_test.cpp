@@ -34,8 +34,12 @@ TEST_P(Preset, ThreeToolsAcceptItsFileList) {
                               files)});
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Preset, testing::Values("tiny", "small", "fermi", HEDDLE_SOURCE_DIR "/tests/host/sharing/shared.toml"),
-                         [](const auto& test) { return std::filesystem::path(test.param).stem().string(); });
+INSTANTIATE_TEST_SUITE_P(Each, Preset,
+                         testing::Values("tiny", "small", "fermi",
+                                         HEDDLE_SOURCE_DIR "/tests/host/sharing/shared.toml"),
+                         [](const auto& test) {
+                           return std::filesystem::path(test.param).stem().string();
+                         });
 
 TEST(Yosys, TinyFitsAnLfe5u25fWithItsMemoriesInRam) {
   const Synthesis result = synthesize_flat({generate_verilog(preset("tiny"), TracePorts::without)},

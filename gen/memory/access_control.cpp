@@ -88,10 +88,8 @@ void access_control(Module& m, const Shape& s) {
       "its line and misses.\n\n"
       "Latency: one cycle. Misses and stores go to the memory port at most every other cycle.\n"
       "Hazards: a store, an atomic or a fresh load waits while its line is being fetched, so a "
-      "fill "
-      "is never stale. "
-      "A pass waits here, never further on, for room in the MSHRs or the port: fills can always "
-      "drain.");
+      "fill is never stale. A pass waits here or in the replay queue, never further on, for room "
+      "in the MSHRs or the port: fills can always drain.");
   const StreamIn pass(m, "pass", pass_link(s));
   const Bundle tags =
       m.input("tags", Layout{{"current", 1}, {"emptying", 1}, {"hit", 1}, {"way", s.way_bits}});

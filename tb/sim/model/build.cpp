@@ -84,6 +84,7 @@ class Builder {
     is_divided_ = !waves_ && !covers_ && std::ranges::any_of(files, [](const VerilogFile& file) {
       return !file.parts.empty();
     });
+    if (is_divided_) design_ = divide_design(files, top_);
     verilate_.emplace_back(is_divided_ ? "-DHEDDLE_EDGE=edge" : "-DHEDDLE_EDGE=posedge");
     verilate_.emplace_back("assertions.vh");
     // By default Verilator leaves out signals as wide as a register of 16 lanes.
@@ -95,9 +96,9 @@ class Builder {
   }
 
   fs::path library() {
-    std::string key =
-        fmt::format("{}\n{}\n{}\n{}\n{}\n{}", top_, tools_key(), fmt::join(verilate_, " "),
-                    fmt::join(hot_, " "), fmt::join(cold_, " "), model_shim()[0].text);
+    const Words flags = verilate_ + hot_ + quick_ + cold_;
+    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", top_, tools_key(), fmt::join(flags, " "),
+                                  model_shim()[0].text, design_.glue);
     for (const VerilogFile& file : design_.files)
       key += fmt::format("\n{}\n{}", file.name, file.text);
     const auto fill = [&](const fs::path& folder) { build(folder); };
@@ -174,7 +175,6 @@ class Builder {
     std::future<fs::path> runtime_object =
         std::async(std::launch::async, [&] { return runtime(); });
 
-    if (is_divided_) design_ = divide_design(std::move(design_.files), top_);
     for (const VerilogFile& file : design_.files) write_file(folder / file.name, file.text);
     write_file(folder / "assertions.vh", assertions);
     write_file(folder / "shim.cpp", model_shim()[0].text);

@@ -30,6 +30,7 @@ void search_places(Module& m, const Shape& s, const Bundle& found, const Signal&
   const Planes ways = keep("way", found["way"]);
   const Signal changing = keep("changes", changes).front();
   std::vector<Signal> of_way;
+  of_way.reserve(static_cast<size_t>(s.l2_ways));
   for (int way = 0; way < s.l2_ways; ++way)
     of_way.push_back(
         m.let({"of_way", way}, matching(of_set, ways, constant(found["way"].width(), way))));

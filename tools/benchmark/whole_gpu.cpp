@@ -58,10 +58,10 @@ void speeds() {
 void model_costs() {
   const TemporaryFolder scratch;
   setenv("HEDDLE_CACHE", scratch.path().c_str(), 1);
-  const auto saxpy = [](const std::string& preset) {
-    return cost_of({"run", HEDDLE_SOURCE_DIR "/firmware/examples/saxpy.cl", "-c", preset, "--grid",
-                    "65536", "--arg", "a=2", "--arg", "x=iota:f32:65536", "--arg",
-                    "y=iota:f32:65536"});
+  const std::string source = HEDDLE_SOURCE_DIR "/firmware/examples/saxpy.cl";
+  const auto saxpy = [&](const std::string& preset) {
+    return cost_of({"run", source, "-c", preset, "--grid", "65536", "--arg", "a=2", "--arg",
+                    "x=iota:f32:65536", "--arg", "y=iota:f32:65536"});
   };
   const auto build = [&](const std::string& preset) {
     const Cost first = saxpy(preset);

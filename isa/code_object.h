@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,7 +76,8 @@ struct SourceLine {
 };
 
 struct Kernel {
-  std::string name;
+  std::string name;      // As the source spells it.
+  std::string symbol{};  // In the HSAIL, without the &. Code objects do not store it.
   std::vector<Parameter> parameters;
   std::array<uint32_t, 3> required_group_size{};  // All 0 where the kernel requires none.
   std::string attributes;                         // As CL_KERNEL_ATTRIBUTES gives them.
@@ -99,6 +101,9 @@ struct Kernel {
 struct ProgramVariables {
   std::vector<uint8_t> bytes;
   std::vector<uint32_t> pointers;  // The offsets of the words that hold an offset into `bytes`.
+
+  // The offsets of those that a host program can name. Code objects do not store them.
+  std::map<std::string, uint32_t> symbols{};
 
   // The initial values as they lie at `address`, a multiple of code_alignment.
   [[nodiscard]] std::vector<uint8_t> image(uint32_t address) const;

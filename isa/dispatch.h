@@ -100,5 +100,8 @@ static_assert(sizeof(KernelDescriptor) == 64);
 // are never global memory, and picks the segment. Address 0 is null.
 inline constexpr uint32_t group_aperture = 0xFE000000;
 inline constexpr uint32_t private_aperture = 0xFF000000;
+// CUDA's pointers have 64 bits, of which the core uses the low 32. With these above them, a device
+// address is also one that the host can map.
+inline constexpr uint32_t wide_pointer_high = 0x2000;
 
 }  // namespace heddle

@@ -26,6 +26,10 @@ enum class Segment : uint8_t { global, group, private_, kernarg };
 inline constexpr uint32_t trap_address = 0xFFFFFFFC;
 // The same, where recursion has used up its stack.
 inline constexpr uint32_t stack_overflow_address = 0xFFFFFFF8;
+// And where a debugtrap has one of these causes in the top byte of its operand.
+inline constexpr int trap_cause_shift = 24;
+enum class TrapCause : uint8_t { assertion = 0xF4, warp_too_narrow = 0xF0 };
+constexpr uint32_t address_of(TrapCause cause) { return 0xFFFFFF00 | static_cast<uint32_t>(cause); }
 
 // Which source the immediate replaces.
 enum class ImmediateSource : uint8_t { none, a, b, c };

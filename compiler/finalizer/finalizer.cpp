@@ -4,6 +4,7 @@
 
 #include "compiler/finalizer/lower.h"
 #include "compiler/finalizer/passes.h"
+#include "compiler/finalizer/signature.h"
 #include "compiler/hsail/module.h"
 #include "support/error.h"
 
@@ -104,7 +105,7 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
                     .variables = use.program.variables};
   for (const hsail::Function& source : module.functions) {
     if (!source.is_kernel || !source.defined) continue;
-    if (!options.kernel.empty() && source.name != '&' + options.kernel) continue;
+    if (!options.kernel.empty() && kernel_name(source) != options.kernel) continue;
     const auto kernel_for = [&](const Target& core) {
       LoweredKernel lowered = lower(module, use, source, core);
       compile(module, lowered, core, options.register_budget);

@@ -17,7 +17,7 @@ struct FinalizeOptions {
   // The most registers a work-item may use; the rest of its values spill to private memory. The
   // target's register file and a kernel's required group size may lower it further.
   int register_budget = max_registers;
-  // Finalize only the kernel of this name (without the &). Empty means all.
+  // Finalize only the kernel of this name . Empty means all.
   std::string kernel{};
 };
 

@@ -318,7 +318,8 @@ LoweredKernel lower(const hsail::Module& module, const MemoryUse& use,
   LoweredKernel lowered;
   auto& [kernel, function, subroutines, heading] = lowered;
   heading = std::make_unique<hsail::Position>(heading_of(source));
-  kernel.name = source.name.substr(1);
+  kernel.name = kernel_name(source);
+  kernel.symbol = source.name.substr(1);
   function.description = fmt::format("{}: kernel {}", module.location(*heading), kernel.name);
   function.is_optimised = find_pragma(source, unoptimised_pragma) == nullptr;
   Builder b(function);

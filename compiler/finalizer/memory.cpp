@@ -27,6 +27,13 @@ Access access_kind(const hsail::Instruction& instruction) {
   return invariant && instruction.operation == Operation::ld ? Access::invariant : Access::plain;
 }
 
+uint32_t trap_address_of(const hsail::Operand& operand) {
+  for (const TrapCause cause : {TrapCause::assertion, TrapCause::warp_too_narrow}) {
+    if (operand.bits >> trap_cause_shift == static_cast<uint64_t>(cause)) return address_of(cause);
+  }
+  return trap_address;
+}
+
 Opcode atomic_opcode(const hsail::Instruction& instruction) {
   // In the order of hsail::Atomic.
   const bool has_sign = is_signed(instruction.type);
@@ -61,7 +68,7 @@ Words Memory::expand(const hsail::Instruction& instruction, const Sources& sourc
     case Operation::atomicnoret:
       return atomic(instruction, sources);
     case Operation::debugtrap:
-      b_.trap(trap_address);
+      b_.trap(trap_address_of(instruction.operands[0]));
       return {};
     case Operation::memfence:
       fence(instruction, instruction.acquire ? memfence_scacq : memfence_screl);

@@ -22,9 +22,9 @@ struct Pointer {
 };
 constexpr std::string_view pointer_pragma = "initvarwithaddress:";
 
-class PointerReader {
+class PragmaReader {
  public:
-  explicit PointerReader(const hsail::Module& module) : module_(module) {
+  explicit PragmaReader(const hsail::Module& module) : module_(module) {
     for (uint32_t index = 0; index < module.variables.size(); ++index) {
       const hsail::Variable& variable = module.variables[index];
       if (variable.defined && variable.segment <= hsail::Segment::readonly) {
@@ -33,7 +33,7 @@ class PointerReader {
     }
   }
 
-  std::vector<Pointer> read_all() {
+  std::vector<Pointer> read_pointers() {
     std::vector<Pointer> pointers;
     for (const hsail::Statement& statement : module_.statements) {
       const auto* pragma = std::get_if<hsail::Directive>(&statement.content);
@@ -44,6 +44,23 @@ class PointerReader {
       pointers.push_back(read());
     }
     return pointers;
+  }
+
+  // pragma "heddle.symbol", "&variable", "name";
+  std::map<std::string, uint32_t> read_symbols() const {
+    std::map<std::string, uint32_t> symbols;
+    for (const hsail::Statement& statement : module_.statements) {
+      const auto* pragma = std::get_if<hsail::Directive>(&statement.content);
+      if (pragma == nullptr || pragma->arguments.empty()) continue;
+      const auto& words = pragma->arguments;
+      if (words[0].text != "heddle.symbol") continue;
+      if (words.size() != 3 || !variables_.contains(words[1].text)) {
+        module_.fail_at({.hsail_line = statement.position.hsail_line},
+                        R"(expected pragma "heddle.symbol", "&variable", "name";)");
+      }
+      symbols[words[2].text] = variables_.at(words[1].text);
+    }
+    return symbols;
   }
 
  private:
@@ -116,7 +133,12 @@ ProgramLayout lay_out_program(const hsail::Module& module, const std::vector<boo
     const bool is_writable = variable.segment == hsail::Segment::global && !variable.constant;
     if (is_writable && variable.defined && mentioned[index]) place(module, index, layout);
   }
-  for (const Pointer& pointer : PointerReader(module).read_all()) {
+  PragmaReader reader(module);
+  for (const auto& [name, index] : reader.read_symbols()) {
+    place(module, index, layout);
+    layout.variables.symbols[name] = layout.offsets[index];
+  }
+  for (const Pointer& pointer : reader.read_pointers()) {
     place(module, pointer.holder, layout);
     const uint32_t offset = layout.offsets[pointer.holder] + pointer.offset;
     auto value = static_cast<uint64_t>(pointer.addend);

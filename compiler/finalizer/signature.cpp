@@ -107,6 +107,11 @@ std::string_view read_pragma(const Arguments& arguments, Parameter* parameter, S
 
 }  // namespace
 
+std::string kernel_name(const hsail::Function& source) {
+  const Arguments* spelled = find_pragma(source, "heddle.name");
+  return spelled != nullptr && spelled->size() == 2 ? (*spelled)[1].text : source.name.substr(1);
+}
+
 void read_signature(const hsail::Module& module, const hsail::Function& source, Storage& storage,
                     uint32_t lanes, Kernel& kernel) {
   std::unordered_map<std::string_view, size_t> by_symbol;

@@ -7,6 +7,8 @@
 
 namespace heddle::finalizer {
 
+std::string kernel_name(const hsail::Function& source);
+
 void read_signature(const hsail::Module& module, const hsail::Function& source, Storage& storage,
                     uint32_t lanes, Kernel& kernel);
 

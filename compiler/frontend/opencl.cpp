@@ -4,17 +4,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
-#include <iomanip>
-#include <sstream>
 
 #include "compiler/frontend/claims.h"
 #include "compiler/frontend/tools.h"
-#include "isa/plugin_instructions.h"
+
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
-#include "support/inputs.h"
 
 namespace heddle {
 namespace {
@@ -107,36 +103,6 @@ Words claim_options(const OpenclClaims& claims, std::string_view source) {
   return words;
 }
 
-// clang lists a header on each line, as it would stand between the quotes of a string.
-void note_headers(const fs::path& list) {
-  std::ifstream lines(list);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream('"' + line + '"') >> std::quoted(line);
-    if (!line.starts_with(list.parent_path().string())) note_input(line);
-  }
-}
-
-// A function for each instruction that plugins have added. It has the line of its call.
-std::string plugin_declarations(const Target& target) {
-  std::string text = "#pragma clang system_header\ntypedef unsigned uint;\n";
-  for (const PluginInstruction& added : plugin_instructions()) {
-    if (!target.has(added.row)) continue;
-    Words parameters;
-    Words operands(3, "0");
-    for (size_t i = 1; i < added.types.size(); ++i) {
-      parameters.push_back(fmt::format("{} __{}", added.types[i], i));
-      operands[i - 1] = fmt::format("__builtin_astype(__{}, uint)", i);
-    }
-    text += fmt::format(
-        "#define heddle_{0} 1\n"
-        "uint __plugin_{0}(uint, uint, uint) __asm__(\"hsail heddle_{0}_b32\");\n"
-        "static inline __attribute__((nodebug)) {1} {0}({2}) {{ return "
-        "__builtin_astype(__plugin_{0}({3}), {1}); }}\n",
-        added.name, added.types[0], fmt::join(parameters, ", "), fmt::join(operands, ", "));
-  }
-  return text;
-}
-
 // Returns clang's warnings. `options` are clang's own.
 std::string parse(const fs::path& source, const Target& target, const Words& options,
                   const fs::path& bitcode) {
@@ -155,15 +121,13 @@ std::string parse(const fs::path& source, const Target& target, const Words& opt
   // OpenCL programs read memory as several types, as the compilers of other GPUs let them.
   add({"-fno-strict-aliasing", "-fno-strict-float-cast-overflow"});
   if (target.plugin_opcodes != 0) {
-    write_file(bitcode.parent_path() / "plugins.h", plugin_declarations(target));
+    write_file(bitcode.parent_path() / "plugins.h", opencl::plugin_declarations(target, ""));
     add({"-include", bitcode.parent_path() / "plugins.h"});
   }
   add(options);
-  // clang would take these for an option and for a file of options.
-  const bool ambiguous = source.string().starts_with('-') || source.string().starts_with('@');
-  words.push_back((ambiguous ? "." / source : source).string());
+  words.push_back(opencl::as_operand(source));
   std::string warnings = opencl::run_clang(words, source.string()).err;
-  note_headers(headers);
+  opencl::note_headers(headers);
   return warnings;
 }
 
@@ -255,7 +219,9 @@ OpenclResult link_opencl_program(const Words& objects) {
 }
 
 std::string translate_rolled(const OpenclResult& program, const Words& kernels) {
-  return translate(program.modules, kernels).out;
+  Words words = program.modes;
+  words.insert(words.end(), kernels.begin(), kernels.end());
+  return translate(program.modules, words).out;
 }
 
 std::optional<OpenclObjectKind> opencl_object_kind(std::string_view bytes) {

@@ -23,6 +23,7 @@ struct OpenclResult {
   std::string hsail;     // A `$full:$small` module with one kernel for each of the source's.
   std::string warnings;  // Ready to print; empty if there are none.
   std::vector<std::string> modules{};  // What it was translated from.
+  std::vector<std::string> modes{};    // And the translator's options.
 };
 
 // Compiles a file of OpenCL C 1.2. `options` are clBuildProgram's, one word each.

@@ -28,7 +28,10 @@ bool holds(const List& list, const Item& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
 
-// As in a shell, quotes are dropped, and a backslash keeps the quote or space after it.
+bool takes_value(std::string_view flag) { return flag == "-D" || flag == "-I" || flag == "-U"; }
+
+}  // namespace
+
 std::vector<std::string> split_words(std::string_view text) {
   constexpr std::string_view escapable = "\"' ";
   std::vector<std::string> words(1);
@@ -49,10 +52,6 @@ std::vector<std::string> split_words(std::string_view text) {
   std::erase(words, "");
   return words;
 }
-
-bool takes_value(std::string_view flag) { return flag == "-D" || flag == "-I" || flag == "-U"; }
-
-}  // namespace
 
 std::vector<std::string> parse_compile_options(std::string_view text) {
   std::vector<std::string> words;

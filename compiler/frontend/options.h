@@ -7,6 +7,9 @@
 
 namespace heddle {
 
+// As in a shell, quotes are dropped, and a backslash keeps the quote or space after it.
+std::vector<std::string> split_words(std::string_view text);
+
 // The words of clBuildProgram's or clCompileProgram's options. Quotes keep spaces in a word, and
 // `-D NAME` and `-I FOLDER` become one word each.
 std::vector<std::string> parse_compile_options(std::string_view text);

@@ -1,10 +1,17 @@
 #include "compiler/frontend/tools.h"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <sstream>
 #include <string_view>
 
 #include "compiler/frontend/opencl.h"
+#include "isa/plugin_instructions.h"
 #include "support/error.h"
+#include "support/inputs.h"
 #include "support/installation.h"
 
 namespace heddle {
@@ -29,6 +36,7 @@ struct Limits {
   size_t mebibytes;
 };
 constexpr Limits clang_limits{.cpu_seconds = 10, .mebibytes = 768};
+constexpr Limits cuda_limits{.cpu_seconds = 600, .mebibytes = 8192};
 constexpr Limits translator_limits{.cpu_seconds = 120, .mebibytes = 4096};
 
 fs::path translator_path() {
@@ -57,7 +65,8 @@ OpenclTool check_program(const std::string& name, const std::string& program, st
 
 void require_tools() {
   for (const OpenclTool& tool : check_opencl_tools()) {
-    if (!tool.found) fail(Status::failure, "OpenCL C needs {}: {}", tool.name, tool.detail);
+    if (!tool.found)
+      fail(Status::failure, "compiling a kernel needs {}: {}", tool.name, tool.detail);
   }
 }
 
@@ -90,10 +99,53 @@ ProcessResult run_stage(const Command& stage, const Limits& limits, const std::s
 
 fs::path opencl::libexec_folder() { return translator_path().parent_path(); }
 
-ProcessResult opencl::run_clang(const Command& arguments, const std::string& name) {
+std::string opencl::as_operand(const fs::path& source) {
+  // clang would take these for an option and for a file of options.
+  const bool ambiguous = source.string().starts_with('-') || source.string().starts_with('@');
+  return ambiguous ? "." / source : source;
+}
+
+// clang lists a header on each line, as it would stand between the quotes of a string.
+std::set<std::string> opencl::note_headers(const fs::path& list) {
+  std::set<std::string> headers;
+  std::ifstream lines(list);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream('"' + line + '"') >> std::quoted(line);
+    if (!line.starts_with(list.parent_path().string()) && headers.insert(line).second)
+      note_input(line);
+  }
+  return headers;
+}
+
+// Each function has the line of its call.
+std::string opencl::plugin_declarations(const Target& target, std::string_view qualifier) {
+  std::string text =
+      fmt::format("#pragma clang system_header\ntypedef unsigned uint;\n#define __AS(type, x) {}\n",
+                  qualifier.empty() ? "__builtin_astype(x, type)" : "__builtin_bit_cast(type, x)");
+  for (const PluginInstruction& added : plugin_instructions()) {
+    if (!target.has(added.row)) continue;
+    Command parameters;
+    Command operands(3, "0");
+    for (size_t i = 1; i < added.types.size(); ++i) {
+      parameters.push_back(fmt::format("{} __{}", added.types[i], i));
+      operands[i - 1] = fmt::format("__AS(uint, __{})", i);
+    }
+    text += fmt::format(
+        "#define heddle_{0} 1\n"
+        "{4} uint __plugin_{0}(uint, uint, uint) __asm__(\"hsail heddle_{0}_b32\");\n"
+        "static inline {4} __attribute__((nodebug)) {1} {0}({2}) {{ return "
+        "__AS({1}, __plugin_{0}({3})); }}\n",
+        added.name, added.types[0], fmt::join(parameters, ", "), fmt::join(operands, ", "),
+        qualifier);
+  }
+  return text;
+}
+
+ProcessResult opencl::run_clang(const Command& arguments, const std::string& name,
+                                Language language) {
   Command command{clang_program()};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  return run_stage(command, clang_limits, name);
+  return run_stage(command, language == Language::cuda ? cuda_limits : clang_limits, name);
 }
 
 ProcessResult opencl::run_translator(const Command& modules, const std::string& name) {

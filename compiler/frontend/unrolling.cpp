@@ -16,7 +16,7 @@ CodeObject finalize_opencl(const OpenclResult& program, const std::string& name,
 
   std::vector<std::string> chosen;
   for (const Kernel& kernel : unrolled.kernels) {
-    if (kernel.descriptor.registers > budget) chosen.push_back(kernel.name);
+    if (kernel.descriptor.registers > budget) chosen.push_back(kernel.symbol);
   }
   while (!chosen.empty()) {
     const std::string hsail = translate_rolled(program, chosen);
@@ -24,7 +24,7 @@ CodeObject finalize_opencl(const OpenclResult& program, const std::string& name,
     CodeObject rolled = finalize(hsail, name, target);
     const auto gains_nothing = [&](const std::string& kernel) {
       const auto needs = [&](const CodeObject& object) {
-        return std::ranges::find(object.kernels, kernel, &Kernel::name)->descriptor;
+        return std::ranges::find(object.kernels, kernel, &Kernel::symbol)->descriptor;
       };
       return needs(rolled).registers > budget ||
              needs(rolled).private_bytes > needs(unrolled).private_bytes;

@@ -1,12 +1,15 @@
 #include "compiler/translator/calls.h"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/lowering.h"
 #include "compiler/translator/printf.h"
 
@@ -25,7 +28,8 @@ constexpr size_t size_of_double_operation = 8;
 void check_defined(Value call, Value callee) {
   if (!LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee) != 0) return;
   const std::string name = plain_name(callee);
-  if (name.starts_with(hsail_prefix) || is_printf(callee) || is_memcmp(callee)) return;
+  if (name.starts_with(hsail_prefix) || is_printf(callee) || is_memcmp(callee) || name == cuda_trap)
+    return;
   if (name.starts_with("__heddle_wide_")) unsupported(call, "this operation on `long long`");
   refuse(call, fmt::format("the function '{}' is declared but never defined", name));
 }
@@ -156,12 +160,26 @@ bool is_cross_lane(Value function) {
 
 bool is_unoptimised(Value function) { return has_mark(function, "heddle-unoptimised"); }
 
-// A mangled name starts with _Z and the length of the plain one.
+std::string demangled(std::string_view name) {
+  const std::string whole(name);
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      name.starts_with("_Z") ? abi::__cxa_demangle(whole.c_str(), nullptr, nullptr, nullptr)
+                             : nullptr,
+      std::free);
+  return text ? text.get() : whole;
+}
+
+// The simplest mangled names start with _Z and the length of the plain one.
 std::string plain_name(Value function) {
   std::string name(name_of(function));
   const size_t start = name.find_first_not_of("0123456789", 2);
-  if (!name.starts_with("_Z") || start == 2 || start == std::string::npos) return name;
+  if (!name.starts_with("_Z") || start == 2 || start == std::string::npos) return demangled(name);
   return name.substr(start, std::strtoul(&name[2], nullptr, 10));
+}
+
+std::string variable_name(Value variable) {
+  const std::string name = demangled(name_of(variable));
+  return name.substr(name.find_last_of(":.") + 1);
 }
 
 }  // namespace heddle::translator

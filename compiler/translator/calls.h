@@ -23,5 +23,7 @@ bool is_cross_lane(Value function);
 bool is_unoptimised(Value function);
 // Without the types that a mangled name spells out.
 std::string plain_name(Value function);
+std::string variable_name(Value variable);  // Without its function or namespace.
+std::string demangled(std::string_view name);
 
 }  // namespace heddle::translator

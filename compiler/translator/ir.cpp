@@ -2,6 +2,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include "compiler/frontend/library_folder.h"
 #include "support/error.h"
 
 namespace heddle::translator {
@@ -30,6 +31,12 @@ std::vector<Value> functions_of(LLVMModuleRef module) {
     functions.push_back(f);
   }
   return functions;
+}
+
+std::vector<Value> variables_of(LLVMModuleRef module) {
+  std::vector<Value> variables;
+  for (Value v = LLVMGetFirstGlobal(module); v; v = LLVMGetNextGlobal(v)) variables.push_back(v);
+  return variables;
 }
 
 std::vector<Value> instructions_of(Value function) {
@@ -78,6 +85,12 @@ std::string_view intrinsic_name(Value function) {
   return digit == std::string_view::npos ? name : name.substr(0, name.rfind('.', digit));
 }
 
+std::vector<Value> operands_of(Value metadata) {
+  std::vector<Value> operands(LLVMGetMDNodeNumOperands(metadata));
+  LLVMGetMDNodeOperands(metadata, operands.data());
+  return operands;
+}
+
 std::vector<Value> metadata_of(Value function, std::string_view kind) {
   const unsigned wanted = LLVMGetMDKindID(kind.data(), static_cast<unsigned>(kind.size()));
   size_t count = 0;
@@ -85,10 +98,8 @@ std::vector<Value> metadata_of(Value function, std::string_view kind) {
   std::vector<Value> operands;
   for (unsigned i = 0; i < count; ++i) {
     if (LLVMValueMetadataEntriesGetKind(entries, i) != wanted) continue;
-    Value node = LLVMMetadataAsValue(LLVMGetGlobalContext(),
-                                     LLVMValueMetadataEntriesGetMetadata(entries, i));
-    operands.resize(LLVMGetMDNodeNumOperands(node));
-    LLVMGetMDNodeOperands(node, operands.data());
+    operands = operands_of(LLVMMetadataAsValue(LLVMGetGlobalContext(),
+                                               LLVMValueMetadataEntriesGetMetadata(entries, i)));
   }
   LLVMDisposeValueMetadataEntries(entries);
   return operands;
@@ -127,20 +138,40 @@ bool has_mark(Value function, std::string_view name) {
                                        static_cast<unsigned>(name.size())) != nullptr;
 }
 
+std::string_view mark_of(Value function, std::string_view name) {
+  LLVMAttributeRef mark = LLVMGetStringAttributeAtIndex(function, whole_function, name.data(),
+                                                        static_cast<unsigned>(name.size()));
+  unsigned length = 0;
+  const char* text = mark ? LLVMGetStringAttributeValue(mark, &length) : "";
+  return {text, length};
+}
+
+void add_mark(Value function, std::string_view name, std::string_view text) {
+  LLVMAddTargetDependentFunctionAttr(function, std::string(name).c_str(),
+                                     std::string(text).c_str());
+}
+
 bool is_kernel(Value function) {
   return !LLVMIsDeclaration(function) &&
          LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
 }
 
 Location location_of(Value value) {
-  const bool is_instruction = LLVMIsAInstruction(value) != nullptr;
-  const unsigned line = LLVMGetDebugLocLine(value);
-  if (is_instruction && line == 0) {
-    return location_of(LLVMGetBasicBlockParent(LLVMGetInstructionParent(value)));
-  }
   unsigned length = 0;
-  const char* file = LLVMGetDebugLocFilename(value, &length);
-  return {{file, length}, line, is_instruction ? LLVMGetDebugLocColumn(value) : 0};
+  if (!LLVMIsAInstruction(value)) {
+    const char* file = LLVMGetDebugLocFilename(value, &length);
+    return {{file, length}, LLVMGetDebugLocLine(value)};
+  }
+  Location location;
+  for (LLVMMetadataRef at = LLVMInstructionGetDebugLoc(value); at;
+       at = LLVMDILocationGetInlinedAt(at)) {
+    const char* file =
+        LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(at)), &length);
+    location = {{file, length}, LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at)};
+    if (!location.file.starts_with(library_folder)) break;
+  }
+  if (location.line != 0) return location;
+  return location_of(LLVMGetBasicBlockParent(LLVMGetInstructionParent(value)));
 }
 
 void refuse(Value where, std::string_view problem) {

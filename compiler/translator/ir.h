@@ -14,8 +14,16 @@ namespace heddle::translator {
 using Value = LLVMValueRef;
 using Type = LLVMTypeRef;
 
-// The address spaces of the target nvptx--.
-enum class Space : uint8_t { private_ = 0, global = 1, local = 3, constant = 4, kernarg = 101 };
+// The address spaces of the target nvptx--. In a language with generic pointers those have space 0
+// too, and Origins says where each leads. `flat` is for one that can lead to several.
+enum class Space : uint8_t {
+  private_ = 0,
+  global = 1,
+  local = 3,
+  constant = 4,
+  kernarg = 101,
+  flat = 102
+};
 
 // A call to a function whose name starts like this is one instruction; see firmware/builtins.
 inline constexpr std::string_view hsail_prefix = "hsail ";
@@ -33,6 +41,7 @@ Value operand(Value user, int index);
 Space space_of(Value pointer);
 Type element_type(Type aggregate, unsigned index);
 std::vector<Value> functions_of(LLVMModuleRef module);
+std::vector<Value> variables_of(LLVMModuleRef module);
 std::vector<Value> instructions_of(Value function);
 std::vector<Value> users_of(Value value);
 // The function that an instruction calls; null if it is no direct call.
@@ -47,6 +56,7 @@ bool is_wide(Value value);
 int float_bits(Type type);
 // The operands of a function's metadata of this kind; none if it has none.
 std::vector<Value> metadata_of(Value function, std::string_view kind);
+std::vector<Value> operands_of(Value metadata);  // Some may be null.
 std::string_view string_of(Value metadata);
 unsigned attribute_kind(std::string_view name);
 // Gives a function one of LLVM's own attributes.
@@ -55,9 +65,12 @@ void remove_attribute(Value function, std::string_view name);  // From its calls
 bool has_attribute(Value function, std::string_view name);
 // Whether it has an attribute of Heddle's.
 bool has_mark(Value function, std::string_view name);
+std::string_view mark_of(Value function, std::string_view name);  // Its text, or "".
+void add_mark(Value function, std::string_view name, std::string_view text = "");
 bool is_kernel(Value function);
 
-// Of an instruction or a function. An instruction with no line of its own takes its function's.
+// Of an instruction or a function. An instruction with no line of its own takes its function's,
+// and one from a library's header the line of its call.
 Location location_of(Value value);
 [[noreturn]] void refuse(Value where, std::string_view problem);
 [[noreturn]] void unsupported(Value where, std::string_view feature);

@@ -9,6 +9,7 @@
 
 #include "compiler/translator/arguments.h"
 #include "compiler/translator/calls.h"
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/operations.h"
 #include "compiler/translator/signature.h"
 
@@ -74,6 +75,15 @@ class FunctionTranslator {
     if (!kernarg.parameter || !LLVMGetFirstUse(kernarg.parameter)) return;
     const Place place{{Space::kernarg, kernarg.symbol}, kernarg.alignment};
     if (!kernarg.access.empty()) return values_.define_address(kernarg.parameter, place.address);
+    if (is_pointer(kernarg.parameter)) {
+      return values_.define(
+          kernarg.parameter,
+          values_.widened(kernarg.parameter, Memory(body_).load(place, word_shape)));
+    }
+    if (kernarg.type == LLVMInt1Type()) {
+      return values_.define(kernarg.parameter,
+                            {Arithmetic(body_).resize(Memory(body_).load(place, {.bits = 8}), 1)});
+    }
     Scalars scalars;
     for (const Field& field : values_.fields_of(kernarg.type)) {
       scalars.push_back(Memory(body_).load(place + field.offset, field.shape,
@@ -162,7 +172,7 @@ class FunctionTranslator {
 std::string translate_kernels(LLVMModuleRef module) {
   std::vector<Value> kernels = functions_of(module);
   std::erase_if(kernels, std::not_fn(is_kernel));
-  Tables tables;
+  Tables tables(module);
   std::string declarations;
   std::string bodies;
   std::unordered_set<Value> translated;
@@ -176,6 +186,15 @@ std::string translate_kernels(LLVMModuleRef module) {
   }
   for (Value kernel : kernels) {
     bodies += (bodies.empty() ? "" : "\n") + FunctionTranslator(kernel, tables).translate();
+  }
+  // The host can name variables that no kernel does.
+  if (has_generic_pointers(module)) {
+    Body none;
+    Values values(LLVMAddFunction(module, "", LLVMFunctionType(LLVMVoidType(), nullptr, 0, 0)),
+                  none, tables);
+    for (Value variable : variables_of(module)) {
+      if (is_cuda_symbol(variable)) values.address_of(variable);
+    }
   }
   return "module &opencl.program:1:0:$full:$small:$default;\n\n" + tables.declarations +
          declarations + bodies;

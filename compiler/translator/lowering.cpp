@@ -7,8 +7,10 @@
 #include <map>
 
 #include "compiler/translator/calls.h"
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/memory.h"
 #include "compiler/translator/rewriter.h"
+#include "isa/encoding.h"
 
 namespace heddle::translator {
 namespace {
@@ -34,10 +36,15 @@ void lower_operation(Value instruction) {
   } else if (callee && is_memcmp(callee)) {
     const std::string name = fmt::format("__heddle_memcmp_{}_{}", segment_name(space_of(source(0))),
                                          segment_name(space_of(source(1))));
-    b.replace(build_call(b, name, LLVMInt32Type(), {source(0), source(1), source(2)}));
-  } else if (calls(instruction, "llvm.trap") || calls(instruction, "llvm.debugtrap")) {
+    Value bytes = LLVMBuildIntCast2(b, source(2), LLVMInt32Type(), 0, "");
+    b.replace(build_call(b, name, LLVMInt32Type(), {source(0), source(1), bytes}));
+  } else if (calls(instruction, "llvm.trap") || calls(instruction, "llvm.debugtrap") ||
+             calls(instruction, cuda_trap)) {
+    const uint64_t cause = calls(instruction, cuda_trap) ? LLVMConstIntGetZExtValue(source(0)) : 0;
     // With its line in its name, a trap is not merged with another.
-    build_call(b, fmt::format("{}debugtrap_u32 {}", hsail_prefix, location_of(instruction).line),
+    build_call(b,
+               fmt::format("{}debugtrap_u32 {}", hsail_prefix,
+                           cause << trap_cause_shift | location_of(instruction).line),
                LLVMVoidType(), {});
     b.replace(nullptr);
   } else if (calls(instruction, "llvm.prefetch")) {

@@ -1,13 +1,14 @@
 // heddle-translator BUILTINS.bc LIBCLC.bc SOURCE.bc...: links clang's outputs with each other and
 // with the two libraries, of which the first to define a function wins, optimises the whole, and
-// prints it as HSAIL. After the sources, each -KERNEL keeps that kernel's loops rolled. Only Heddle
-// runs this.
+// prints it as HSAIL. After the sources, each -KERNEL keeps that kernel's loops rolled, and -=MODE
+// is one of CudaModes. Only Heddle runs this.
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 
 #include <cstdio>
 #include <span>
 
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/kernel.h"
 #include "compiler/translator/optimize.h"
 #include "support/error.h"
@@ -29,15 +30,14 @@ LLVMModuleRef read_module(const char* path, bool is_library) {
 
 void link_library(LLVMModuleRef module, const char* path) {
   LLVMModuleRef library = read_module(path, true);
+  LLVMSetDataLayout(library, LLVMGetDataLayoutStr(module));
   // The linker leaves out what has this linkage, unless it is used.
   const auto make_optional = [](Value value) {
     if (LLVMIsDeclaration(value) || LLVMGetLinkage(value) != LLVMExternalLinkage) return;
     LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
   };
   for (Value function : functions_of(library)) make_optional(function);
-  for (Value table = LLVMGetFirstGlobal(library); table; table = LLVMGetNextGlobal(table)) {
-    make_optional(table);
-  }
+  for (Value table : variables_of(library)) make_optional(table);
   if (LLVMLinkModules2(module, library)) fail(Status::failure, "cannot link {}", path);
 }
 
@@ -53,6 +53,11 @@ std::string translate(std::span<char*> paths) {
     if (LLVMLinkModules2(module, read_module(source, false))) {
       fail(Status::bad_input, "the program's parts do not link");
     }
+  }
+  if (is_cuda(module)) {
+    adopt_cuda(module, {.unoptimised = rolled.contains("=unoptimised"),
+                        .fast_math = rolled.contains("=fast-math"),
+                        .variables_only = rolled.contains("=variables")});
   }
   optimize(
       module,

@@ -23,14 +23,21 @@ Operand print(const Address& address) {
   return Operand(fmt::format("{}[{}]", symbol, address.offset));
 }
 
+std::string with_segment(std::string_view name, Space space) {
+  return space == Space::flat ? std::string(name) : fmt::format("{}_{}", name, segment_name(space));
+}
+
+bool has_aperture(Space space) { return space == Space::local || space == Space::private_; }
+
 std::string mnemonic(std::string_view name, const Place& place, const Scalar& value,
                      bool is_signed = false) {
   // What is known beyond its size lets the finalizer join an access to the next.
   const bool may_join = value.bits >= 32 && place.address.space != Space::private_ &&
-                        place.address.space != Space::kernarg;
+                        place.address.space != Space::kernarg && place.address.space != Space::flat;
   const unsigned alignment =
       std::min(place.alignment, may_join ? 16U : static_cast<unsigned>(value.bits / 8));
-  return fmt::format("{}_{}_align({})_{}{}", name, segment_name(place.address.space), alignment,
+  return fmt::format("{}_align({}){}_{}{}", with_segment(name, place.address.space), alignment,
+                     place.address.is_constant && name == "ld" ? "_const" : "",
                      value.is_float ? 'f'
                      : is_signed    ? 's'
                                     : 'u',
@@ -101,6 +108,21 @@ Scalar Memory::pointer_to(const Address& address) {
   return address.offset == 0 ? *address.base : math_.binary(LLVMAdd, *address.base, address.offset);
 }
 
+Scalar Memory::flat_pointer_to(const Address& address) {
+  if (!has_aperture(address.space)) return pointer_to(address);
+  return body_.compute(with_segment("stof", address.space) + "_nonull_u32_u32", word_shape,
+                       {pointer_to(address)});
+}
+
+Address Memory::in_segment(const Address& address, Space space) {
+  if (address.space == space || !address.symbol.empty()) return address;
+  if (!has_aperture(space)) return {space, "", address.base, address.offset};
+  return {space, "",
+          body_.compute(with_segment("ftos", space) + "_nonull_u32_u32", word_shape,
+                        {address.base.value_or(integer(32, 0))}),
+          address.offset};
+}
+
 // Comes just before the access.
 void Memory::mark(const Place& place) {
   if (place.is_volatile) body_.perform("pragma", {Operand(R"("heddle.volatile")")});
@@ -141,7 +163,7 @@ Scalar Memory::atomic(std::string_view operation, std::string_view type, const A
                       const Scalars& sources) {
   std::vector<Operand> operands{print(address)};
   operands.insert(operands.end(), sources.begin(), sources.end());
-  return body_.compute(fmt::format("atomic_{}_{}_rlx_{}_{}", operation, segment_name(address.space),
+  return body_.compute(fmt::format("atomic_{}_rlx_{}_{}", with_segment(operation, address.space),
                                    address.space == Space::local ? "wg" : "agent", type),
                        sources[0], operands);
 }
@@ -171,6 +193,9 @@ void Memory::copy(const Place& to, const Place& from, const Scalar& bytes, bool 
   if (may_overlap && to.address.space == from.address.space) {
     const Scalar target = pointer_to(to.address);
     backward = math_.compare(LLVMIntUGT, target, pointer_to(from.address));
+  } else if (may_overlap && std::max(to.address.space, from.address.space) == Space::flat) {
+    const Scalar target = flat_pointer_to(to.address);
+    backward = math_.compare(LLVMIntUGT, target, flat_pointer_to(from.address));
   }
   repeat(bytes, unit, [&](Scalar offset) {
     if (backward) {

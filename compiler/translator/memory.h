@@ -13,6 +13,7 @@ struct Address {
   std::string symbol = {};
   std::optional<Scalar> base = {};
   uint32_t offset = 0;
+  bool is_constant = false;  // In global memory, but no kernel writes it.
 };
 
 // An address and a power of two that divides it.
@@ -31,6 +32,9 @@ class Memory {
   // The address plus `index` × `scale`.
   Address indexed(Address address, const Scalar& index, uint32_t scale);
   Scalar pointer_to(const Address& address);
+  // Between an address within a segment and a flat one.
+  Scalar flat_pointer_to(const Address& address);
+  Address in_segment(const Address& address, Space space);
 
   // `is_signed` says how a byte or a halfword is best padded.
   Scalar load(const Place& place, const Scalar& shape, bool is_signed = false);

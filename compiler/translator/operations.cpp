@@ -43,6 +43,11 @@ class Operation {
         return source(0);
       case LLVMBitCast:
         return math_.repack(source(0), shapes_);
+      case LLVMPtrToInt:
+      case LLVMIntToPtr:
+        return LLVMGetTypeKind(LLVMTypeOf(instruction_)) == LLVMVectorTypeKind
+                   ? each_element()
+                   : math_.repack(source(0), shapes_);
       case LLVMExtractElement:
         return extract_element();
       case LLVMInsertElement:
@@ -80,8 +85,7 @@ class Operation {
         unsupported(instruction_, "stores to __constant memory");
       case LLVMAtomicRMW:
         unsupported(instruction_, "this atomic operation; use those of OpenCL 1.2");
-      case LLVMAddrSpaceCast:
-        unsupported(instruction_, "casts between address spaces");
+
       case LLVMFRem:
         unsupported(instruction_, "__builtin_fmod; use fmod");
       case LLVMVAArg:
@@ -279,13 +283,13 @@ class Operation {
   }
 
   Scalar atomic(std::string_view operation, char kind, const Scalars& in) {
-    const Space space = space_of(operand(instruction_, 0));
-    if ((in[0].bits != 32 && in[0].bits != 64) ||
-        (space != Space::global && space != Space::local)) {
+    const Address target = address(0);
+    if ((in[0].bits != 32 && in[0].bits != 64) || target.space == Space::private_ ||
+        target.space == Space::constant) {
       unsupported(instruction_,
                   "atomics other than on 32 or 64 bits of __global or __local memory");
     }
-    return memory_.atomic(operation, fmt::format("{}{}", kind, in[0].bits), address(0), in);
+    return memory_.atomic(operation, fmt::format("{}{}", kind, in[0].bits), target, in);
   }
 
   Scalars read_modify_write() {
@@ -296,11 +300,12 @@ class Operation {
         {LLVMAtomicRMWBinOpMax, {"max", 's'}},   {LLVMAtomicRMWBinOpMin, {"min", 's'}},
         {LLVMAtomicRMWBinOpUMax, {"max", 'u'}},  {LLVMAtomicRMWBinOpUMin, {"min", 'u'}}};
     const auto found = instructions.find(LLVMGetAtomicRMWBinOp(instruction_));
-    if (found == instructions.end()) refuse_instruction();
+    if (found == instructions.end() || shapes_.size() != 1) refuse_instruction();
     return {atomic(found->second.first, found->second.second, source(1))};
   }
 
   Scalars compare_and_swap() {
+    if (shapes_.size() != 2) refuse_instruction();
     const Scalar expected = source(1)[0];
     const Scalar old = atomic("cas", 'b', {expected, source(2)[0]});
     return {old, math_.compare(LLVMIntEQ, old, expected)};
@@ -396,7 +401,10 @@ class Operation {
 void translate_operation(Value instruction, Body& body, Values& values) {
   if (LLVMIsAAllocaInst(instruction)) {
     values.define_variable(instruction);
-  } else if (LLVMIsAGetElementPtrInst(instruction)) {
+  } else if (LLVMIsAAddrSpaceCastInst(instruction) && !values.is_generic(instruction) &&
+             !values.is_generic(operand(instruction, 0))) {
+    unsupported(instruction, "casts between address spaces");
+  } else if (LLVMIsAGetElementPtrInst(instruction) || LLVMIsAAddrSpaceCastInst(instruction)) {
     values.define_address(instruction);
   } else if (callee_of(instruction) && !LLVMIsDeclaration(callee_of(instruction))) {
     translate_call(instruction, body, values);

@@ -10,8 +10,10 @@
 #include <unordered_set>
 
 #include "compiler/translator/calls.h"
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/harden.h"
 #include "compiler/translator/lowering.h"
+#include "compiler/translator/origins.h"
 #include "compiler/translator/printf.h"
 #include "compiler/translator/signature.h"
 #include "compiler/translator/variable_slots.h"
@@ -104,7 +106,7 @@ void prepare_functions(LLVMModuleRef module) {
 void inline_calls(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
   for (Value function : functions_of(module)) {
     if (is_hsail(function) && returns_value(function) &&
-        !name_of(function).starts_with("hsail atomic"))
+        !name_of(function).starts_with("hsail atomic") && name_of(function) != "hsail clock_u64")
       mark_as_pure(function);
   }
   run_passes(module, cost_model, "always-inline,globaldce,function(scalarizer)");
@@ -225,6 +227,18 @@ void optimize_functions(LLVMModuleRef module, LLVMTargetMachineRef cost_model,
                 "function(lower-expect,lower-constant-intrinsics,lower-switch)");
 }
 
+// Once accesses have their own address spaces, LLVM knows what cannot overlap, as in OpenCL C 1.2.
+// Origins later sees to those that are left.
+void resolve_generic_pointers(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
+  for (Value function : bodies_of(module)) lower_builtin_variables(function);
+  run_passes_on(is_optimised, module, cost_model, "function(sroa,instsimplify)");
+  for (Value function : bodies_of(module)) {
+    harden(function);
+    if (is_kernel(function)) mark_parameters_as_global(function);
+  }
+  run_passes_on(is_optimised, module, cost_model, "function(infer-address-spaces)");
+}
+
 // Lanes meet again only where all their paths do, which a `break` that none takes would put off
 // until after its loop. Nested ifs and loops with one exit each bring them together at once.
 void structure_cross_lane_kernels(LLVMModuleRef module, LLVMTargetMachineRef cost_model) {
@@ -253,6 +267,7 @@ void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries,
   run_passes_on(is_optimised, module, cost_model, "function(sroa)");
   for (Value function : functions_of(module)) harden(function);
   inline_calls(module, cost_model);
+  if (has_generic_pointers(module)) resolve_generic_pointers(module, cost_model);
 
   LLVMBuilderRef builder = LLVMCreateBuilder();
   for (Value function : bodies_of(module)) {

@@ -39,8 +39,10 @@ std::vector<bool> find_strings(const std::vector<Value>& arguments) {
   letters.resize(arguments.size());
   std::vector<bool> strings(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
-    strings[i] = is_pointer(arguments[i]) &&
-                 (format ? letters[i] == 's' : space_of(arguments[i]) == Space::constant);
+    strings[i] =
+        is_pointer(arguments[i]) &&
+        (format ? letters[i] == 's'
+                : i == 0 || space_of(arguments[i]) == Space::constant || literal_of(arguments[i]));
   }
   return strings;
 }
@@ -126,8 +128,10 @@ class RecordWriter {
   void put(const Item& item, Value place) {
     store(add(LLVMBuildShl(b_, item.bytes, word(8), ""), word(static_cast<uint64_t>(item.kind))),
           place);
-    store(item.value, advance(place, word(4)));
-    if (item.kind != PrintfItem::string) return;
+    const bool is_string = item.kind == PrintfItem::string;
+    store(is_string ? LLVMBuildPtrToInt(b_, item.value, LLVMInt32Type(), "") : item.value,
+          advance(place, word(4)));
+    if (!is_string) return;
     call(for_space("copy", item.value), LLVMVoidType(),
          {advance(place, word(8)), item.value, LLVMBuildSub(b_, item.bytes, word(4), "")});
   }

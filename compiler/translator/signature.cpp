@@ -8,6 +8,8 @@
 #include <cctype>
 #include <map>
 
+#include "compiler/translator/calls.h"
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/printf.h"
 #include "isa/image_layout.h"
 
@@ -39,6 +41,8 @@ void describe_value(Value kernel, std::string_view spelling, Kernarg& kernarg) {
       LLVMGetTypeKind(element) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(element) : 0;
   if (float_bits(element) != 0) {
     kernarg.element = fmt::format("f{}", float_bits(element));
+  } else if (bits == 1) {
+    kernarg.element = "u8";
   } else if (bits == 8 || bits == 16 || bits == 32 || bits == 64) {
     kernarg.element = fmt::format("{}{}", spelling.starts_with('u') ? 'u' : 'i', bits);
   } else {
@@ -73,6 +77,7 @@ Kernarg describe(Value kernel, unsigned index, std::string_view name, std::strin
     kernarg.element = "u32";
   } else if (LLVMGetTypeKind(kernarg.type) == LLVMPointerTypeKind) {
     kernarg.kind = space_of(kernarg.parameter) == Space::local ? "local" : "buffer";
+    kernarg.bytes = kernarg.alignment = 4;
     describe_pointee(spelling, kernarg);
     if (kernarg.kind == "local" && attribute("align")) {
       // The driver aligns the memory to the size of `count` elements.
@@ -175,6 +180,13 @@ std::vector<Kernarg> signature_of(Value kernel) {
                          .count = sizeof(ImageLayout),
                          .bytes = sizeof(ImageLayout)});
   }
+  if (std::ranges::count(hidden_parameters_of(kernel), dynamic_shared_symbol) != 0) {
+    signature.push_back({.name = "dynamic_shared",
+                         .symbol = std::string(dynamic_shared_symbol),
+                         .kind = "local",
+                         .element = "u8",
+                         .count = 16});
+  }
   const auto hide = [&](const std::string& name) {
     signature.push_back({.name = name, .symbol = "%" + name, .kind = "hidden", .element = "u32"});
   };
@@ -198,8 +210,10 @@ std::string print_heading(Value kernel, const std::vector<Kernarg>& signature) {
                               kernarg.element, kernarg.count);
   }
   directives += source_declarations(kernel, signature) + attribute_directives(kernel);
+  if (const std::string_view spelled = mark_of(kernel, source_name_mark); !spelled.empty())
+    directives += fmt::format("  pragma \"heddle.name\", {};\n", string_literal(spelled));
   Value stack = LLVMGetNamedGlobal(LLVMGetGlobalParent(kernel), "heddle_stack_bytes");
-  if (stack && LLVMIsAConstantInt(LLVMGetInitializer(stack))) {
+  if (stack && !LLVMIsDeclaration(stack) && LLVMIsAConstantInt(LLVMGetInitializer(stack))) {
     directives += fmt::format("  pragma \"heddle.stack\", {};\n",
                               LLVMConstIntGetZExtValue(LLVMGetInitializer(stack)));
   }

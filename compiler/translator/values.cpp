@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "compiler/translator/calls.h"
+#include "compiler/translator/cuda.h"
 #include "compiler/translator/signature.h"
+#include "isa/dispatch.h"
 
 namespace heddle::translator {
 namespace {
@@ -52,7 +55,8 @@ bool is_only_dereferenced(Value pointer) {
   return std::ranges::all_of(users_of(pointer), [&](Value user) {
     if (LLVMIsAStoreInst(user)) return operand(user, 0) != pointer;
     return LLVMIsALoadInst(user) || LLVMIsAGetElementPtrInst(user) || LLVMIsACallInst(user) ||
-           LLVMIsAAtomicRMWInst(user) || LLVMIsAAtomicCmpXchgInst(user);
+           LLVMIsAAddrSpaceCastInst(user) || LLVMIsAAtomicRMWInst(user) ||
+           LLVMIsAAtomicCmpXchgInst(user);
   });
 }
 
@@ -66,14 +70,19 @@ uint64_t constant_piece(Value constant, const Field& field) {
   return LLVMConstIntGetZExtValue(piece);
 }
 
-std::string declaration(Value variable, const std::string& symbol, size_t bytes, Value blamed) {
+std::string declaration(Value variable, const Address& address, size_t bytes, Value blamed) {
   const unsigned alignment = std::max(LLVMGetAlignment(variable), 4U);
   if (alignment > max_alignment) {
     unsupported(blamed,
                 fmt::format("an alignment of {} bytes; the limit is {}", alignment, max_alignment));
   }
-  return fmt::format("align({}) {}_u8 {}[{}]", alignment, segment_name(space_of(variable)), symbol,
-                     std::max<size_t>(bytes, 1));
+  return fmt::format("align({}) {}_u8 {}[{}]", alignment, segment_name(address.space),
+                     address.symbol, std::max<size_t>(bytes, 1));
+}
+
+LLVMOpcode opcode_of(Value value) {
+  if (LLVMIsAConstantExpr(value)) return LLVMGetConstOpcode(value);
+  return LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMUserOp1;
 }
 
 }  // namespace
@@ -83,6 +92,7 @@ Values::Values(Value function, Body& body, Tables& tables)
       memory_(body),
       tables_(tables),
       layout_(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function))),
+      function_(function),
       blamed_(function),
       in_kernel_(is_kernel(function)) {}
 
@@ -97,8 +107,9 @@ std::vector<Field> Values::fields_of(Type type) const {
     }
   } else if (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind) {
     const auto bits = static_cast<int>(LLVMSizeOfTypeInBits(layout_, type));
-    for (int low = 0; low < bits; low += 64) {
-      fields.push_back({{.bits = std::min(bits - low, 64)}, static_cast<uint32_t>(low / 8)});
+    const int most = kind == LLVMPointerTypeKind ? 32 : 64;
+    for (int low = 0; low < bits; low += most) {
+      fields.push_back({{.bits = std::min(bits - low, most)}, static_cast<uint32_t>(low / 8)});
     }
   } else if (float_bits(type) != 0) {
     fields.push_back({{.bits = float_bits(type), .is_float = true}});
@@ -126,13 +137,41 @@ uint32_t Values::size_of(Type type) const {
 Scalars Values::scalars_of(Value value) {
   if (const auto known = scalars_.find(value); known != scalars_.end()) return known->second;
   if (LLVMIsUndef(value) || is_zero(value)) {
-    if (is_pointer(value) && is_zero(value)) {
-      (in_kernel_ ? spaces_with_null_ : tables_.spaces_with_null).insert(space_of(value));
-    }
+    if (is_pointer(value) && is_zero(value) && !tables_.origins.is_generic(value))
+      reserve_null(space_of(value));
     return shapes_of(LLVMTypeOf(value));
   }
-  if (is_pointer(value)) return {memory_.pointer_to(address_of(value))};
+  if (is_pointer(value) && opcode_of(value) != LLVMIntToPtr)
+    return pointer_scalars(value, address_of(value));
   return LLVMIsAConstantExpr(value) ? expression_scalars(value) : constant_scalars(value);
+}
+
+void Values::reserve_null(Space space) {
+  (in_kernel_ ? spaces_with_null_ : tables_.spaces_with_null).insert(space);
+}
+
+Scalars Values::widened(Value pointer, const Scalar& low, bool may_be_null) {
+  if (size_of(LLVMTypeOf(pointer)) == 4) return {low};
+  const Scalar high = integer(32, wide_pointer_high);
+  if (!may_be_null) return {low, high};
+  Arithmetic math(body_);
+  return {low, math.select(math.compare(LLVMIntEQ, low, integer(32, 0)), integer(32, 0), high)};
+}
+
+Scalars Values::pointer_scalars(Value pointer, const Address& address) {
+  if (!tables_.origins.is_generic(pointer)) return {memory_.pointer_to(address)};
+  Scalar flat = memory_.flat_pointer_to(address);
+  if (opcode_of(pointer) == LLVMGetElementPtr && size_of(LLVMTypeOf(pointer)) == 8)
+    return {flat, scalars_of(operand(pointer, 0))[1]};
+  // LLVM may have moved a choice between a variable and null into group memory's own space.
+  if (address.space == Space::local && LLVMIsAAddrSpaceCastInst(pointer) &&
+      (LLVMIsASelectInst(operand(pointer, 0)) || LLVMIsAPHINode(operand(pointer, 0)))) {
+    reserve_null(Space::local);
+    Arithmetic math(body_);
+    const Scalar null = integer(32, 0);
+    flat = math.select(math.compare(LLVMIntEQ, memory_.pointer_to(address), null), null, flat);
+  }
+  return widened(pointer, flat, address.symbol.empty());
 }
 
 Scalars Values::constant_scalars(Value constant) {
@@ -169,16 +208,24 @@ Address Values::address_of(Value pointer) {
   if (LLVMIsAGlobalVariable(pointer)) {
     const std::string_view name = name_of(pointer);
     if (space == Space::kernarg) return {space, std::string(name.substr(0, name.find('.')))};
+    if (space == Space::local && has_generic_pointers(LLVMGetGlobalParent(pointer)))
+      return declare_shared(pointer);
     if (space == Space::local) return declare_variable(pointer, LLVMGlobalGetValueType(pointer));
-    if (space == Space::constant) return declare_table(pointer);
-    unsupported(blamed_, "program-scope variables outside __constant memory");
-  }
-  if (LLVMIsAConstantExpr(pointer)) {
-    if (LLVMGetConstOpcode(pointer) == LLVMGetElementPtr) return element_address(pointer);
-    return memory_.indexed({space}, expression_scalars(pointer)[0], 1);
+    return declare_table(pointer);
   }
   if (LLVMIsAGlobalValue(pointer)) unsupported(blamed_, "pointers to functions or aliases");
-  return memory_.indexed({space}, scalar_of(pointer), 1);
+  if (LLVMIsAConstantExpr(pointer) && is_pointer(operand(pointer, 0)) && !is_zero(pointer))
+    return derived_address(pointer);
+  const Address held = memory_.indexed({tables_.origins.is_generic(pointer) ? Space::flat : space},
+                                       scalar_of(pointer), 1);
+  return memory_.in_segment(held, tables_.origins.target_of(pointer, function_));
+}
+
+Address Values::derived_address(Value derived) {
+  if (opcode_of(derived) == LLVMGetElementPtr) return element_address(derived);
+  const Address address = address_of(operand(derived, 0));
+  return tables_.origins.is_generic(derived) ? address
+                                             : memory_.in_segment(address, space_of(derived));
 }
 
 Address Values::element_address(Value element_pointer) {
@@ -199,13 +246,12 @@ Address Values::element_address(Value element_pointer) {
   return address;
 }
 
-void Values::define_address(Value element_pointer) {
-  const Address address = element_address(element_pointer);
-  if (is_only_dereferenced(element_pointer)) {
-    addresses_[element_pointer] = address;
-  } else {
-    define(element_pointer, {memory_.pointer_to(address)});
-  }
+void Values::define_address(Value derived) {
+  const Address address = derived_address(derived);
+  // A generic pointer has another value than its address, so it keeps both.
+  if (is_only_dereferenced(derived) || tables_.origins.is_generic(derived))
+    addresses_[derived] = address;
+  if (!is_only_dereferenced(derived)) define(derived, pointer_scalars(derived, address));
 }
 
 void Values::define_variable(Value allocation) {
@@ -220,32 +266,54 @@ Address Values::declare_variable(Value variable, Type type) {
   const std::string_view name = name_of(variable).substr(name_of(variable).find('.') + 1);
   const std::string symbol = fmt::format(
       "%__{}_{}", space == Space::local ? identifier(name) : "private", variable_count_++);
-  variables_ += fmt::format("  {};\n", declaration(variable, symbol, size_of(type), blamed_));
+  variables_ +=
+      fmt::format("  {};\n", declaration(variable, {space, symbol}, size_of(type), blamed_));
   return addresses_[variable] = {space, symbol};
 }
 
-Address Values::declare_table(Value variable) {
+// In CUDA any function may name a group variable, and all mean the same one.
+Address Values::declare_shared(Value variable) {
   std::string& symbol = tables_.symbols[variable];
   if (symbol.empty()) {
-    if (LLVMIsDeclaration(variable)) {
-      refuse(blamed_,
-             fmt::format("the variable '{}' is declared but never defined", name_of(variable)));
-    }
-    // No kernel's name has a dot.
+    symbol = fmt::format("&__{}_{}", identifier(variable_name(variable)), tables_.symbols.size());
+    tables_.declarations += declaration(variable, {Space::local, symbol},
+                                        size_of(LLVMGlobalGetValueType(variable)), blamed_) +
+                            ";\n\n";
+  }
+  return {Space::local, symbol};
+}
+
+Address Values::declare_table(Value variable) {
+  if (LLVMIsDeclaration(variable)) {
+    refuse(blamed_,
+           fmt::format("the variable '{}' is declared but never defined", variable_name(variable)));
+  }
+  const bool lasts = space_of(variable) != Space::constant || is_cuda_variable(variable);
+  std::string& symbol = tables_.symbols[variable];
+  const bool is_new = symbol.empty();
+  // No kernel's name has a dot.
+  if (is_new)
     symbol = fmt::format("&table{}.{}", tables_.symbols.size(), identifier(name_of(variable)));
-    Table table{symbol,
-                std::vector<uint8_t>(std::max(size_of(LLVMGlobalGetValueType(variable)), 1U))};
-    write_constant(LLVMGetInitializer(variable), 0, table);
-    const std::vector<uint8_t>& bytes = table.bytes;
-    std::string& text = tables_.declarations;
-    text += declaration(variable, symbol, bytes.size(), blamed_);
+  const Address address{.space = lasts ? Space::global : Space::constant,
+                        .symbol = symbol,
+                        .is_constant = lasts && (space_of(variable) == Space::constant ||
+                                                 LLVMIsGlobalConstant(variable))};
+  if (!is_new) return address;
+  Table table{symbol,
+              std::vector<uint8_t>(std::max(size_of(LLVMGlobalGetValueType(variable)), 1U))};
+  write_constant(LLVMGetInitializer(variable), 0, table);
+  const std::vector<uint8_t>& bytes = table.bytes;
+  std::string& text = tables_.declarations;
+  text += declaration(variable, address, bytes.size(), blamed_);
+  if (!lasts || std::ranges::any_of(bytes, std::identity())) {
     for (size_t i = 0; i < bytes.size(); ++i) {
       text +=
           fmt::format("{}{}{}", i == 0 ? " = u8[](" : ",", i % 16 == 0 ? "\n    " : " ", bytes[i]);
     }
-    text += ");\n" + table.pragmas + "\n";
+    text += ')';
   }
-  return {Space::constant, symbol};
+  text += ";\n" + table.pragmas + symbol_pragma(variable, symbol) + "\n";
+  return address;
 }
 
 void Values::write_constant(Value constant, size_t offset, Table& table) {
@@ -260,13 +328,15 @@ void Values::write_constant(Value constant, size_t offset, Table& table) {
   }
   if (is_pointer(constant)) {
     const Address target = address_of(constant);
-    if (target.base || (!target.symbol.empty() && target.space != Space::constant)) {
+    if (target.base || (!target.symbol.empty() && target.space == Space::local)) {
       unsupported(blamed_, "a table that points to anything but other __constant data");
     }
     // HSAIL's initialisers hold no addresses. This is how AMD's compiler asked for them.
     table.pragmas +=
         fmt::format("pragma \"initvarwithaddress:{}:{}:4:{}:{}\";\n", table.symbol, offset,
                     target.symbol.empty() ? "0" : target.symbol, target.offset);
+    if (size_of(type) == 8 && !target.symbol.empty())
+      write_constant(LLVMConstInt(LLVMInt32Type(), wide_pointer_high, 0), offset + 4, table);
     return;
   }
   if (LLVMIsAConstantExpr(constant)) {

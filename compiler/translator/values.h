@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "compiler/translator/memory.h"
+#include "compiler/translator/origins.h"
 
 namespace heddle::translator {
 
@@ -15,8 +16,11 @@ struct Field {
   uint32_t offset = 0;
 };
 
-// What a module's functions share: mainly its constant tables.
+// What a module's functions share: mainly its constant tables and other variables.
 struct Tables {
+  explicit Tables(LLVMModuleRef module) : origins(module) {}
+
+  Origins origins;
   std::map<Value, std::string> symbols;
   std::string declarations;
   std::set<Space>
@@ -35,13 +39,17 @@ class Values {
 
   void define(Value value, Scalars scalars) { scalars_[value] = std::move(scalars); }
   void define_variable(Value allocation);
-  // Keeps the result of a getelementptr in parts, for accesses to fold into their address.
-  void define_address(Value element_pointer);
+  // Keeps the result of a getelementptr or an addrspacecast in parts, for accesses to fold into
+  // their address.
+  void define_address(Value derived);
   void define_address(Value pointer, const Address& address) { addresses_[pointer] = address; }
 
   Scalars scalars_of(Value value);
   Scalar scalar_of(Value value) { return scalars_of(value)[0]; }
   Address address_of(Value pointer);
+  [[nodiscard]] bool is_generic(Value pointer) const { return tables_.origins.is_generic(pointer); }
+  // A pointer of 64 bits is two scalars, of which only the first is ever computed with.
+  Scalars widened(Value pointer, const Scalar& low, bool may_be_null = true);
 
   // The instruction that reads one of the kernel's hidden parameters.
   [[nodiscard]] std::string hidden_load() const {
@@ -62,14 +70,20 @@ class Values {
   Scalars constant_scalars(Value constant);
   Scalars expression_scalars(Value expression);
   Address element_address(Value element_pointer);
+  Address derived_address(Value derived);
+  Scalars pointer_scalars(Value pointer, const Address& address);
+
+  void reserve_null(Space space);
   Address declare_variable(Value variable, Type type);
   Address declare_table(Value variable);
+  Address declare_shared(Value variable);
   void write_constant(Value constant, size_t offset, Table& table);
 
   Body& body_;
   Memory memory_;
   Tables& tables_;
   LLVMTargetDataRef layout_;
+  Value function_;
   Value blamed_;
   bool in_kernel_;
   std::unordered_map<Value, Scalars> scalars_;

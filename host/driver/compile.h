@@ -15,7 +15,10 @@ struct CompileOptions {
   std::function<void(const std::string&)> warn{};  // Receives the compiler's warnings, if any.
 };
 
-// Turns a .cl, .hsail or .brig file, or a stored code object, into a code object for `target`.
+// Whether it is named as OpenCL C or CUDA is.
+bool is_kernel_source(const std::filesystem::path& path);
+
+// Turns a .cl, .cu, .hsail or .brig file, or a stored code object, into a code object for `target`.
 CodeObject compile_file(const std::filesystem::path& path, const CompileOptions& options,
                         const Target& target);
 

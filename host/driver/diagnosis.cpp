@@ -32,6 +32,11 @@ std::string instruction_fault(Fault cause, const LaunchHints& hints, uint32_t pc
       return outside("private memory", hints.packet.private_segment_size);
     case Fault::outside_kernarg_segment:
       if (address == trap_address) return "it reached a trap";
+      if (address == address_of(TrapCause::assertion)) return "an assertion failed";
+      if (address == address_of(TrapCause::warp_too_narrow)) {
+        return "a shuffle or a tile is wider than this core's warps; use warpSize, or a core with "
+               "more lanes, such as -c fermi";
+      }
       if (address == stack_overflow_address) {
         return "recursion overflowed its stack. Look for a call that never stops, or ask for more "
                "with `__constant uint heddle_stack_bytes = N;`, in HSAIL `pragma \"heddle.stack\", "

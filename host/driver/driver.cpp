@@ -31,6 +31,18 @@ std::vector<Buffer> as_named_by(std::vector<Buffer> buffers, const Launch& launc
   return buffers;
 }
 
+// CUDA's assert prints its condition on a line that starts with a byte of 1, and traps.
+Error with_failed_assertion(const Error& error, std::string& printed) {
+  std::string condition;
+  for (size_t start = 0; (start = printed.find('\1', start)) < printed.rfind('\n') + 1;) {
+    const size_t length = printed.find('\n', start) - start;
+    if (condition.empty()) condition = printed.substr(start + 1, length - 1);
+    printed.erase(start, length + 1);
+  }
+  if (condition.empty()) return error;
+  return {error.status(), fmt::format("{}: assert({})", error.what(), condition)};
+}
+
 }  // namespace
 
 Target read_target(Device& device) {
@@ -130,13 +142,13 @@ Program Driver::load(CodeObject object) const {
 
 void Driver::unload(Program& program) { release(std::exchange(program.variables_, {})); }
 
-uint32_t Driver::place_variables(Program& program) {
+const Buffer& Driver::place_variables(Program& program) {
   const ProgramVariables& variables = program.object_.variables;
   if (!variables.bytes.empty() && program.variables_.address == 0) {
     program.variables_ = allocate("the program's variables", variables.bytes.size());
     write(program.variables_, variables.image(program.variables_.address));
   }
-  return program.variables_.address;
+  return program.variables_;
 }
 
 uint32_t Driver::place_atomic_locks(const Kernel& kernel) {
@@ -172,7 +184,7 @@ void Driver::prepare(Job& job, Program& program, const Launch& launch) {
   hints.kernel = &find_kernel(*hints.object, requested.name);
   const Kernel& kernel = *hints.kernel;
 
-  HiddenArguments hidden{.packet = packet, .program_variables = place_variables(program)};
+  HiddenArguments hidden{.packet = packet, .program_variables = place_variables(program).address};
   std::ranges::copy(launch.offset, hidden.global_offset.begin());
   hidden.atomic_locks = place_atomic_locks(kernel);
   hints.buffers = allocator_.kernel_buffers();
@@ -244,6 +256,7 @@ Ending Driver::next_ending() {
   if (job->reached_device) launches_.push_back(job->statistics);
   free_scratch(*job);
   std::string printed = printed_by(*job);
+  if (job->error) job->error = with_failed_assertion(*job->error, printed);
   if (!job->stray_read.empty()) options_.stray_read(job->stray_read);
   return {job->ticket, job->statistics, job->error, std::move(printed)};
 }

@@ -172,6 +172,7 @@ class Program {
  public:
   [[nodiscard]] const CodeObject& object() const { return object_; }
   [[nodiscard]] const Kernel& kernel(const std::string& name) const;
+  [[nodiscard]] const Buffer& variables() const { return variables_; }
 
  private:
   friend class Driver;
@@ -204,7 +205,9 @@ class Driver {
 
   // Finalizes the object again if it was made for another Target.
   [[nodiscard]] Program load(CodeObject object) const;
-  // Frees the device memory that the program's variables take.
+  // The device memory that the program's variables take; none if it has none.
+  const Buffer& place_variables(Program& program);
+  // Frees that.
   void unload(Program& program);
 
   // Runs a kernel to its end. A launch that cannot run is Status::bad_input, a fault or hang is
@@ -228,7 +231,7 @@ class Driver {
   // Every write goes through these two, so that an L2 hears of it.
   void write_memory(uint32_t address, std::span<const uint8_t> bytes);
   void clear_memory(uint32_t address, uint32_t size);
-  uint32_t place_variables(Program& program);
+
   uint32_t place_atomic_locks(const Kernel& kernel);
   void prepare(Job& job, Program& program, const Launch& launch);
   Ending next_ending();

@@ -41,7 +41,10 @@ class ToHeddle {
 };
 
 struct InProcess {
-  SharedCore core{facts_of({}), [] { return open_driver(DeviceKind::rtl, {}); }};
+  explicit InProcess(const Config& config)
+      : core(facts_of(config), [config] { return open_driver(DeviceKind::rtl, config); }) {}
+
+  SharedCore core;
   Server server{core};
 
   Message answer(const Message& request) {
@@ -71,7 +74,7 @@ Message launch_request(Request kind, uint32_t program, const Launch& launch) {
 
 }  // namespace
 
-Client::Client() {
+Client::Client(const Config& alone) {
   if (const char* name = std::getenv(socket_variable)) {
     exchange_ = std::bind_front(&ToHeddle::answer, std::make_shared<ToHeddle>(name));
     const char* added = std::getenv(instructions_variable);
@@ -80,7 +83,7 @@ Client::Client() {
     for (std::string signature; std::getline(lines >> latency, signature);)
       add_plugin_instruction(signature, latency, nullptr);
   } else {
-    exchange_ = std::bind_front(&InProcess::answer, std::make_shared<InProcess>());
+    exchange_ = std::bind_front(&InProcess::answer, std::make_shared<InProcess>(alone));
   }
   Message reply = ask(Message().put(Request::describe).put(protocol_version));
   facts_ = reply.take<CoreFacts>();
@@ -90,7 +93,7 @@ Client::Client() {
 // A forked child shares the socket and the window with its parent.
 void Client::require_owner() {
   if (getpid() == owner_) return;
-  constexpr const char* problem = "a forked process cannot go on with its parent's use of OpenCL";
+  constexpr const char* problem = "a forked process cannot go on with its parent's use of the GPU";
   if (!std::exchange(complained_, true)) fmt::print(stderr, "heddle: {}\n", problem);
   throw Error(Status::failure, problem);
 }
@@ -155,6 +158,10 @@ uint32_t Client::load(const CodeObject& object, const SourceTexts& sources) {
 
 void Client::unload(uint32_t program) noexcept {
   tell(Message().put(Request::unload).put(program));
+}
+
+uint32_t Client::variables(uint32_t program) {
+  return ask(Message().put(Request::variables).put(program)).take<uint32_t>();
 }
 
 LaunchEnd Client::ask_for_end(const Message& request, std::string& failure) {

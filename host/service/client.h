@@ -16,8 +16,8 @@ namespace heddle {
 // The core as a program sees it. Threads take turns. Errors are thrown, having been printed.
 class Client {
  public:
-  // Reaches the `heddle exec` that started the program, or else simulates the default core here.
-  Client();
+  // Reaches the `heddle exec` that started the program, or else simulates this core here.
+  explicit Client(const Config& alone = {});
 
   [[nodiscard]] const CoreFacts& facts() const { return facts_; }
 
@@ -30,6 +30,7 @@ class Client {
 
   uint32_t load(const CodeObject& object, const SourceTexts& sources = {});
   void unload(uint32_t program) noexcept;
+  uint32_t variables(uint32_t program);  // Their buffer.
   // Returns the ticks that it took. What the kernel printed goes to stdout, even if it failed.
   uint64_t launch(uint32_t program, const Launch& launch);
 

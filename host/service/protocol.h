@@ -1,5 +1,6 @@
-// How an OpenCL program talks to the core. Under `heddle exec` the core lives in heddle's process,
-// so the program can neither corrupt the simulation nor take its results along when it crashes.
+// How an OpenCL or CUDA program talks to the core. Under `heddle exec` the core lives in heddle's
+// process, so the program can neither corrupt the simulation nor take its results along when it
+// crashes.
 #pragma once
 
 #include <cstdint>
@@ -14,24 +15,28 @@
 
 namespace heddle {
 
-inline constexpr uint32_t protocol_version = 4;
+inline constexpr uint32_t protocol_version = 5;
 // The environment variables that `heddle exec` sets for the library.
 inline constexpr const char* socket_variable = "HEDDLE_EXEC_SOCKET";
 inline constexpr const char* build_options_variable = "HEDDLE_EXEC_BUILD_OPTIONS";
 
+// Set where nobody chose the core, and `heddle exec` took the program for one of OpenCL.
+inline constexpr const char* default_core_variable = "HEDDLE_EXEC_DEFAULT_CORE";
+
 // A request's first field. A reply starts with a Status, and then has results or a message.
 enum class Request : uint8_t {
-  describe,  // protocol_version → CoreFacts, the Window's id
-  allocate,  // name, bytes → address
-  release,   // address
-  write,     // address, Rows, first, size: so many of their bytes, from the Window
-  read,      // the same, to the Window
-  copy,      // address, Rows, and the same two for the target
-  load,      // code object, SourceTexts → program
-  unload,    // program
-  submit,    // program, Launch → ticket
-  wait,      // → the LaunchEnd of whichever of the process's launches ends next
-  launch,    // program, Launch → LaunchEnd; both of those, with no other process in between
+  describe,   // protocol_version → CoreFacts, the Window's id
+  allocate,   // name, bytes → address
+  release,    // address
+  write,      // address, Rows, first, size: so many of their bytes, from the Window
+  read,       // the same, to the Window
+  copy,       // address, Rows, and the same two for the target
+  load,       // code object, SourceTexts → program
+  unload,     // program
+  variables,  // program → the address of its variables, which is then a buffer's
+  submit,     // program, Launch → ticket
+  wait,       // → the LaunchEnd of whichever of the process's launches ends next
+  launch,     // program, Launch → LaunchEnd; both of those, with no other process in between
 };
 
 // The OpenCL C that a program gave as strings, by the file names in its code object.
@@ -49,6 +54,8 @@ struct CoreFacts {
   uint32_t line_bytes = 0;
   uint32_t cores = 1;
   uint32_t queues = 1;  // In hardware.
+  uint32_t l2_bytes = 0;
+  uint32_t memory_bytes_per_cycle = 0;
 
   [[nodiscard]] uint64_t nanoseconds(uint64_t ticks) const {
     return static_cast<uint64_t>(static_cast<double>(ticks) * (1e9 / clock_hz));
@@ -104,7 +111,7 @@ class Message {
  private:
   std::string_view next(uint64_t count, size_t each) {
     if (count > (bytes_.size() - taken_) / each) {
-      fail(Status::failure, "a message between heddle and its OpenCL library was cut short");
+      fail(Status::failure, "a message between heddle and its library was cut short");
     }
     taken_ += count * each;
     return std::string_view(bytes_).substr(taken_ - count * each, count * each);

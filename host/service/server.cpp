@@ -50,7 +50,7 @@ void Server::perform(Message& request, Message& reply) {
   switch (const auto kind = request.take<Request>()) {
     case Request::describe:
       if (word() != protocol_version) {
-        fail(Status::failure, "the program loaded the OpenCL library of another Heddle release");
+        fail(Status::failure, "the program loaded the library of another Heddle release");
       }
       reply.put(core_.facts()).put(window_.emplace().id());
       break;
@@ -87,8 +87,15 @@ void Server::perform(Message& request, Message& reply) {
     case Request::load:
       reply.put(load(request));
       break;
+    case Request::variables: {
+      const Buffer& variables = driver().place_variables(holdings_->programs.at(word()));
+      holdings_->buffers[variables.address] = variables;
+      reply.put(variables.address);
+      break;
+    }
     case Request::unload: {
       const uint32_t number = word();
+      holdings_->buffers.erase(holdings_->programs.at(number).variables().address);
       driver().unload(holdings_->programs.at(number));
       holdings_->programs.erase(number);
       break;
@@ -101,7 +108,7 @@ void Server::perform(Message& request, Message& reply) {
       [[fallthrough]];
     case Request::wait:
       waiting_ = holdings_->under_way > 0 || !holdings_->endings.empty();
-      if (!waiting_) fail(Status::failure, "the OpenCL library waited with no launch under way");
+      if (!waiting_) fail(Status::failure, "the library waited with no launch under way");
       break;
   }
 }
@@ -112,7 +119,7 @@ Server::Place Server::take_place(Message& request) {
 
 void Server::move(Request direction, const Place& place, size_t first, size_t size) {
   if (!window_ || place.rows.bytes() == 0)
-    fail(Status::failure, "the OpenCL library asked to move nothing");
+    fail(Status::failure, "the library asked to move nothing");
   Driver& device = driver();
   place.rows.for_each_piece(first, size, [&](size_t at, size_t done, size_t bytes) {
     if (direction == Request::read) {

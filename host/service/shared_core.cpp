@@ -18,7 +18,9 @@ CoreFacts facts_of(const Config& config) {
           .cache_bytes = static_cast<uint32_t>(config.l1.size),
           .line_bytes = static_cast<uint32_t>(config.l1.line),
           .cores = static_cast<uint32_t>(config.gpu.cores),
-          .queues = static_cast<uint32_t>(config.gpu.queues)};
+          .queues = static_cast<uint32_t>(config.gpu.queues),
+          .l2_bytes = static_cast<uint32_t>(config.l2.enabled ? config.l2.size : 0),
+          .memory_bytes_per_cycle = static_cast<uint32_t>(config.memory.bytes_per_cycle)};
 }
 
 Holdings::~Holdings() {

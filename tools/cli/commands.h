@@ -63,6 +63,7 @@ struct ExecRequest {
   std::string build_options;
   bool together = false;  // `command` holds several, with program_separator between them.
   bool repeat = false;
+  bool has_default_core = false;  // Nobody chose one, and no CUDA program is in sight.
   DeviceRequest device;
 };
 
@@ -110,6 +111,8 @@ void compile_command(const Config& config, const CompileRequest& request);
 void run_command(const Config& config, const RunRequest& request);
 // Returns the exit status.
 int exec_command(const Config& config, const ExecRequest& request);
+// Whether any of the words is a program that links the CUDA runtime.
+bool names_cuda_program(const std::vector<std::string>& command);
 // The ICD, which lies in lib/ beside the program's bin/.
 std::filesystem::path opencl_library_path();
 void synth_command(const Config& config, const SynthRequest& request);

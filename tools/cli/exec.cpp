@@ -1,10 +1,12 @@
-// Starts OpenCL programs, and serves them the core until they end.
+// Starts OpenCL and CUDA programs, and serves them the core until they end.
 #include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 
+#include "compiler/frontend/cuda.h"
 #include "compiler/frontend/options.h"
 #include "isa/plugin_instructions.h"
 #include "support/files.h"
@@ -41,6 +43,13 @@ void set_environment(const std::string& build_options, const fs::path& scratch) 
   // ocl-icd reads the first. Khronos's loader, which CUDA and others ship, needs both.
   setenv("OCL_ICD_VENDORS", library.c_str(), 1);
   setenv("OCL_ICD_FILENAMES", library.c_str(), 1);
+  // A CUDA program may have been built with another installation.
+  const char* folders = std::getenv("LD_LIBRARY_PATH");
+  setenv("LD_LIBRARY_PATH",
+         (cuda_folder() / "lib64")
+             .concat(folders != nullptr && *folders != 0 ? std::string(":") + folders : "")
+             .c_str(),
+         1);
   setenv(build_options_variable, build_options.c_str(), 1);
   std::string instructions;
   for (const PluginInstruction& added : plugin_instructions()) {
@@ -109,6 +118,8 @@ class Exec {
     }
     const TemporaryFolder scratch;
     set_environment(request_.build_options, fs::absolute(scratch.path()));
+    if (request_.has_default_core && device_.board() == nullptr)
+      setenv(default_core_variable, "1", 1);
     catch_interrupts(pass_on);
     supervise(facts);
     return conclude();
@@ -204,7 +215,7 @@ class Exec {
         fmt::print(stderr, "heddle: {} was ended by signal {} ({})\n", name, signal,
                    strsignal(signal));
       } else if (!programs_[number].used_the_core) {
-        fmt::print(stderr, "heddle: warning: {} used no OpenCL device\n", name);
+        fmt::print(stderr, "heddle: warning: {} used no OpenCL or CUDA device\n", name);
       }
     }
     if (launches_.empty()) return;
@@ -257,6 +268,19 @@ class Exec {
 
 fs::path opencl_library_path() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libheddle-opencl.so";
+}
+
+bool names_cuda_program(const std::vector<std::string>& command) {
+  return std::ranges::any_of(command, [](const std::string& word) {
+    const fs::path program =
+        word.find('/') == std::string::npos ? find_program(word) : fs::path(word);
+    std::error_code ignored;
+    if (!fs::is_regular_file(program, ignored)) return false;
+    // The names of a program's libraries lie near its start.
+    std::string start(size_t{16} << 20, '\0');
+    std::ifstream(program, std::ios::binary).read(start.data(), std::ssize(start));
+    return start.starts_with("\177ELF") && start.find(cuda_library) != std::string::npos;
+  });
 }
 
 int exec_command(const Config& config, const ExecRequest& request) {

@@ -9,8 +9,10 @@
 #include "gen/board/board.h"
 #include "gen/config/load.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/interrupts.h"
 #include "support/process.h"
+#include "tools/cc/cc.h"
 #include "tools/cli/arguments/arguments.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/device_option.h"
@@ -38,10 +40,10 @@ void add_list(CLI::App& command, const std::string& name, std::vector<std::strin
 
 void add_source(CLI::App& command, Source& source) {
   source.options.warn = [](const std::string& warnings) { fmt::print(stderr, "{}", warnings); };
-  add_text(command, "FILE", source.file, "", "A .cl, .hsail or .brig file, or a code object")
+  add_text(command, "FILE", source.file, "", "A .cl, .cu, .hsail or .brig file, or a code object")
       ->required();
-  add_list(command, "-D", source.options.defines, "NAME[=VALUE]", "Define an OpenCL C macro");
-  add_list(command, "-I", source.options.include_folders, "DIR", "Look for OpenCL C headers here");
+  add_list(command, "-D", source.options.defines, "NAME[=VALUE]", "Define a macro");
+  add_list(command, "-I", source.options.include_folders, "DIR", "Look for headers here");
 }
 
 void add_generate_options(CLI::App& command, GenerateRequest& request) {
@@ -228,7 +230,8 @@ class CommandLine {
     add_run_options(add("run", "Run a kernel on the core, checking every instruction",
                         [this](const Config& config) { run_command(config, run_); }),
                     run_);
-    add_exec_options(add("exec", "Run an OpenCL program, with the core as its GPU",
+    app_.add_subcommand("cc", "Build a CUDA program, with nvcc's options");
+    add_exec_options(add("exec", "Run an OpenCL or CUDA program, with the core as its GPU",
                          [this](const Config& config) { status_ = exec_command(config, exec_); }),
                      exec_);
     add_synth_options(add("synth", "Synthesise the core for an FPGA, or make a board's bitstream",
@@ -257,6 +260,12 @@ class CommandLine {
 
   // Returns the exit status.
   int execute(int argc, char** argv) {
+    // A link of that name stands for this command in Makefiles.
+    const bool is_nvcc = std::filesystem::path(argv[0]).filename() == "nvcc";
+    if (is_nvcc || (argc > 1 && argv[1] == std::string_view("cc"))) {
+      cc_command({argv + (is_nvcc ? 1 : 2), argv + argc}, HEDDLE_VERSION);
+      return 0;
+    }
     // CLI11 would split a word such as [a,b], so it never sees the program's.
     if (argc > 1 && argv[1] == std::string_view("exec")) {
       char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
@@ -291,8 +300,8 @@ class CommandLine {
     return *app_.add_subcommand(name, help)->callback([this, action] { action_ = action; });
   }
 
-  // Without -c, a board that is to be built gets the preset that it names.
-  [[nodiscard]] std::string config_source() const {
+  // Without -c, a board that is to be built gets the preset that it names, and CUDA warps of 32.
+  [[nodiscard]] std::string config_source() {
     if (!config_source_.empty()) return config_source_;
     if (!synth_.board.empty()) return load_board(synth_.board).preset;
     for (const std::string& text : {run_.device.device, exec_.device.device, board_}) {
@@ -300,6 +309,11 @@ class CommandLine {
       if (device && device->kind == DeviceKind::board_model)
         return load_board(device->where).preset;
     }
+    if (has_extension(run_.source.file, ".cu") || has_extension(compile_.source.file, ".cu") ||
+        names_cuda_program(exec_.command)) {
+      return "fermi";
+    }
+    exec_.has_default_core = true;
     return "small";
   }
 
@@ -313,7 +327,7 @@ class CommandLine {
       action(config);
     });
     add_config_options(command, config_source_, overrides_, plugins_,
-                       "tiny, small (the default), fermi, gtx480 or a file");
+                       "tiny, small (the default), fermi (for CUDA), gtx480 or a file");
     return command;
   }
 

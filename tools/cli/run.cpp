@@ -35,7 +35,7 @@ class Run {
     if (!request.group.empty()) launch_.group = parse_sizes(request.group, "--group");
     object_ = compile_file(request.source.file, request.source.options, device_.target());
     // The files that a stored object names may have changed since it was compiled.
-    if (has_extension(request.source.file, ".cl")) device_.add_sources(object_);
+    if (is_kernel_source(request.source.file)) device_.add_sources(object_);
     const Kernel& kernel = find_kernel(object_, request.kernel);
     device_.outputs().protect_noted_inputs();
     bind(kernel);

@@ -107,8 +107,9 @@ void find_doubles(Listing& listing) {
 
 Sources with_files_on_disk(const CodeObject& object, Sources sources) {
   for (const std::string& name : object.files) {
-    const bool is_source = std::ranges::any_of(std::array{".cl", ".clh", ".h", ".inc"},
-                                               [&](auto end) { return has_extension(name, end); });
+    const bool is_source =
+        std::ranges::any_of(std::array{".cl", ".clh", ".h", ".inc", ".cu", ".cuh", ".hpp"},
+                            [&](auto end) { return has_extension(name, end); });
     std::error_code error;
     if (sources.contains(name) || !is_source || !std::filesystem::is_regular_file(name, error)) {
       continue;

@@ -1,0 +1,1 @@
+heddle_library(heddle_cc USES heddle_config heddle_opencl)

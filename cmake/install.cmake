@@ -24,7 +24,7 @@ install(FILES cmake/heddle-config.cmake ${PROJECT_BINARY_DIR}/heddle-config-vers
 install(DIRECTORY firmware/examples firmware/labs DESTINATION share/heddle USE_SOURCE_PERMISSIONS)
 install(DIRECTORY examples ${PROJECT_BINARY_DIR}/share/heddle/fpga DESTINATION share/heddle)
 install(DIRECTORY firmware/workloads DESTINATION share/heddle
-        FILES_MATCHING PATTERN *.cl PATTERN host EXCLUDE)
+        FILES_MATCHING PATTERN *.cl PATTERN *.cu PATTERN host EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/heddle)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)
 install(FILES LICENSE DESTINATION share/doc/heddle RENAME copyright)

@@ -49,6 +49,11 @@ void add_slots(Module& m, const Shape& s) {
                                  "offering", "claiming", "settled"}) {
     m.wire("kernels_" + flag, s.slots).drive(of_slots(flag, 1));
   }
+  if (s.chains) {
+    const Signal following = m.wire("kernels_following", s.slots);
+    following.drive(of_slots("following", 1));
+    if (s.has_trace) m.output("trace_kernels_following", following);
+  }
   for (const auto& [name, width, type] : segments_layout(s))
     m.wire("kernel_" + name, s.slots * width).drive(of_slots("segments_" + name, width));
   for (const std::string set : {"kernels_running", "kernels_dying"})

@@ -143,6 +143,7 @@ uint32_t hidden_argument(const Parameter& parameter, const HiddenArguments& argu
     if (name == fmt::format("__grid_size_{}", d)) return arguments.packet.grid_size[d];
   }
   if (name == "__dimensions") return arguments.packet.setup & 3U;
+  if (name == "__device_queue") return arguments.device_queue;
   if (name == "__atomic_locks") return arguments.atomic_locks;
   if (name == "__printf_buffer") return arguments.printf_buffer;
   return name == "__program_variables" ? arguments.program_variables : 0;

@@ -1,9 +1,11 @@
 // A compiled program: what `heddle compile` stores and the driver loads.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -64,6 +66,7 @@ struct HiddenArguments {
   uint32_t printf_buffer = 0;      // An address, if the kernel prints; see opencl/printf_buffer.h.
   uint32_t program_variables = 0;  // The address of the ProgramVariables, if there are any.
   uint32_t atomic_locks = 0;       // That of a table of zeros, which all running kernels share.
+  uint32_t device_queue = 0;       // That of the DeviceQueue, if the kernel launches others.
 };
 
 // The low word of a hidden parameter, whose other bytes are 0.
@@ -88,6 +91,11 @@ struct Kernel {
   // Constant tables and the like. The kernel finds them at data_offset() from its descriptor.
   std::vector<uint8_t> data;
 
+  [[nodiscard]] bool has_parameter(std::string_view wanted) const {
+    return std::ranges::count(parameters, wanted, &Parameter::name) != 0;
+  }
+  // Whether it is what `enqueue_kernel` makes of a block. Only another kernel can launch one.
+  [[nodiscard]] bool is_block() const { return has_parameter("__block"); }
   [[nodiscard]] uint32_t data_offset() const {
     return code_alignment + round_up(static_cast<uint32_t>(code.size() * 8), code_alignment);
   }
@@ -116,6 +124,14 @@ struct CodeObject {
   std::vector<std::string> files;
   std::vector<Kernel> kernels;
   ProgramVariables variables{};
+
+  // Blocks come last.
+  [[nodiscard]] std::span<const Kernel> host_kernels() const {
+    return {kernels.begin(), std::ranges::find_if(kernels, &Kernel::is_block)};
+  }
+  [[nodiscard]] std::span<const Kernel> blocks() const {
+    return std::span(kernels).subspan(host_kernels().size());
+  }
 };
 
 bool is_code_object(std::string_view bytes);

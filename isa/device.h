@@ -15,6 +15,7 @@
 namespace heddle {
 
 class DeviceMemory;
+struct LaunchFamily;
 
 // A range of device memory that a kernel may access.
 struct Buffer {
@@ -39,6 +40,10 @@ struct LaunchHints {
   uint32_t queue = 0;
   uint32_t packet_number = 0;
   uint32_t groups_left_out = 0;  // The emulator begins after so many.
+  // Where the kernel can launch others. Then this launch and the one that made it have numbers.
+  std::shared_ptr<LaunchFamily> family{};
+  uint32_t child = 0;
+  uint32_t parent = 0;
 };
 
 // What a checker finds wrong with one kernel. It goes on checking the others.

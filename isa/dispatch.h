@@ -14,6 +14,12 @@ inline constexpr uint16_t packet_barrier_bit = 1 << 8;
 // In a header: the host has reported all that it wrote, so the L2 keeps its lines.
 inline constexpr uint16_t packet_keeps_l2_bit = 1 << 15;
 
+// In a header: the packet begins or continues a chain. Once its kernel has ended, the packet at
+// `next` runs in its slot, if that one's doorbell bit equals bit 0 of `next`. The first packet ends
+// when the chain does.
+inline constexpr uint16_t packet_continues_bit = 1 << 14;
+inline constexpr uint16_t packet_doorbell_bit = 1 << 13;
+
 // HSA's AQL kernel dispatch packet. Addresses are offsets from the memory base register, and only
 // their low halves count.
 struct DispatchPacket {
@@ -27,8 +33,23 @@ struct DispatchPacket {
   uint32_t group_segment_size = 0;    // Bytes per group, the kernel's own and its arguments'.
   uint64_t kernel_object = 0;         // The address of a KernelDescriptor.
   uint64_t kernarg_address = 0;       // A multiple of 16.
-  uint64_t reserved1 = 0;          // Unless 0, replaces the private_base register for this packet.
+  // Unless 0, the low half replaces the private_base register for this packet. The high half is
+  // `next`.
+  uint64_t reserved1 = 0;
   uint64_t completion_signal = 0;  // Unless 0, the address of a word that its end lowers by 1.
+
+  [[nodiscard]] bool continues() const { return (header & packet_continues_bit) != 0; }
+  // An address that is a multiple of 64, plus 0 or 1.
+  [[nodiscard]] uint32_t next() const { return static_cast<uint32_t>(reserved1 >> 32); }
+  [[nodiscard]] uint32_t next_address() const { return next() & ~63U; }
+  void continue_at(uint32_t next) {
+    header |= packet_continues_bit;
+    reserved1 |= uint64_t{next} << 32;
+  }
+  // Whether what lies there has been rung.
+  [[nodiscard]] bool is_followed_by(const DispatchPacket& there) const {
+    return ((there.header & packet_doorbell_bit) != 0) == ((next() & 1) != 0);
+  }
 };
 static_assert(sizeof(DispatchPacket) == 64);
 

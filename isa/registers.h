@@ -28,7 +28,7 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(register_banks, 0x020, read, "Banks of each register file") \
   ROW(register_read_ports, 0x024, read, "Read ports of each bank") \
   ROW(group_memory_bytes, 0x028, read, "Group memory per core") \
-  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics; bit 4: kernels may not use double; bit 5: a DP unit; bit 6: vector accesses; bit 8: a shared GPU; bit 16 + i: a plugin's instruction with opcode 112 + i") \
+  ROW(features, 0x02C, read, "Bit 1: floating point; bit 2: native functions; bit 3: atomics; bit 4: kernels may not use double; bit 5: a DP unit; bit 6: vector accesses; bit 7: chains of packets; bit 8: a shared GPU; bit 16 + i: a plugin's instruction with opcode 112 + i") \
   ROW(policies, 0x030, read, "One bit for each scheduling policy that is built in, by its number") \
   ROW(plugins, 0x040, read, "A checksum of the names and numbers that plugins have added, or 0") \
   ROW(control, 0x080, write, "Writing bit 0 aborts the running kernel and drops the queued packets") \
@@ -47,6 +47,7 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(fault_pc, 0x0C4, read, "The faulting instruction") \
   ROW(fault_address, 0x0C8, read, "The address, within its segment, that faulted") \
   ROW(fault_source, 0x0CC, read, "Bits 0-7: lane; 8-15: warp; 16-23: core; 24-31: kernel slot") \
+  ROW(next_packet, 0x0D0, read, "With chains: the `next` of the packet that runs, or that faulted") \
   ROW(debug_warp, 0x0E0, read_write, "The warp that the next four registers describe") \
   ROW(debug_state, 0x0E4, read, "Bits 0-7: what the warp waits for; 8-15: its SIMT stack's depth") \
   ROW(debug_pc, 0x0E8, read, "The instruction that it issues next, or the barrier's successor") \
@@ -67,7 +68,7 @@ inline constexpr uint32_t register_map_version = 1;
   ROW(queues_abort, 0x0B4, write, "One bit for each queue whose kernels are to be ended and whose packets dropped") \
   ROW(queues_busy, 0x0B8, read, "One bit for each queue with a packet that is queued or running") \
   ROW(debug_core, 0x0F4, read_write, "The core of debug_warp. Bits 16-23 of debug_state give the warp's slot") \
-  ROW(slot_select, 0x300, read_write, "The slot that the counters and the fault_, start_cycle_ and slot_ registers describe") \
+  ROW(slot_select, 0x300, read_write, "The slot that the counters, next_packet and the fault_, start_cycle_ and slot_ registers describe") \
   ROW(slots_running, 0x304, read, "One bit for each slot whose packet has not ended") \
   ROW(slots_ended, 0x308, read_write, "One bit for each slot whose packet has ended; write 1 to clear it") \
   ROW(hold_slots, 0x30C, read_write, "Bit 0: a slot takes no packet while its bit in slots_ended is set") \
@@ -119,6 +120,7 @@ inline constexpr uint32_t first_plugin_parameter = 0x280;
 inline constexpr uint32_t first_plugin_counter = 0x700;
 inline constexpr size_t max_plugin_registers = 32;  // Of each.
 
+inline constexpr uint32_t feature_chains = 1 << 7;
 inline constexpr uint32_t feature_shared = 1 << 8;
 inline constexpr int first_doubles_feature = 4;
 inline constexpr int first_plugin_feature = 16;
@@ -131,7 +133,7 @@ constexpr uint32_t features_of(const Target& target) {
        {Feature::floating, Feature::native, Feature::atomics, Feature::vectors}) {
     if (target.has(feature)) features |= 1U << static_cast<int>(feature);
   }
-  return features;
+  return features | (target.device_queue ? feature_chains : 0);
 }
 inline constexpr uint32_t control_abort = 1;
 inline constexpr uint32_t status_busy = 1;

@@ -32,6 +32,7 @@ struct Target {
   // Code objects do not store the rest.
   Doubles doubles = Doubles::software;
   bool vectors = false;
+  bool device_queue = true;
   uint32_t plugin_opcodes = 0;  // Bit i is for first_plugin_opcode + i.
 
   [[nodiscard]] constexpr bool has(Feature feature) const {

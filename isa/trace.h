@@ -58,6 +58,9 @@
 //            Bank B of the L2 will send in one burst what was written to the line since its last
 //            such record, by the requests that were ordered in earlier cycles.
 //
+// trace_kernels_following has a bit for each slot that is between the packets of a chain. The next
+// `kernel` record of such a slot is for the packet that continues or ends the chain.
+//
 // trace_kernels_running and trace_kernels_dying have a bit for each slot. A kernel dies after a
 // fault or an abort: its accesses that are still reported take effect, except for fences, and its
 // other records mean nothing. A warp that a quota or a limit holds back is not `allowed`.

@@ -87,9 +87,9 @@ std::string run_clang_on(const fs::path& source, const Target& target, const Cud
                  "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
                  "-Wno-vla-cxx-extension", "-Wno-error=non-pod-varargs"});
   // Both sides must agree on the names that make static kernels unique.
-  words.push_back(
-      fmt::format("-cuid={}", checksum_of(fmt::format("{} {}", fs::absolute(source).string(),
-                                                      fmt::join(options.both, " ")))));
+  const std::string identity =
+      fmt::format("{} {}", fs::absolute(source).string(), fmt::join(options.both, " "));
+  append(words, {"-fuse-cuid=none", "-Xclang", fmt::format("-cuid={}", checksum_of(identity))});
   if (target.plugin_opcodes != 0) {
     write_file(scratch / "plugins.h", opencl::plugin_declarations(target, "__device__"));
     append(words, {"-include", scratch / "plugins.h"});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <regex>
 
 #include "compiler/frontend/claims.h"
 #include "compiler/frontend/tools.h"
@@ -106,9 +107,13 @@ Words claim_options(const OpenclClaims& claims, std::string_view source) {
 // Returns clang's warnings. `options` are clang's own.
 std::string parse(const fs::path& source, const Target& target, const Words& options,
                   const fs::path& bitcode) {
-  Words words{"-x", "cl", "-cl-std=CL1.2"};
+  const std::string text = read_file(source, max_opencl_source_bytes);
+  static const std::regex launches(R"(\benqueue_kernel\s*\()");
+  const bool needs_2 =
+      text.find("enqueue_kernel") != std::string::npos && std::regex_search(text, launches);
+  Words words{"-x", "cl", needs_2 ? "-cl-std=CL2.0" : "-cl-std=CL1.2"};
   const auto add = [&](const Words& more) { std::ranges::copy(more, back_inserter(words)); };
-  add(claim_options(opencl_claims(target), read_file(source, max_opencl_source_bytes)));
+  add(claim_options(opencl_claims(target), text));
   // This target has 32-bit pointers and a libclc without vendor instructions.
   add({"-target", "nvptx--", "-U__NVPTX__", "-U__PTX__"});
   add({"-D__HEDDLE__", "-D__OPENCL_VERSION__=120"});

@@ -11,13 +11,13 @@ namespace {
 
 // clang's other options would let it load plugins and write files.
 constexpr auto passed = std::to_array<std::string_view>(
-    {"-w", "-Werror", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-mad-enable",
-     "-cl-single-precision-constant", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
-     "-cl-finite-math-only", "-cl-fast-relaxed-math"});
+    {"-w", "-Werror", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0",
+     "-cl-mad-enable", "-cl-single-precision-constant", "-cl-no-signed-zeros",
+     "-cl-unsafe-math-optimizations", "-cl-finite-math-only", "-cl-fast-relaxed-math"});
 // These allow, or ask for, nothing that would change the code.
 constexpr auto ignored = std::to_array<std::string_view>(
     {"-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-kernel-arg-info",
-     "-cl-strict-aliasing", "-g"});
+     "-cl-strict-aliasing", "-cl-uniform-work-group-size"});
 // A linker may apply these, and need not. OpenCL 1.2 spells the second both ways.
 constexpr auto link_permissions = std::to_array<std::string_view>(
     {"-cl-denorms-are-zero", "-cl-no-signed-zeros", "-cl-no-signed-zeroes",
@@ -85,6 +85,9 @@ std::vector<std::string> clang_options(const std::vector<std::string>& words) {
   for (const std::string& word : words) {
     if ((word.size() > 2 && takes_value(word.substr(0, 2))) || holds(passed, word)) {
       options.push_back(word);
+    } else if (word == "-g") {
+      options.insert(options.end(),
+                     {"-Xclang", "-default-function-attr", "-Xclang", "heddle-explains"});
     } else if (word == "-cl-opt-disable") {
       // clang's own -O0 would leave out the bodies of `inline` functions.
       options.insert(options.end(),

@@ -12,12 +12,18 @@ set(builtins ${PROJECT_SOURCE_DIR}/firmware/builtins)
 file(GLOB builtin_sources CONFIGURE_DEPENDS ${builtins}/*.cl)
 foreach(source ${builtin_sources})
   cmake_path(GET source STEM name)
+  set(options -cl-std=CL1.2)
+  if(name MATCHES ^opencl2)
+    # Their loops unroll once they are inlined.
+    set(options -cl-std=CL2.0 -Xclang -disable-llvm-passes)
+  endif()
   add_custom_command(
     OUTPUT ${name}.bc
-    COMMAND ${HEDDLE_CLANG} -cl-std=CL1.2 -target nvptx-- -cl-no-stdinc -include opencl-c.h
+    COMMAND ${HEDDLE_CLANG} ${options} -target nvptx-- -cl-no-stdinc -include opencl-c.h
       -Xclang -cl-ext=+all -I${PROJECT_SOURCE_DIR} -Wall -Werror
             -O2 -fwrapv -emit-llvm -c ${source} -o ${name}.bc
     DEPENDS ${source} ${builtins}/builtins.h ${PROJECT_SOURCE_DIR}/isa/image_layout.h
+            ${PROJECT_SOURCE_DIR}/isa/device_queue.h
     VERBATIM)
   list(APPEND builtin_modules ${name}.bc)
 endforeach()

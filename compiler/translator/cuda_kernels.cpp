@@ -53,28 +53,16 @@ void describe_parameters(Value kernel) {
     types = operands_of(operands_of(operands_of(node)[subprogram_type])[types_within]);
   }
   types.resize(LLVMCountParams(kernel) + 1);
-  std::map<std::string, std::vector<Value>> lists;
-  const auto add = [&](const std::string& list, std::string_view text) {
-    lists["kernel_arg_" + list].push_back(
-        LLVMMDString(text.data(), static_cast<unsigned>(text.size())));
-  };
+  std::vector<SourceParameter> parameters;
   for (unsigned i = 0; i < LLVMCountParams(kernel); ++i) {
     Value parameter = LLVMGetParam(kernel, i);
     const bool is_buffer = is_pointer(parameter) &&
                            !LLVMGetEnumAttributeAtIndex(kernel, i + 1, attribute_kind("byval"));
-    const std::string spelling = opencl_spelling(types[i + 1]) + (is_buffer ? "*" : "");
-    add("name", name_of(parameter));
-    add("type", spelling);
-    add("base_type", spelling);
-    add("type_qual", "");
-    add("access_qual", "none");
-    lists["kernel_arg_addr_space"].push_back(LLVMConstInt(LLVMInt32Type(), is_buffer ? 1 : 0, 0));
+    parameters.push_back({std::string(name_of(parameter)),
+                          opencl_spelling(types[i + 1]) + (is_buffer ? "*" : ""),
+                          static_cast<unsigned>(is_buffer ? Space::global : Space::private_)});
   }
-  for (auto& [name, list] : lists) {
-    LLVMGlobalSetMetadata(
-        kernel, LLVMGetMDKindID(name.data(), static_cast<unsigned>(name.size())),
-        LLVMValueAsMetadata(LLVMMDNode(list.data(), static_cast<unsigned>(list.size()))));
-  }
+  set_source_parameters(kernel, parameters);
 }
 
 // With its parameters' types, but not what makes a static kernel's name unique in a program.

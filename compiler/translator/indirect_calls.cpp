@@ -74,9 +74,10 @@ void lower_indirect_calls(LLVMModuleRef module) {
     for (Value call : instructions_of(function)) {
       if (!LLVMIsACallInst(call) || callee_of(call)) continue;
       if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
-        unsupported(call,
-                    "inline PTX; write it in C++, or with an intrinsic such as __shfl_sync, "
-                    "__popc or clock64, or add the instruction with a plugin");
+        unsupported(
+            call,
+            "inline PTX or other assembly; write it in the source's language, with an intrinsic "
+            "such as __shfl_sync, __popc or clock64, or as a plugin's instruction");
       }
       Value& dispatcher = dispatchers[LLVMGetCalledFunctionType(call)];
       if (!dispatcher) dispatcher = make_dispatcher(call, candidates, module);

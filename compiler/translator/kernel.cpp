@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "compiler/translator/arguments.h"
+#include "compiler/translator/blocks.h"
 #include "compiler/translator/calls.h"
 #include "compiler/translator/cuda.h"
 #include "compiler/translator/operations.h"
@@ -172,6 +173,7 @@ class FunctionTranslator {
 std::string translate_kernels(LLVMModuleRef module) {
   std::vector<Value> kernels = functions_of(module);
   std::erase_if(kernels, std::not_fn(is_kernel));
+  std::ranges::stable_partition(kernels, std::not_fn(is_block));
   Tables tables(module);
   std::string declarations;
   std::string bodies;

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <span>
 
+#include "compiler/translator/blocks.h"
 #include "compiler/translator/cuda.h"
 #include "compiler/translator/kernel.h"
 #include "compiler/translator/optimize.h"
@@ -58,6 +59,8 @@ std::string translate(std::span<char*> paths) {
     adopt_cuda(module, {.unoptimised = rolled.contains("=unoptimised"),
                         .fast_math = rolled.contains("=fast-math"),
                         .variables_only = rolled.contains("=variables")});
+  } else if (is_opencl_2(module)) {
+    lower_blocks(module);
   }
   optimize(
       module,

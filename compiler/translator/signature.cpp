@@ -72,6 +72,11 @@ Kernarg describe(Value kernel, unsigned index, std::string_view name, std::strin
     kernarg.element = "u8";
     kernarg.count = kernarg.bytes;
     kernarg.alignment = static_cast<unsigned>(LLVMGetEnumAttributeValue(attribute("align")));
+  } else if (spelling == "queue_t") {
+    // There is only one, so the host's handle is passed and means nothing.
+    kernarg.kind = "value";
+    kernarg.element = "u64";
+    kernarg.bytes = kernarg.alignment = 8;
   } else if (spelling == "sampler_t") {
     kernarg.kind = "value";
     kernarg.element = "u32";
@@ -163,6 +168,27 @@ std::string attribute_directives(Value kernel) {
 
 }  // namespace
 
+void set_source_parameters(Value kernel, const std::vector<SourceParameter>& parameters) {
+  std::map<std::string, std::vector<Value>> lists;
+  const auto add = [&](const std::string& list, std::string_view text) {
+    lists["kernel_arg_" + list].push_back(
+        LLVMMDString(text.data(), static_cast<unsigned>(text.size())));
+  };
+  for (const SourceParameter& parameter : parameters) {
+    add("name", parameter.name);
+    add("type", parameter.type);
+    add("base_type", parameter.type);
+    add("type_qual", "");
+    add("access_qual", "none");
+    lists["kernel_arg_addr_space"].push_back(LLVMConstInt(LLVMInt32Type(), parameter.space, 0));
+  }
+  for (auto& [name, list] : lists) {
+    LLVMGlobalSetMetadata(
+        kernel, LLVMGetMDKindID(name.data(), static_cast<unsigned>(name.size())),
+        LLVMValueAsMetadata(LLVMMDNode(list.data(), static_cast<unsigned>(list.size()))));
+  }
+}
+
 std::vector<Kernarg> signature_of(Value kernel) {
   const std::vector<Value> names = metadata_of(kernel, "kernel_arg_name");
   const std::vector<Value> types = metadata_of(kernel, "kernel_arg_base_type");
@@ -180,7 +206,8 @@ std::vector<Kernarg> signature_of(Value kernel) {
                          .count = sizeof(ImageLayout),
                          .bytes = sizeof(ImageLayout)});
   }
-  if (std::ranges::count(hidden_parameters_of(kernel), dynamic_shared_symbol) != 0) {
+  const std::vector<std::string> hidden = hidden_parameters_of(kernel);
+  if (std::ranges::count(hidden, dynamic_shared_symbol) != 0) {
     signature.push_back({.name = "dynamic_shared",
                          .symbol = std::string(dynamic_shared_symbol),
                          .kind = "local",
@@ -192,7 +219,9 @@ std::vector<Kernarg> signature_of(Value kernel) {
   };
   for (int dimension = 0; dimension < 3; ++dimension)
     hide(fmt::format("__global_offset_{}", dimension));
-  if (prints(kernel)) hide("__printf_buffer");
+  for (const std::string name : {"__printf_buffer", "__device_queue", "__launch_number"}) {
+    if (std::ranges::count(hidden, '%' + name) != 0) hide(name);
+  }
   return signature;
 }
 

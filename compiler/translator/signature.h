@@ -18,6 +18,14 @@ struct Kernarg {
   std::string_view access{};  // An image's: read_only or write_only.
 };
 
+// For a kernel that clang has not described as it does those of OpenCL C.
+struct SourceParameter {
+  std::string name;
+  std::string type;  // As OpenCL C spells it.
+  unsigned space = 0;
+};
+void set_source_parameters(Value kernel, const std::vector<SourceParameter>& parameters);
+
 std::vector<Kernarg> signature_of(Value kernel);
 
 // The kernel's heading, the opening brace and the directives that describe the kernel.

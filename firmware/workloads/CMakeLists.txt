@@ -16,3 +16,25 @@ foreach(kernel_file ${kernel_files})
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/workloads)
   add_dependencies(workloads workload_${name})
 endforeach()
+
+# NAME.cu does the same in CUDA, through `heddle cc`.
+set(cuda_libraries ${PROJECT_BINARY_DIR}/libexec/heddle/cuda/lib64)
+file(GLOB cuda_files CONFIGURE_DEPENDS *.cu)
+foreach(cuda_file ${cuda_files})
+  cmake_path(GET cuda_file STEM name)
+  cmake_path(RELATIVE_PATH cuda_file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(
+    OUTPUT ${object}
+    COMMAND heddle cc -std=c++20 -O2 -I${PROJECT_SOURCE_DIR} -c ${cuda_file} -o ${object}
+    DEPENDS heddle ${PROJECT_SOURCE_DIR}/${cuda_file} host/cuda_buffer.cuh
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    VERBATIM)
+  add_executable(workload_${name} ${object})
+  target_link_directories(workload_${name} PRIVATE ${cuda_libraries})
+  target_link_libraries(workload_${name} PRIVATE workload_host heddle-cuda)
+  set_target_properties(workload_${name} PROPERTIES
+    LINKER_LANGUAGE CXX INSTALL_RPATH $ORIGIN/../cuda/lib64
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/workloads)
+  add_dependencies(workloads workload_${name})
+endforeach()

@@ -23,6 +23,7 @@ struct Config {
     int queues = 1;
     int kernels = 0;
     std::string sharing = "leftover";
+    bool device_queue = true;
   } gpu;
   struct Core {
     int lanes = 8;
@@ -156,6 +157,7 @@ struct Config {
             .doubles = static_cast<Doubles>(std::ranges::find(doubles_names, core.doubles) -
                                             doubles_names.begin()),
             .vectors = lsu.vectors && l1.line >= 16 && group_memory.banks >= 4,
+            .device_queue = gpu.device_queue,
             .plugin_opcodes = plugins.empty() ? 0 : plugin_opcodes()};
   }
 };

@@ -53,6 +53,7 @@ std::vector<Key> keys_of(const Config& with) {
           "with one queue a shared GPU, which has signals and barrier packets"),
       KEY(gpu.sharing, among(sharing_names),
           "How the work-groups of several kernels are placed, chosen through a register"),
+      KEY(gpu.device_queue, flag, "Whether kernels can launch kernels"),
       KEY(core.lanes, powers_of_two(1, 64), "Work-items in a warp"),
       KEY(core.warps, between(1, 64), "Warps resident in a core"),
       KEY(core.schedulers, powers_of_two(1, 4),

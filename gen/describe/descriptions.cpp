@@ -103,7 +103,8 @@ std::vector<MemberDescription> packet_members() {
   return {
       MEMBER(header,
              "The low byte is the packet's type: 2, a kernel dispatch. Bit 8 is the barrier bit, "
-             "and bit 15 keeps the L2"),
+             "bits 13 and 14 are the doorbell and `continues` bits of a chain, and bit 15 keeps "
+             "the L2"),
       MEMBER(setup, "The low two bits count the dimensions"),
       MEMBER(workgroup_size, "Work-items in a group; 1 in an unused dimension"),
       MEMBER(reserved0,
@@ -113,7 +114,9 @@ std::vector<MemberDescription> packet_members() {
       MEMBER(group_segment_size, "Bytes per group: the kernel's own and its arguments'"),
       MEMBER(kernel_object, "Device address of the kernel descriptor"),
       MEMBER(kernarg_address, "Device address of the arguments; a multiple of 16"),
-      MEMBER(reserved1, "0, or on a shared GPU the packet's own private_base"),
+      MEMBER(reserved1,
+             "The low half: 0, or on a shared GPU the packet's own private_base. The high half: 0, "
+             "or in a chain `next`"),
       MEMBER(completion_signal,
              "On a shared GPU, unless 0: the address of a word that the end lowers by 1"),
   };

@@ -40,13 +40,20 @@ void kernel_slot(Module& m, const Shape& s) {
   m.describe(
       "Kernel slot: holds a packet until its end. It walks the grid and hands each work-group to "
       "one of the cores that ask, by turns. After a fault or an abort the kernel is dying: no more "
-      "groups start, and the cores end its warps.\n\n"
+      "groups start, and the cores end its warps." +
+      std::string(s.chains ? " Between the packets of a chain it is `following`: it does not run, "
+                             "but stays taken and keeps counting."
+                           : "") +
+      "\n\n"
       "Latency: a group every other cycle.\n"
       "Hazards: a completion signal is lowered only when memory has answered every write. The "
       "packet ends only after that, and when the counters have settled, so the host can read "
       "results at once.");
   const Signal id = m.input("slot_id", s.slot_bits);
-  const Signal begins = m.output("packet_begins", m.input("claimed_slots", s.slots)[id]);
+  const Signal claimed = m.input("claimed_slots", s.slots)[id];
+  const Signal following =
+      s.chains ? m.output("following", m.reg("following", {.reset = 0})) : zeros(1);
+  const Signal begins = m.output("packet_begins", claimed & ~following);
   const Signal admitted = m.let("admitted", m.input("admit_slots", s.slots)[id]);
   const Signal ends = m.let("ends", m.input("kernels_ending", s.slots)[id]);
   const auto take = [&](const std::string& name, const Layout& layout) {
@@ -57,7 +64,21 @@ void kernel_slot(Module& m, const Shape& s) {
   take("segments", segments_layout(s));
   if (s.signals) take("needs", needs_layout(s));
   const Bundle packet = port_registers(m, "packet", packet_layout(s));
-  m.when(admitted, [&] { packet.next(m.input("admit_packet", packet_layout(s))); });
+  m.when(admitted, [&] {
+    const Bundle given = m.input("admit_packet", packet_layout(s));
+    for (const Field& field : packet_layout(s)) {
+      const bool is_of_chain =
+          field.name == "queue" || field.name == "number" || field.name.starts_with("signal");
+      if (!s.chains || !is_of_chain) packet[field.name].next(given[field.name]);
+    }
+    if (!s.chains) return;
+    m.comment("A chain ends as its first packet.");
+    m.when(~m.input("admit_continuation"), [&] {
+      for (const char* name : {"queue", "number", "signals", "signal_word"})
+        packet[name].next(given[name]);
+    });
+  });
+  if (s.chains) m.output("next", chain_layout(), packet);
   m.output("packet", {{"queue", s.queue_bits}, {"number", queue_index_bits}}, packet);
   const Bundle status =
       m.output("status", slot_status_layout(s), port_registers(m, "status", slot_status_layout(s)));
@@ -100,8 +121,17 @@ void kernel_slot(Module& m, const Shape& s) {
   const Signal at_work = m.input("at_work");
   if (s.has_l2) m.output("wants_write_back", life.is(Life::drain) & ~at_work);
   const Signal drained = s.has_l2 ? m.input("slots_written_back", s.slots)[id] : ~at_work;
+  const auto leave = [&] {
+    life.go(mux(signals, Life::signal, Life::settle));
+    if (!s.chains) return;
+    m.when(packet["continues"] & ~dying, [&] {
+      life.go(Life::idle);
+      following.next(1);
+    });
+  };
+  if (s.chains) m.when(claimed, [&] { following.next(0); });
   Cases<Body> steps{
-      {Life::idle, [&] { life.go_if(begins, Life::claimed); }},
+      {Life::idle, [&] { life.go_if(claimed, Life::claimed); }},
       {Life::claimed, [&] { m.when(m.input("packets_quiet"), begin); }},
       {Life::cut,
        [&] {
@@ -110,7 +140,7 @@ void kernel_slot(Module& m, const Shape& s) {
        }},
       {Life::offer,
        [&] { m.when(any(asking), hand_over).else_when(dying, [&] { life.go(Life::drain); }); }},
-      {Life::drain, [&] { life.go_if(drained, mux(signals, Life::signal, Life::settle)); }},
+      {Life::drain, [&] { m.when(drained, leave); }},
       {Life::settle, [&] { life.go_if(ends, Life::idle); }}};
   if (s.signals) {
     m.output("signal_valid", life.is(Life::signal));
@@ -121,7 +151,7 @@ void kernel_slot(Module& m, const Shape& s) {
                        [&] { life.go_if(m.input("signals_done", s.slots)[id], Life::settle); });
   }
   life.cases(steps);
-  m.output("counting", running & ~life.is(Life::settle));
+  m.output("counting", (running & ~life.is(Life::settle)) | following);
   m.output("settled", life.is(Life::settle) & m.input("counters_settled"));
 }
 

@@ -51,10 +51,17 @@ Layout segments_layout(const Shape& s) {
   return typed("segments", layout);
 }
 
+Layout chain_layout() { return {{"block", address_bits - packet_bits}, {"doorbell", 1}}; }
+
 Layout packet_layout(const Shape& s) {
-  return {
-      {"queue", s.queue_bits}, {"number", queue_index_bits},      {"is_kernel", 1},
-      {"signals", 1},          {"signal_word", address_bits - 2}, {"sample", s.has_trace ? 16 : 0}};
+  return Layout{{"queue", s.queue_bits},
+                {"number", queue_index_bits},
+                {"is_kernel", 1},
+                {"signals", 1},
+                {"signal_word", address_bits - 2},
+                {"sample", s.has_trace ? 16 : 0},
+                {"continues", s.chains ? 1 : 0}} +
+         (s.chains ? chain_layout() : Layout{});
 }
 
 Layout slot_status_layout(const Shape& s) {

@@ -31,6 +31,7 @@ std::vector<BlockField> packet_fields() {
       {"upper_header", offsetof(DispatchPacket, header) + 1, 8},
       {"sample", offsetof(DispatchPacket, reserved0), 16},
       {"own_private", offsetof(DispatchPacket, reserved1), 32},
+      {"next", offsetof(DispatchPacket, reserved1) + 4, 32},
       {"signal", offsetof(DispatchPacket, completion_signal), 32}};
   for (size_t i = 0; i < packet_dependencies; ++i)
     fields.push_back(

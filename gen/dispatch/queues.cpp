@@ -18,7 +18,9 @@ Queues follow_queues(Module& m, const Shape& s, const Signal& doorbells, const S
   const auto queues_of = [&](const Signal& slots) {
     return any_of(s.slots, [&](int k) { return only_if(slots[k], homes[static_cast<size_t>(k)]); });
   };
-  const Signal running = m.let("queues_running", queues_of(m.wire("kernels_running", s.slots)));
+  const Signal following = s.chains ? m.input("kernels_following", s.slots) : zeros(s.slots);
+  const Signal running =
+      m.let("queues_running", queues_of(m.wire("kernels_running", s.slots) | following));
   const Signal aborting =
       m.output("queues_aborting", m.reg("queues_aborting", {.width = count, .reset = 0}));
   const Signal dropped = m.let("dropped", aborting & ~running & ~reading);
@@ -43,7 +45,8 @@ Queues follow_queues(Module& m, const Shape& s, const Signal& doorbells, const S
   const Signal nonempty = m.let("nonempty", behind(taken));
   m.output("queues_busy", nonempty | running | aborting);
   return {taken, running,
-          m.let("stopped", aborting | queues_of(m.wire("kernels_faulted", s.slots))), nonempty};
+          m.let("stopped", aborting | queues_of(m.wire("kernels_faulted", s.slots))), nonempty,
+          following};
 }
 
 }  // namespace heddle::gen

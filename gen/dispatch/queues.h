@@ -10,6 +10,7 @@ struct Queues {
   Signal running;  // The rest are sets of queues.
   Signal stopped;  // By a fault or an abort.
   Signal nonempty;
+  Signal following;  // Slots that are between the packets of a chain.
 };
 
 // Counts the packets that end, and drops those of an aborted queue. `reading` is the queue whose

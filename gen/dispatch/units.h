@@ -40,6 +40,8 @@ Layout needs_layout(const Shape& s);
 // One slot's part of kernel_link.
 Layout segments_layout(const Shape& s);
 // Where a slot's packet came from, and what its end sets off.
+inline constexpr int packet_bits = index_bits(int{sizeof(DispatchPacket)});  // Of its alignment.
+Layout chain_layout();  // Where the next packet lies, and the doorbell bit that it must have.
 Layout packet_layout(const Shape& s);
 // A slot's first fault, and when it began.
 Layout slot_status_layout(const Shape& s);

@@ -55,6 +55,8 @@ void show_slots(Module& m, const Shape& s, RegisterMap& map) {
         m.input(slot_prefix(k) + "status", slot_status_layout(s))
             .with(m.input(slot_prefix(k) + "packet",
                           Layout{{"queue", s.queue_bits}, {"number", queue_index_bits}})));
+    if (s.chains)
+      slots.back() = slots.back().with(m.input(slot_prefix(k) + "next", chain_layout()));
   }
   const auto own = [&](const std::string& name) {
     return choose(m, "slot_" + name, selected, s.slots,
@@ -68,6 +70,9 @@ void show_slots(Module& m, const Shape& s, RegisterMap& map) {
   m.output("faults_cleared",
            only_if(map.lowest_byte_written(Register::fault_cause), one_hot(selected, s.slots)));
   map.show_wide(Register::start_cycle_low, Register::start_cycle_high, own("start_cycle"));
+  if (s.chains)
+    map.show(Register::next_packet,
+             concat({own("block"), zeros(packet_bits - 1), own("doorbell")}));
   if (!s.signals) {
     m.output("slots_held", zeros(s.slots));
     return;
@@ -76,7 +81,9 @@ void show_slots(Module& m, const Shape& s, RegisterMap& map) {
   map.show(
       Register::slot_groups,
       part_of(m.input("groups_granted", s.slots * count_bits(s.target.groups)), s.slots, selected));
-  map.show(Register::slots_running, m.input("kernels_running", s.slots));
+  map.show(Register::slots_running,
+           m.input("kernels_running", s.slots) |
+               (s.chains ? m.input("kernels_following", s.slots) : zeros(s.slots)));
   const Signal ended = m.reg("slots_ended", {.width = s.slots, .reset = 0});
   ended.next(m.input("kernels_ending", s.slots) |
              (ended & ~map.ones_written(Register::slots_ended, s.slots)));

@@ -75,6 +75,7 @@ Target read_target(Device& device) {
           .atomics = has(Feature::atomics),
           .doubles = static_cast<Doubles>(features >> first_doubles_feature & 3),
           .vectors = has(Feature::vectors),
+          .device_queue = (features & feature_chains) != 0,
           .plugin_opcodes = features >> first_plugin_feature};
 }
 
@@ -151,9 +152,7 @@ const Buffer& Driver::place_variables(Program& program) {
   return program.variables_;
 }
 
-uint32_t Driver::place_atomic_locks(const Kernel& kernel) {
-  const bool needs_them =
-      std::ranges::count(kernel.parameters, "__atomic_locks", &Parameter::name) != 0;
+uint32_t Driver::place_atomic_locks(bool needs_them) {
   if (needs_them && atomic_locks_.address == 0) {
     atomic_locks_ = allocate("the locks of 64-bit atomics", uint64_t{4} * global_atomic_locks);
   } else if (atomic_locks_.address != 0 && queues_->empty()) {
@@ -174,6 +173,21 @@ const CodeObject& Driver::fit_registers(Program& program, const Kernel& kernel, 
   return program.smaller_[key];
 }
 
+uint32_t Driver::take_scratch(Job& job, const std::string& name, uint64_t bytes) {
+  return job.scratch.emplace_back(allocator_.allocate(name, bytes, Allocator::Use::driver)).address;
+}
+
+uint32_t Driver::place_code(Job& job, const Kernel& kernel) {
+  const std::vector<uint8_t> image = kernel.image();
+  const uint32_t code = take_scratch(job, "the kernel's code", image.size());
+  write_memory(code, image);
+  if (!kernel.data.empty()) {
+    job.hints.buffers.push_back({"the kernel's constants", code + kernel.data_offset(),
+                                 static_cast<uint32_t>(kernel.data.size())});
+  }
+  return code;
+}
+
 void Driver::prepare(Job& job, Program& program, const Launch& launch) {
   const Kernel& requested = program.kernel(launch.kernel);
   LaunchHints& hints = job.hints;
@@ -183,44 +197,48 @@ void Driver::prepare(Job& job, Program& program, const Launch& launch) {
   hints.object = &fit_registers(program, requested, size[0] * size[1] * size[2]);
   hints.kernel = &find_kernel(*hints.object, requested.name);
   const Kernel& kernel = *hints.kernel;
+  // The kernel's children share what it is given.
+  const bool has_children = kernel.has_parameter("__device_queue");
+  const auto any_needs = [&](std::string_view parameter) {
+    const auto needs = [&](const Kernel& member) {
+      return member.has_parameter(parameter) && (member.prints || parameter != "__printf_buffer");
+    };
+    return needs(kernel) || (has_children && std::ranges::any_of(program.object_.blocks(), needs));
+  };
 
   HiddenArguments hidden{.packet = packet, .program_variables = place_variables(program).address};
   std::ranges::copy(launch.offset, hidden.global_offset.begin());
-  hidden.atomic_locks = place_atomic_locks(kernel);
+  hidden.atomic_locks = place_atomic_locks(any_needs("__atomic_locks"));
   hints.buffers = allocator_.kernel_buffers();
-  const auto take = [&](const std::string& name, uint64_t bytes) {
-    return job.scratch.emplace_back(allocator_.allocate(name, bytes, Allocator::Use::driver))
-        .address;
-  };
-  if (kernel.prints) {
+  if (any_needs("__printf_buffer")) {
     const PrintfHeader header{.capacity = printf_capacity(device_->memory_bytes())};
     const uint32_t bytes = uint32_t{sizeof header} + header.capacity;
-    job.printf_buffer = hidden.printf_buffer = take("the printf buffer", bytes);
+    job.printf_buffer = hidden.printf_buffer = take_scratch(job, "the printf buffer", bytes);
     clear_memory(hidden.printf_buffer, bytes);
     write_memory(hidden.printf_buffer, value(header));
     hints.buffers.push_back({"the printf buffer", hidden.printf_buffer, bytes});
   }
-  const KernelArguments arguments = plan_arguments(target_, kernel, launch, hidden);
-
-  const std::vector<uint8_t> image = kernel.image();
-  const uint32_t code = take("the kernel's code", image.size());
-  const uint32_t kernarg = take("the kernel's arguments", arguments.kernarg.size());
-  write_memory(code, image);
-  write_memory(kernarg, arguments.kernarg);
-  packet.kernel_object = code;
+  packet.kernel_object = place_code(job, kernel);
+  const uint32_t kernarg =
+      take_scratch(job, "the kernel's arguments", kernel.descriptor.kernarg_bytes);
   packet.kernarg_address = kernarg;
-  packet.group_segment_size = arguments.group_bytes;
-  packet.private_segment_size = round_up(kernel.descriptor.private_bytes, 4U);
-  hints.private_base =
-      take("private memory", uint64_t{packet.private_segment_size} * cores_ *
-                                 static_cast<uint64_t>(target_.lanes * target_.warps));
-  hints.private_bytes = job.scratch.back().size;
-
   hints.buffers.push_back({"the kernel's arguments", kernarg, kernel.descriptor.kernarg_bytes});
-  if (!kernel.data.empty()) {
-    hints.buffers.push_back({"the kernel's constants", code + kernel.data_offset(),
-                             static_cast<uint32_t>(kernel.data.size())});
+  packet.group_segment_size = plan_arguments(target_, kernel, launch).group_bytes;
+
+  // The members of a family run one at a time, and so share their private memory.
+  uint32_t private_bytes = packet.private_segment_size =
+      round_up(kernel.descriptor.private_bytes, 4U);
+  if (has_children) find_blocks(job, program);
+  for (size_t i = 0; has_children && i < hints.family->blocks.size(); ++i) {
+    private_bytes = std::max(
+        private_bytes, round_up(hints.family->blocks[i].kernel->descriptor.private_bytes, 4U));
   }
+  hints.private_base = take_scratch(
+      job, "private memory",
+      uint64_t{private_bytes} * cores_ * static_cast<uint64_t>(target_.lanes * target_.warps));
+  hints.private_bytes = job.scratch.back().size;
+  if (has_children) prepare_queue(job, launch.device_queue_bytes, hidden);
+  write_memory(kernarg, plan_arguments(target_, kernel, launch, hidden).kernarg);
   hints.buffers = as_named_by(std::move(hints.buffers), launch);
   if (options_.stray_read) hints.stray_read = &job.stray_read;
   hints.memory_bytes = device_->memory_bytes();

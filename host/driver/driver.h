@@ -28,6 +28,7 @@
 #include "isa/code_object.h"
 #include "isa/counters.h"
 #include "isa/device.h"
+#include "isa/family.h"
 
 namespace heddle {
 
@@ -71,6 +72,10 @@ struct LaunchStatistics {
   // Where launches are sampled: what all of it would have taken. The counters are the sample's.
   std::optional<uint64_t> estimated_cycles{};
   DramCounts dram{};  // Of the whole GPU, while this ran.
+
+  // Of a kernel that can launch others: how many it and they launched. The counters include them.
+  std::optional<uint32_t> descendants{};
+  std::vector<ChildLaunch> children{};  // All of those; on a board, the last that the queue held.
 
   uint64_t operator[](Counter counter) const { return counters[static_cast<size_t>(counter)]; }
 };
@@ -146,6 +151,7 @@ struct Launch {
   std::vector<Argument> arguments{};  // One for each parameter that is not hidden, in order.
   // Launches of one queue run in order. Queue n uses hardware queue n modulo their number.
   uint32_t queue = 0;
+  uint32_t device_queue_bytes = 0;  // For the launches that it makes itself; 0 for the usual size.
 };
 
 // Numbers the launches that a driver has accepted.
@@ -232,7 +238,12 @@ class Driver {
   void write_memory(uint32_t address, std::span<const uint8_t> bytes);
   void clear_memory(uint32_t address, uint32_t size);
 
-  uint32_t place_atomic_locks(const Kernel& kernel);
+  uint32_t place_atomic_locks(bool needs_them);
+  uint32_t take_scratch(Job& job, const std::string& name, uint64_t bytes);
+  uint32_t place_code(Job& job, const Kernel& kernel);
+  // These two are in device_queue.cpp.
+  void find_blocks(Job& job, Program& program);
+  void prepare_queue(Job& job, uint32_t bytes, HiddenArguments& hidden);
   void prepare(Job& job, Program& program, const Launch& launch);
   Ending next_ending();
   std::string printed_by(const Job& job);

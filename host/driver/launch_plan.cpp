@@ -175,13 +175,13 @@ uint32_t printf_capacity(uint32_t memory_bytes) {
 
 const Kernel& find_kernel(const CodeObject& object, const std::string& name) {
   if (object.kernels.empty()) fail(Status::bad_input, "{} has no kernel", object.hsail_name);
-  if (name.empty() && object.kernels.size() == 1) return object.kernels[0];
+  if (name.empty() && object.host_kernels().size() == 1) return object.kernels[0];
   const auto unspaced = [](std::string text) {
     std::erase(text, ' ');
     return text;
   };
   std::string names;
-  for (const Kernel& kernel : object.kernels) {
+  for (const Kernel& kernel : object.host_kernels()) {
     if (unspaced(kernel.name) == unspaced(name)) return kernel;
     names += (names.empty() ? "" : ", ") + kernel.name;
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "gen/config/plugins.h"
+#include "host/driver/device_queue.h"
 #include "host/driver/diagnosis.h"
 
 namespace heddle {
@@ -92,7 +93,7 @@ void LaunchQueues::add(std::unique_ptr<Job> job) {
   const auto number = static_cast<uint32_t>(job->statistics.queue % queues_.size());
   job->hints.queue = job->statistics.hardware_queue = number;
   job->hints.packet.header |= packet_barrier_bit;
-  job->hints.packet.reserved1 = job->hints.private_base;
+  job->hints.packet.reserved1 |= job->hints.private_base;
   queues_[number].jobs.push_back(std::move(job));
 }
 
@@ -249,9 +250,11 @@ void LaunchQueues::collect(Queue& queue) {
       std::chrono::duration<double>(Clock::now() - std::exchange(counted_, Clock::now())).count();
   if (device_.read_register(Register::fault_cause) != 0) {
     if (!job.error)
-      job.error.emplace(Status::kernel_failed, describe_fault(device_, job.hints, cores_));
+      job.error.emplace(Status::kernel_failed,
+                        describe_fault(device_, current_launch(device_, job), cores_));
     device_.write_register(Register::fault_cause, 0);
   }
+  collect_children(device_, job);
   device_.write_register(Register::slots_ended, 1U << statistics.slot);
   // The abort must be over before the doorbell rings again, or it would drop that packet too.
   while (queue.aborted_for > 0 && (busy_queues() >> job.hints.queue & 1) != 0) {
@@ -327,7 +330,9 @@ void LaunchQueues::blame(const KernelError& error) {
 
 void LaunchQueues::hang(Queue& queue, std::string_view reason) {
   Job& job = *queue.jobs.front();
-  if (!job.error) job.error = hang_error(device_, job.hints, reason, queue.slot.value_or(0));
+  if (job.error) return;
+  if (job.hints.family) device_.write_register(Register::slot_select, queue.slot.value_or(0));
+  job.error = hang_error(device_, current_launch(device_, job), reason, queue.slot.value_or(0));
 }
 
 // The device or a checker has failed, and no kernel that is under way can be trusted.

@@ -43,7 +43,9 @@ void LaunchRouter::add(std::unique_ptr<Job> job) {
       number >= skipped && number - skipped < part_.time_launches.value_or(UINT64_MAX);
   if (part_.is_set()) job->statistics.device = is_timed ? "rtl" : "emulator";
   DispatchPacket& packet = job->hints.packet;
-  if (is_timed && part_.sample_groups && has_more_groups_than(packet, *part_.sample_groups))
+  // Children would not wait for the groups that a sample leaves out.
+  if (is_timed && part_.sample_groups && !job->hints.family &&
+      has_more_groups_than(packet, *part_.sample_groups))
     packet.reserved0 = *part_.sample_groups;
   if (is_timed) job->cycle_limit = part_.sample_cycles;
   held_.push_back(std::move(job));

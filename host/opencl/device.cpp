@@ -6,6 +6,7 @@
 
 #include "compiler/finalizer/finalizer.h"
 #include "compiler/frontend/claims.h"
+#include "host/driver/device_queue.h"
 #include "host/driver/launch_plan.h"
 #include "host/opencl/platform.h"
 #include "host/service/client.h"
@@ -41,6 +42,14 @@ std::optional<cl_uint> word_of(cl_device_info name, const CoreFacts& facts) {
   switch (name) {
     case CL_DEVICE_MAX_COMPUTE_UNITS:
       return facts.cores;
+    case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
+      return facts.target.device_queue ? 1 : 0;
+    case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
+      return 0;
+    case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
+      return usual_device_queue_bytes(facts.memory_bytes);
+    case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
+      return std::min(most_device_queue_bytes, facts.memory_bytes / 2);
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:
       return 3;
     case CL_DEVICE_MAX_CLOCK_FREQUENCY:
@@ -123,6 +132,7 @@ std::optional<cl_ulong> long_of(cl_device_info name, const CoreFacts& facts) {
       return claims.doubles ? ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF : 0;
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return CL_EXEC_KERNEL;
+    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_QUEUE_PROPERTIES:
       return CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:

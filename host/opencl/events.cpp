@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "host/driver/device_queue.h"
 #include "host/service/client.h"
 
 namespace heddle::icd {
@@ -183,9 +184,28 @@ Ref<ClQueue> create_queue(const Ref<ClContext>& context, const Ref<ClDevice>& /*
 // This is of OpenCL 2.0, but programs built with newer headers call it without asking.
 Ref<ClQueue> create_queue_from_list(const Ref<ClContext>& context, const Ref<ClDevice>& device,
                                     const cl_queue_properties* list) {
-  if (list == nullptr || list[0] == 0) return create_queue(context, device, 0);
-  require(list[0] == CL_QUEUE_PROPERTIES && list[2] == 0, CL_INVALID_VALUE);
-  return create_queue(context, device, list[1]);
+  cl_command_queue_properties properties = 0;
+  cl_queue_properties bytes = 0;
+  for (; list != nullptr && list[0] != 0; list += 2) {
+    require(list[0] == CL_QUEUE_PROPERTIES || list[0] == CL_QUEUE_SIZE, CL_INVALID_VALUE);
+    (list[0] == CL_QUEUE_SIZE ? bytes : properties) = list[1];
+  }
+  if ((properties & CL_QUEUE_ON_DEVICE) == 0) {
+    require(bytes == 0, CL_INVALID_VALUE);
+    return create_queue(context, device, properties);
+  }
+  // Every queue on the device stands for the one that each launch has.
+  require((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 &&
+              bytes <= most_device_queue_bytes,
+          CL_INVALID_VALUE);
+  require(core().facts().target.device_queue, CL_INVALID_QUEUE_PROPERTIES);
+  const Ref<ClQueue> queue = create_queue(
+      context, device,
+      properties & ~cl_command_queue_properties{CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT});
+  queue->properties = properties;
+  context->device_queue_bytes = bytes != 0 ? static_cast<uint32_t>(bytes)
+                                           : usual_device_queue_bytes(core().facts().memory_bytes);
+  return queue;
 }
 
 Info queue_info(const Ref<ClQueue>& queue, cl_command_queue_info name) {
@@ -196,6 +216,9 @@ Info queue_info(const Ref<ClQueue>& queue, cl_command_queue_info name) {
       return Info::of<cl_device_id>(the_device());
     case CL_QUEUE_REFERENCE_COUNT:
       return Info::of<cl_uint>(queue->references());
+    case CL_QUEUE_SIZE:
+      require((queue->properties & CL_QUEUE_ON_DEVICE) != 0, CL_INVALID_COMMAND_QUEUE);
+      return Info::of<cl_uint>(queue->context->device_queue_bytes);
     case CL_QUEUE_PROPERTIES:
       return Info::of<cl_command_queue_properties>(queue->properties);
     default:

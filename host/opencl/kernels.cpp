@@ -46,7 +46,7 @@ struct ClKernel : Handled<cl_kernel, CL_INVALID_KERNEL> {
 };
 
 Ref<ClKernel> create_kernel(const Ref<ClProgram>& program, const char* name) {
-  const std::vector<Kernel>& kernels = program->code();
+  const std::span<const Kernel> kernels = program->code();
   require(name != nullptr, CL_INVALID_VALUE);
   const auto found = std::ranges::find(kernels, name, &Kernel::name);
   if (found == kernels.end()) {
@@ -58,7 +58,7 @@ Ref<ClKernel> create_kernel(const Ref<ClProgram>& program, const char* name) {
 
 void create_kernels(const Ref<ClProgram>& program, cl_uint room, cl_kernel* handles,
                     cl_uint* count) {
-  const std::vector<Kernel>& kernels = program->code();
+  const std::span<const Kernel> kernels = program->code();
   if (handles != nullptr) {
     require(room >= kernels.size(), CL_INVALID_VALUE);
     for (const Kernel& kernel : kernels) {
@@ -296,7 +296,9 @@ std::vector<Ref<ClBuffer>> read_arguments(const ClKernel& kernel, Launch& launch
 Command launch_grid(const Ref<ClQueue>& queue, const Ref<ClKernel>& kernel, cl_uint dimensions,
                     const size_t* offset, const size_t* grid, const size_t* group) {
   require(queue->context == kernel->program->context, CL_INVALID_CONTEXT);
-  Launch launch{.kernel = kernel->code.name, .queue = queue->number};
+  Launch launch{.kernel = kernel->code.name,
+                .queue = queue->number,
+                .device_queue_bytes = queue->context->device_queue_bytes};
   read_grid(*kernel, dimensions, offset, grid, launch);
   launch.group = read_group(*kernel, launch.grid, group);
   const std::vector<Ref<ClBuffer>> buffers = read_arguments(*kernel, launch);

@@ -29,6 +29,7 @@ struct ClContext : Handled<cl_context, CL_INVALID_CONTEXT> {
   [[noreturn]] void refuse(cl_int code, const std::string& reason) const;
 
   std::vector<cl_context_properties> properties;
+  uint32_t device_queue_bytes = 0;  // Of its default queue on the device, if it has made one.
   Listener listener = nullptr;
   void* listener_data = nullptr;
 };

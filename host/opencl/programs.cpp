@@ -294,10 +294,10 @@ uint32_t Executable::loaded() {
   return *number_;
 }
 
-const std::vector<Kernel>& ClProgram::code() const {
+std::span<const Kernel> ClProgram::code() const {
   require(status != CL_BUILD_IN_PROGRESS && binary.executable != nullptr,
           CL_INVALID_PROGRAM_EXECUTABLE);
-  return binary.executable->object().kernels;
+  return binary.executable->object().host_kernels();
 }
 
 void add_programs(cl_icd_dispatch& table) {

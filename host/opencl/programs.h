@@ -40,7 +40,7 @@ struct ClProgram : Handled<cl_program, CL_INVALID_PROGRAM> {
   };
 
   // Refuses unless there is an executable.
-  [[nodiscard]] const std::vector<Kernel>& code() const;
+  [[nodiscard]] std::span<const Kernel> code() const;
 
   Ref<ClContext> context;
   std::optional<std::string> source;

@@ -66,7 +66,11 @@ void put_argument(Message& request, const Argument& argument) {
 Message launch_request(Request kind, uint32_t program, const Launch& launch) {
   Message request;
   request.put(kind).put(program).put_list(launch.kernel);
-  request.put_list(launch.grid).put_list(launch.group).put_list(launch.offset).put(launch.queue);
+  request.put_list(launch.grid)
+      .put_list(launch.group)
+      .put_list(launch.offset)
+      .put(launch.queue)
+      .put(launch.device_queue_bytes);
   request.put(launch.arguments.size());
   for (const Argument& argument : launch.arguments) put_argument(request, argument);
   return request;

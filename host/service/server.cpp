@@ -149,7 +149,8 @@ Ticket Server::submit(Message& request) {
                 .grid = request.take_list<Sizes>(),
                 .group = request.take_list<Sizes>(),
                 .offset = request.take_list<Sizes>(),
-                .queue = request.take<uint32_t>()};
+                .queue = request.take<uint32_t>(),
+                .device_queue_bytes = request.take<uint32_t>()};
   for (auto count = request.take<size_t>(); count > 0; --count) {
     launch.arguments.push_back(take_argument(request));
   }

@@ -5,6 +5,7 @@
 
 #include "isa/emulator/emulated_core.h"
 #include "isa/emulator/modelled_device.h"
+#include "isa/family.h"
 
 namespace heddle {
 namespace {
@@ -44,7 +45,7 @@ class EmulatorDevice final : public ModelledDevice {
     const auto address = static_cast<uint32_t>(offset);
     for (const CounterRow& row : counter_table) {
       if (core_ && counter_offset(row.counter) == (address & ~7U))
-        return static_cast<uint32_t>(core_->counter(row.counter) >> (address % 8 * 8));
+        return static_cast<uint32_t>(total(row.counter) >> (address % 8 * 8));
     }
     return registers_[offset];
   }
@@ -71,7 +72,7 @@ class EmulatorDevice final : public ModelledDevice {
     if (!running_ && queued() && !faulted()) start_packet();
     if (running_) {
       core_->run(cycles);
-      if (core_->ended()) end_packet();
+      if (core_->ended() && !continue_chain()) end_packet();
     }
     if ((registers_[Register::interrupt_status] & registers_[Register::interrupt_enable]) != 0) {
       return Activity::interrupt;
@@ -92,12 +93,38 @@ class EmulatorDevice final : public ModelledDevice {
   void start_packet() {
     const uint32_t place =
         registers_[Register::read_index] & (registers_[Register::queue_size] - 1);
-    const auto packet = memory_.object_at<DispatchPacket>(registers_[Register::queue_base] +
-                                                          place * sizeof(DispatchPacket));
+    earlier_ = {};
+    start(memory_.object_at<DispatchPacket>(registers_[Register::queue_base] +
+                                            place * sizeof(DispatchPacket)));
+    running_ = true;
+  }
+
+  void start(const DispatchPacket& packet) {
+    packet_ = packet;
+    registers_[Register::next_packet] = packet.next();
     core_ = std::make_unique<EmulatedCore>(
         target_, memory_, packet, registers_[Register::private_base],
         check_ && hints_ ? &*hints_ : nullptr, hints_ ? hints_->groups_left_out : 0);
-    running_ = true;
+  }
+
+  uint64_t total(Counter counter) {
+    return earlier_[static_cast<size_t>(counter)] + core_->counter(counter);
+  }
+
+  bool continue_chain() {
+    if (hints_ && hints_->child != 0)
+      hints_->family->children.back().warp_instructions = core_->counter(Counter::issued);
+    if (!target_.device_queue || !packet_.continues() || core_->fault().cause != Fault::none)
+      return false;
+    const auto entry = memory_.object_at<QueueEntry>(packet_.next_address());
+    if (!packet_.is_followed_by(entry.packet)) return false;
+    for (const CounterRow& row : counter_table)
+      earlier_[static_cast<size_t>(row.counter)] = total(row.counter);
+    hints_ = hints_ && hints_->family ? hints_->family->hints_of(*hints_, entry, hints_->child + 1)
+                                      : std::nullopt;
+    if (hints_) hints_->family->add(*hints_);
+    start(entry.packet);
+    return true;
   }
 
   void end_packet() {
@@ -128,6 +155,8 @@ class EmulatorDevice final : public ModelledDevice {
   std::map<Register, uint32_t> registers_;
   std::optional<LaunchHints> hints_;
   std::unique_ptr<EmulatedCore> core_;  // Of the latest packet, whose counters stay readable.
+  DispatchPacket packet_;
+  CounterValues earlier_{};  // Of those before it in its chain.
   bool running_ = false;
 };
 

@@ -14,6 +14,7 @@ GpuTracePort::GpuTracePort(const Ports& ports, const Config& config)
     : running_(port_named(ports, "trace_kernels_running")),
       dying_(port_named(ports, "trace_kernels_dying")),
       kernel_(ports, "kernel", {"slot", "queue", "packet"}) {
+  if (config.gpu.device_queue) following_ = port_named(ports, "trace_kernels_following");
   if (config.is_shared()) signal_ = {ports, "signal", {"slot", "address"}};
   for (int bank = 0; config.is_shared() && bank < (config.l2.enabled ? config.l2.banks : 1);
        ++bank) {
@@ -32,6 +33,7 @@ const GpuTrace& GpuTracePort::read(uint64_t cycle) {
   now_.cycle = cycle;
   now_.running = running();
   now_.dying = static_cast<uint32_t>(dying_.get());
+  now_.following = following();
   now_.kernel.reset();
   now_.signal.reset();
   now_.orders.clear();

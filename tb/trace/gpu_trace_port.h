@@ -13,6 +13,9 @@ class GpuTracePort {
   // As TracePort's, for any core.
   [[nodiscard]] bool active() const { return std::ranges::any_of(cores_, &TracePort::active); }
   [[nodiscard]] uint32_t running() const { return static_cast<uint32_t>(running_.get()); }
+  [[nodiscard]] uint32_t following() const {
+    return following_ ? static_cast<uint32_t>(following_->get()) : 0;
+  }
   const GpuTrace& read(uint64_t cycle);
 
  private:
@@ -26,6 +29,7 @@ class GpuTracePort {
 
   Port running_;
   Port dying_;
+  std::optional<Port> following_;
   Source kernel_;
   std::optional<Source> signal_;
   std::vector<Source> orders_;

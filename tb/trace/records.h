@@ -130,6 +130,7 @@ struct GpuTrace {
   std::optional<KernelRecord> kernel;
   uint32_t running = 0;  // One bit for each slot, from the cycle of its kernel record on.
   uint32_t dying = 0;
+  uint32_t following = 0;  // Those between the packets of a chain.
   std::optional<SignalRecord> signal;
   std::vector<OrderRecord> orders;
   std::vector<uint32_t> write_backs;  // Addresses.

@@ -1,5 +1,5 @@
-// Preloaded into an OpenCL program, flips one bit in the last word of each buffer that it reads.
-// That changes a float by less than 1%.
+// Preloaded into an OpenCL or CUDA program, flips one bit in the last word of each buffer that it
+// reads. That changes a float by less than 1%.
 #define _GNU_SOURCE
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -12,4 +12,12 @@ cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_boo
                              num_events_in_wait_list, event_wait_list, event);
   ((unsigned char*)ptr)[size - 2] ^= 1;
   return status;
+}
+
+int cudaMemcpy(void* to, const void* from, size_t bytes, int kind) {
+  const int device_to_host = 2;
+  __typeof__(cudaMemcpy)* real = dlsym(RTLD_NEXT, "cudaMemcpy");
+  const int error = real(to, from, bytes, kind);
+  if (kind == device_to_host) ((unsigned char*)to)[bytes - 2] ^= 1;
+  return error;
 }

@@ -15,12 +15,13 @@ struct Workload {
 void PrintTo(const Workload& workload, std::ostream* out) { *out << workload.name; }
 
 const std::vector<Workload> all_workloads{
-    {"atax", "100x37"},    {"bicg", "100x37"},   {"mvt", "100x37"},
-    {"gesummv", "270x5"},  {"syrk", "9x40x7"},   {"syr2k", "9x40x7"},
-    {"kmeans", "270x3"},   {"bfs", "300"},       {"sgemm", "128x128x16"},
-    {"stencil", "37x11"},  {"spmv", "270x4"},    {"reduction", "5000"},
-    {"histogram", "4000"}, {"nbody", "256x256"}, {"aes", "70"},
-    {"nqueens", "7"},      {"kmp", "3001x5"},    {"smith_waterman", "70x9x12"},
+    {"atax", "100x37"},     {"bicg", "100x37"},       {"mvt", "100x37"},
+    {"gesummv", "270x5"},   {"syrk", "9x40x7"},       {"syr2k", "9x40x7"},
+    {"kmeans", "270x3"},    {"bfs", "300"},           {"sgemm", "128x128x16"},
+    {"stencil", "37x11"},   {"spmv", "270x4"},        {"reduction", "5000"},
+    {"histogram", "4000"},  {"nbody", "256x256"},     {"aes", "70"},
+    {"nqueens", "7"},       {"kmp", "3001x5"},        {"smith_waterman", "70x9x12"},
+    {"queens_tree", "6x0"}, {"string_sort", "300x0"},
 };
 
 std::string path_of(const std::string& name) { return WORKLOAD_FOLDER "/" + name; }
@@ -69,6 +70,18 @@ TEST_P(EachWorkload, PassesOnTheVerilogUnderLockstep) {
 INSTANTIATE_TEST_SUITE_P(, EachWorkload, testing::ValuesIn(all_workloads),
                          testing::PrintToStringParamName());
 
+TEST_F(Workloads, InCudaOrWithLaunchesFromTheDevicePassUnlessAResultIsWrong) {
+  for (const auto& [name, size] : std::vector<Workload>{
+           {"fastica", "600"}, {"sift", "32"}, {"queens_tree", "6x1"}, {"string_sort", "300x1"}}) {
+    const ProcessResult result = heddle({"exec", "-c", "fermi", "--", path_of(name), size});
+    EXPECT_EQ(result.out, fmt::format("{} {}: passed\n", name, size)) << result.err;
+    EXPECT_THAT(result.err, HasSubstr(size.ends_with("x1") ? " launched " : "the Verilog agreed"));
+    expect_failure({"exec", "-c", "fermi", "--device", "emulator", "--", "env",
+                    "LD_PRELOAD=" FAULTY_READS, path_of(name), size},
+                   1, "but the host computes");
+  }
+}
+
 TEST_F(Workloads, AreAllTested) {
   size_t programs = 0;
   for (const auto& file :
@@ -112,7 +125,9 @@ TEST_F(Workloads, PassBesideEachOtherUnderLockstep) {
 TEST_F(Workloads, FillFermi) {
   constexpr int items = 48 * 32, groups = 8, registers = 32768;
   for (const Workload& workload : all_workloads) {
-    if (workload.name == "sgemm") continue;  // It trades warps for registers.
+    // The first trades warps for registers, and the others are made of small launches.
+    if (std::ranges::count(Words{"sgemm", "queens_tree", "string_sort"}, workload.name) != 0)
+      continue;
     // By default these have only a group, for speed.
     const bool has_rows =
         std::ranges::count(Words{"atax", "bicg", "mvt", "gesummv"}, workload.name) != 0;

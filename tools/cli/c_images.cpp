@@ -28,6 +28,8 @@ constexpr auto hidden_kinds = std::to_array<std::string_view>(
 
 size_t kind_for_driver(const Parameter& parameter) {
   using enum ParameterKind;
+  if (parameter.name == "__device_queue")
+    fail(Status::bad_input, "the C driver cannot run kernels that launch kernels");
   if (parameter.kind == hidden)
     return 4 + static_cast<size_t>(std::ranges::find(hidden_kinds, parameter.name) -
                                    hidden_kinds.begin());

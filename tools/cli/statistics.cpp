@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "gen/config/keys.h"
+#include "host/driver/device_queue.h"
 #include "host/driver/timing.h"
 #include "tools/cli/device_option.h"
 
@@ -57,6 +58,18 @@ Json launch_json(const LaunchStatistics& launch, DeviceKind device) {
   for (const DramCounts::Channel& channel : launch.dram.channels)
     json["dram_channel_bytes"].push_back(channel.bytes);
   if (!launch.plugin_counters.empty()) json["plugin_counters"] = launch.plugin_counters;
+  if (launch.descendants)
+    json.update({{"descendants", *launch.descendants}, {"children", Json::array()}});
+  for (const ChildLaunch& child : launch.children) {
+    json["children"].push_back({{"number", child.number},
+                                {"parent", child.parent},
+                                {"kernel", child.kernel},
+                                {"grid", child.grid},
+                                {"group", child.group},
+                                {"start_cycle", child.start_cycle},
+                                {"cycles", child.cycles},
+                                {"warp_instructions", child.warp_instructions}});
+  }
   return json;
 }
 
@@ -126,6 +139,16 @@ std::string summarize_counters(const LaunchStatistics& launch, DeviceKind device
 
 std::string count_launches(size_t count) {
   return fmt::format("{} launch{}", count, count == 1 ? "" : "es");
+}
+
+std::string summarize_children(const std::vector<LaunchStatistics>& launches) {
+  std::string text;
+  for (const Lineage& lineage : lineages_of(launches)) {
+    text += fmt::format("  children      {} launched {}: {}{}\n", lineage.parent, lineage.kernel,
+                        count_launches(lineage.launches),
+                        lineage.cycles != 0 ? fmt::format(", {} cycles", lineage.cycles) : "");
+  }
+  return text;
 }
 
 Json area_json(const synth::Area& area) {
@@ -219,7 +242,7 @@ std::string summarize(const LaunchStatistics& launch, DeviceKind device, int lan
   return headline(launch, device) +
          fmt::format("  launch        grid {}, group {}, {} registers per work-item\n",
                      fmt::join(launch.grid, ","), fmt::join(launch.group, ","), launch.registers) +
-         summarize_counters(launch, device, lanes);
+         summarize_children({launch}) + summarize_counters(launch, device, lanes);
 }
 
 std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind device, int lanes) {
@@ -250,7 +273,7 @@ std::string summarize(const std::vector<LaunchStatistics>& launches, DeviceKind 
   }
   if (skipped > 0)
     text += fmt::format("  not timed     {} more, on the emulator\n", count_launches(skipped));
-  return text + summarize_counters(all, device, lanes);
+  return text + summarize_children(launches) + summarize_counters(all, device, lanes);
 }
 
 }  // namespace heddle

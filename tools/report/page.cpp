@@ -99,6 +99,8 @@ Json launch_json(const Recording& recording, const Profile& profile) {
   return {{"kernel", listing.kernel.name},
           {"number", profile.launches.front()},
           {"count", profile.launches.size()},
+          {"child", profile.child},
+          {"parent", profile.parent},
           {"grid", profile.packet.grid_size},
           {"group", profile.packet.workgroup_size},
           {"registers", listing.kernel.descriptor.registers},
@@ -131,10 +133,18 @@ Json summary_json(const Recording& recording, int exit_status) {
   Json launches = Json::array();
   for (const Profile& profile : recording.profiles)
     launches.push_back(launch_json(recording, profile));
-  return {{"format", "heddle-report"},      {"version", report_version},
-          {"config", std::move(config)},    {"exit_status", exit_status},
-          {"cycles", recording.cycles},     {"failures", std::move(failures)},
-          {"launches", std::move(launches)}};
+  Json lineages = Json::array();
+  for (const Lineage& lineage : recording.lineages) {
+    lineages.push_back({{"parent", lineage.parent},
+                        {"kernel", lineage.kernel},
+                        {"launches", lineage.launches},
+                        {"cycles", lineage.cycles},
+                        {"generations", lineage.generations}});
+  }
+  return {{"format", "heddle-report"},       {"version", report_version},
+          {"config", std::move(config)},     {"exit_status", exit_status},
+          {"cycles", recording.cycles},      {"failures", std::move(failures)},
+          {"launches", std::move(launches)}, {"lineages", std::move(lineages)}};
 }
 
 // A column for each measure, with its increase in each interval.

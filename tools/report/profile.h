@@ -139,6 +139,9 @@ struct Profile {
   size_t kernel = 0;        // An index into Recording::kernels.
   DispatchPacket packet{};  // Of the launch with the largest grid.
   std::vector<size_t> launches{};
+  // Of the first of those, if a kernel made it: its number in its family, and its parent's.
+  uint32_t child = 0;
+  uint32_t parent = 0;
   CounterCounts hardware{};  // What the driver read from the counters.
   std::map<std::string, uint64_t> of_plugins{};
   DramCounts dram{};

@@ -66,7 +66,12 @@ void Recorder::begin_kernel(uint32_t slot, const LaunchHints& hints, const Ports
   running.profile = &profile;
   running.series = number < own_profiles_ ? &profile.series : nullptr;
   running.number = first_cycles_.size();
-  first_cycles_.push_back(0);
+  running.is_in_family = hints.family != nullptr;
+  heads_.resize(slots_.size());
+  if (hints.child == 0) heads_[slot] = running.number;
+  first_cycles_.push_back(hints.child == 0 ? 0 : first_cycles_[heads_[slot]]);
+  if (profile.launches.empty())
+    std::tie(profile.child, profile.parent) = std::tie(hints.child, hints.parent);
   profile.launches.push_back(running.number);
   if (grid_items(hints.packet) > grid_items(profile.packet)) profile.packet = hints.packet;
   const Config& config = recording_.config;
@@ -113,7 +118,8 @@ void Recorder::observe_cores(uint64_t cycle, std::span<const TraceCycle* const> 
   };
   for (const auto& running : slots_) {
     if (!running) continue;
-    if (std::exchange(running->tally.cycle, cycle) == 0) first_cycles_[running->number] = cycle;
+    if (std::exchange(running->tally.cycle, cycle) == 0) running->first_cycle = cycle;
+    if (first_cycles_[running->number] == 0) first_cycles_[running->number] = cycle;
     if (running->series != nullptr && running->series->is_due(cycle))
       running->series->add(running->tally);
     for (size_t core = 0; core < cores.size(); ++core)
@@ -140,6 +146,13 @@ void Recorder::end_kernel(uint32_t slot) {
   if (running->series != nullptr) running->series->close(running->tally);
   running->profile->traced += running->tally.counters;
   add_own_events(tally_, running->tally);
+  if (!running->is_in_family) return;
+  // The hardware counts a family as a whole, so a member has what the trace shows of it.
+  Profile& profile = *running->profile;
+  running->tally.counters[Counter::cycles] = running->tally.cycle - running->first_cycle;
+  profile.hardware += running->tally.counters;
+  if (profile.end_cycle == 0) profile.first_cycle = running->first_cycle - 1;
+  profile.end_cycle = running->tally.cycle;
 }
 
 // The driver numbers launches as they end, and this as they begin.
@@ -159,11 +172,13 @@ const Recording& Recorder::finish(const std::vector<LaunchStatistics>& launches)
   for (uint32_t slot = 0; slot < slots_.size(); ++slot) end_kernel(slot);
   recording_.series.close(tally_);
   recording_.cycles = busy_cycles(launches);
+  recording_.lineages = lineages_of(launches);
   renumber(launches);
   for (Profile& profile : recording_.profiles) {
     for (const size_t number : profile.launches) {
       if (number >= launches.size()) continue;  // The device failed before it could be read.
       const LaunchStatistics& launch = launches[number];
+      if (launch.descendants) continue;
       profile.hardware += {launch.counters};
       profile.dram.add(launch.dram);
       for (const auto& [name, count] : launch.plugin_counters) profile.of_plugins[name] += count;

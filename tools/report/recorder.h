@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "host/driver/driver.h"
+#include "host/driver/device_queue.h"
 #include "tb/trace/observer.h"
 #include "tools/report/core_follower.h"
 
@@ -24,6 +24,7 @@ struct Recording {
   Series series{};
   uint64_t cycles = 0;              // In which any launch ran.
   std::vector<Failure> failures{};  // The first few.
+  std::vector<Lineage> lineages{};
 };
 
 // Watches a run's launches. What it keeps grows with the code that runs, and hardly with the time.
@@ -61,6 +62,8 @@ class Recorder final : public TraceObserver {
     Profile* profile = nullptr;
     Series* series = nullptr;
     size_t number = 0;
+    uint64_t first_cycle = 0;
+    bool is_in_family = false;
     Tally tally;
   };
 
@@ -77,7 +80,8 @@ class Recorder final : public TraceObserver {
   size_t own_instructions_ = 0;
   Tally tally_;  // All issue slots and beats, and the other events of the launches that have ended.
   std::vector<std::unique_ptr<Running>> slots_;
-  std::vector<uint64_t> first_cycles_;  // Of each launch.
+  std::vector<uint64_t> first_cycles_;  // Of each launch; for a child, of the host's launch.
+  std::vector<size_t> heads_;           // By slot: the latest launch of the host's.
   std::vector<Channel> reads_;          // These two are by master.
   std::vector<Channel> writes_;
 };

@@ -14,6 +14,13 @@ MeddlingHost::MeddlingHost(std::unique_ptr<Device> device, Dice dice, uint64_t p
       patience_(patience),
       most_cycles_(most_cycles),
       shared_((device_->read_register(Register::features) & feature_shared) != 0) {
+  idler_.kernels.push_back({.name = "idler",
+                            .parameters = {},
+                            .attributes = "",
+                            .descriptor = {},
+                            .code = {encode({.opcode = Opcode::ret})},
+                            .lines = {{}},
+                            .data = {}});
   for (int visits = 0; visits < 8; ++visits) {
     const Register offset = dice_.pick(register_table).offset;
     if (offset == Register::doorbell || offset == Register::control || is_shared(offset)) continue;
@@ -105,6 +112,7 @@ void MeddlingHost::begin_launch(const LaunchHints& hints) {
   idle_cycles_ = 0;
   LaunchHints real = hints;
   if (mishap == Mishap::bad_packet) spoil(real);
+  if ((read_register(Register::features) & feature_chains) != 0 && dice_.one_in(3)) chain(real);
   device_->begin_launch(real);
 }
 
@@ -140,10 +148,39 @@ void MeddlingHost::spoil(LaunchHints& hints) {
   // clang-format on
   // That would be a sound packet, which waits for ever.
   if (shared_ && (packet.header & 0xFF) == barrier_and_packet_type) packet.header = 0;
+  rewrite(packet);
+  write_memory(static_cast<uint32_t>(packet.kernel_object), value(descriptor));
+}
+
+// Up to three packets follow, and then one whose doorbell has not been rung.
+void MeddlingHost::chain(LaunchHints& hints) {
+  const Kernel& kernel = idler_.kernels[0];
+  const uint32_t code = memory_bytes() + hints.queue * chain_bytes;
+  write_memory(code, kernel.image());
+  hints.family = std::make_shared<LaunchFamily>(LaunchFamily{.blocks = {{&idler_, &kernel, code}}});
+  const auto link = [&](DispatchPacket& packet, uint32_t index) {
+    packet.continue_at(code + kernel.data_offset() + index * 128 + dice_.below(2));
+  };
+  link(hints.packet, 0);
+  rewrite(hints.packet);
+  uint32_t next = hints.packet.next();
+  for (uint32_t index = 0, children = dice_.below(4); index <= children; ++index) {
+    DispatchPacket packet{.grid_size = {1 + dice_.below(3), 1, 1}, .kernel_object = code};
+    if (((next & 1) != 0) == (index < children)) packet.header |= packet_doorbell_bit;
+    if (dice_.one_in(2)) packet.header |= packet_barrier_bit;
+    // A packet that names no other also ends a chain.
+    if (index + 1 != children || dice_.one_in(2)) link(packet, index + 1);
+    write_memory(next & ~1U, value(packet));
+    if (!packet.continues()) return;
+    next = packet.next();
+  }
+}
+
+// The packet whose doorbell is about to ring.
+void MeddlingHost::rewrite(const DispatchPacket& packet) {
   const uint32_t place = read_register(Register::read_index) % read_register(Register::queue_size);
   write_memory(read_register(Register::queue_base) + place * uint32_t{sizeof packet},
                value(packet));
-  write_memory(static_cast<uint32_t>(packet.kernel_object), value(descriptor));
 }
 
 }  // namespace heddle

@@ -9,7 +9,7 @@ namespace heddle {
 
 // Stands between the driver and a device, and does what the driver never would: reads any register
 // at any time, spoils a packet, or gives a launch up in the middle. It also keeps changing how
-// the kernels share.
+// the kernels share, and chains further packets to the driver's.
 class MeddlingHost final : public Device {
  public:
   enum class Mishap : uint8_t { none, abort, bad_packet };
@@ -29,7 +29,9 @@ class MeddlingHost final : public Device {
     device_->write_register(offset, value);
   }
   [[nodiscard]] uint64_t memory_base() const override { return device_->memory_base(); }
-  [[nodiscard]] uint32_t memory_bytes() const override { return device_->memory_bytes(); }
+  [[nodiscard]] uint32_t memory_bytes() const override {
+    return device_->memory_bytes() - own_bytes;
+  }
   void read_memory(uint32_t address, std::span<uint8_t> bytes) override {
     device_->read_memory(address, bytes);
   }
@@ -47,11 +49,16 @@ class MeddlingHost final : public Device {
   void abandon_queue(uint32_t queue) override { device_->abandon_queue(queue); }
 
  private:
+  static constexpr uint32_t chain_bytes = 1024;  // For each queue.
+  static constexpr uint32_t own_bytes = 32 * chain_bytes;
+
   void give_up_a_slot();
   void change_sharing();
   void drop_lines();
   void look_around();
   void spoil(LaunchHints& hints);
+  void chain(LaunchHints& hints);
+  void rewrite(const DispatchPacket& packet);
 
   std::unique_ptr<Device> device_;
   Dice dice_;
@@ -59,6 +66,7 @@ class MeddlingHost final : public Device {
   uint64_t most_cycles_;  // By its own count, since the core's counter may be what is broken.
   uint64_t cycles_run_ = 0;
   bool shared_;
+  CodeObject idler_;  // A kernel that only returns.
   size_t aborts_ = 0;
   std::vector<Fault> faults_;
   uint32_t issued_ = 0;

@@ -36,7 +36,7 @@ void print_help(const char* name, const char* summary, const std::vector<Dimensi
     std::printf("  %-10s %s\n", dimension.name, allowed_values(dimension).c_str());
   }
   std::printf(
-      "\nThe default size is %s. The program runs on the first OpenCL device, and exits\n"
+      "\nThe default size is %s. The program runs on the first device that it finds, and exits\n"
       "with 0 if the results match the host's, 2 if the size is refused, and 1 otherwise.\n",
       default_size(dimensions).c_str());
 }

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "firmware/workloads/host/checks.h"
-#include "firmware/workloads/host/device.h"
 #include "firmware/workloads/host/inputs.h"
+#ifndef __CUDACC__
+#include "firmware/workloads/host/device.h"
+#endif
 
 namespace workloads {
 
@@ -21,6 +23,12 @@ struct Dimension {
 // A dimension that a kernel covers with whole tiles.
 inline Dimension tiled(const char* name, size_t preset, size_t tile) {
   return {.name = name, .preset = preset, .least = tile, .multiple = tile};
+}
+
+// Whether kernels launch kernels, or the host launches them all, and the build options for that.
+inline constexpr Dimension on_device{.name = "ON_DEVICE", .preset = 1, .least = 0, .most = 1};
+inline const char* launch_options(size_t is_on_device) {
+  return is_on_device != 0 ? "-cl-std=CL2.0 -DON_DEVICE" : "-cl-std=CL1.2";
 }
 
 using Size = std::vector<size_t>;

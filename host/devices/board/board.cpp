@@ -30,6 +30,7 @@ Config read_config(Device& device) {
                       .read_ports = target.register_read_ports};
   config.group_memory.size = target.group_memory_bytes;
   config.lsu.vectors = target.vectors;
+  config.gpu.device_queue = target.device_queue;
   config.scheduler.policies.clear();
   const uint32_t policies = device.read_register(Register::policies);
   for (const auto& policy : declarations().policies) {

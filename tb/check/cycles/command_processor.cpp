@@ -26,12 +26,19 @@ WarpSet CommandProcessor::nonempty() const {
 
 WarpSet CommandProcessor::free_slots() const {
   if (context_.slots == 1 && !idle_reset_) return 0;
-  return (only(context_.slots) - 1) &
-         ~(context_.are.running | context_.are.faulted | context_.settings.held_slots);
+  return (only(context_.slots) - 1) & ~(context_.are.running | context_.are.following |
+                                        context_.are.faulted | context_.settings.held_slots);
+}
+
+// The slot whose chain it resumes in this cycle.
+WarpSet CommandProcessor::next_chain() const {
+  if (stage_ != Stage::idle || (context_.slots == 1 && !idle_reset_)) return 0;
+  return next_in_turn(context_.are.following, 0);
 }
 
 // The one whose packet it begins to read in this cycle.
 WarpSet CommandProcessor::next_queue() const {
+  if (next_chain() != 0) return queues_of(next_chain());
   if (stage_ != Stage::idle || free_slots() == 0) return 0;
   return next_in_turn(nonempty() & ~stopped() & ~ordered_, visited_);
 }
@@ -39,24 +46,30 @@ WarpSet CommandProcessor::next_queue() const {
 CommandProcessor::Acts CommandProcessor::acts() const {
   Acts acts{.ending = next_in_turn(context_.are.settled, 0),
             .is_quiet = context_.slots == 1 ? stage_ == Stage::idle : was_quiet_};
-  if (stage_ == Stage::admit && !is_shared_) acts.admitted = 1;
-  if (stage_ == Stage::admit && is_shared_ && (visited_ & stopped()) == 0)
+  if (stage_ == Stage::admit && (!is_shared_ || resumed_ != 0)) {
+    acts.admitted = is_shared_ ? resumed_ : 1;
+  } else if (stage_ == Stage::admit && (visited_ & stopped()) == 0) {
     acts.admitted = next_in_turn(free_slots(), 0);
+  }
+  acts.refuses = !code_ && !is_absent_;
   acts.claimed = is_shared_ ? acts.admitted : next_queue();
   if (acts.claimed == 0) return acts;
   const size_t queue = is_shared_ ? first_of(visited_) : 0;
   acts.record = {static_cast<uint32_t>(first_of(acts.claimed)), static_cast<uint32_t>(queue),
-                 taken_[queue]};
+                 context_.slots == 1 ? ended_[queue] : taken_[queue]};
   return acts;
 }
 
 void CommandProcessor::step(uint64_t now, const Acts& acts, const FromPort& port) {
-  const WarpSet running = queues_of(context_.are.running);
+  const WarpSet running = running_queues();
   const WarpSet dropped = aborting_ & ~running & ~(stage_ == Stage::idle ? 0 : visited_);
   advance(now, acts, port);
   ordered_ &= running;
   const auto count = [](uint32_t& packets) { packets = (packets + 1) & 0xFFFF; };
-  if (acts.claimed != 0) count(taken_[acts.record.queue]);
+  if (acts.admitted != 0)
+    context_.packets[first_of(acts.admitted)] =
+        acts.refuses || is_absent_ ? DispatchPacket{} : packet_;
+  if ((acts.claimed & ~context_.are.following) != 0) count(taken_[acts.record.queue]);
   if (acts.ending != 0) count(ended_[context_.queue_of[first_of(acts.ending)]]);
   for_each_lane(dropped,
                 [&](size_t q) { taken_[q] = ended_[q] = context_.settings.queues[q].doorbell; });
@@ -77,8 +90,11 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
     const Settings::Queue& ring = context_.settings.queues[first_of(next)];
     request_ = address_ =
         ring.base + (taken_[first_of(next)] & (ring.size - 1)) * uint32_t{sizeof packet_};
+    resumed_ = next_chain();
+    if (resumed_ != 0) request_ = address_ = context_.packets[first_of(resumed_)].next_address();
     visited_ = next;
-    keeps_l2_ = false;
+    keeps_l2_ = resumed_ != 0;
+    is_absent_ = false;
     code_.reset();
     stage_ = Stage::packet;
   } else if (stage_ == Stage::idle) {
@@ -87,10 +103,11 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
     stage_ = Stage::admit;
   } else if (arrival && stage_ == Stage::packet) {
     packet_ = memory_.object_at<DispatchPacket>(address_);
-    meets_unknown_ = is_shared_ && (packet_.completion_signal != 0 ||
-                                    (packet_.header & 0xFF) == barrier_and_packet_type);
+    meets_unknown_ =
+        is_shared_ && resumed_ == 0 &&
+        (packet_.completion_signal != 0 || (packet_.header & 0xFF) == barrier_and_packet_type);
     stage_ = Stage::sort;
-    if (!is_shared_) read_descriptor();
+    if (!is_shared_ && resumed_ == 0) read_descriptor();
   } else if (arrival) {
     // Checking that a group fits takes four cycles, and one for each warp that has registers.
     code_ = std::make_unique<Code>(context_.config,
@@ -98,10 +115,13 @@ void CommandProcessor::advance(uint64_t now, const Acts& acts, const FromPort& p
     measured_ = now + 4 + static_cast<uint64_t>(code_->warps_with_registers) + uint64_t{is_shared_};
     if (code_->kernel().refusal() != Fault::none) code_.reset();
     stage_ = Stage::measure;
+  } else if (stage_ == Stage::sort && resumed_ != 0) {
+    is_absent_ = !context_.packets[first_of(resumed_)].is_followed_by(packet_);
+    stage_ = Stage::admit;
+    if (!is_absent_) read_descriptor();
   } else if (stage_ == Stage::sort) {
     stage_ = Stage::admit;
-    if ((packet_.header & packet_barrier_bit) != 0 &&
-        (visited_ & queues_of(context_.are.running)) != 0) {
+    if ((packet_.header & packet_barrier_bit) != 0 && (visited_ & running_queues()) != 0) {
       ordered_ |= visited_;
       stage_ = Stage::idle;
     } else if ((packet_.header & 0xFF) == kernel_dispatch_packet_type) {

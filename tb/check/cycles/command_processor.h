@@ -14,6 +14,7 @@ class CommandProcessor {
     WarpSet admitted = 0;
     WarpSet ending = 0;
     bool is_quiet = false;
+    bool refuses = false;  // What is admitted.
     KernelRecord record{};
   };
 
@@ -24,9 +25,7 @@ class CommandProcessor {
   // A packet has a signal, or keeps lines in the L2 that came before the models.
   [[nodiscard]] bool meets_unknown() const { return meets_unknown_; }
   [[nodiscard]] WarpSet aborting() const { return aborting_; }
-  [[nodiscard]] WarpSet busy() const {
-    return nonempty() | queues_of(context_.are.running) | aborting_;
-  }
+  [[nodiscard]] WarpSet busy() const { return nonempty() | running_queues() | aborting_; }
   [[nodiscard]] uint32_t read_index(size_t queue) const { return ended_[queue]; }
   [[nodiscard]] std::optional<uint32_t> request() const { return request_; }
   [[nodiscard]] Acts acts() const;
@@ -40,6 +39,10 @@ class CommandProcessor {
 
   [[nodiscard]] WarpSet queues_of(WarpSet slots) const;
   [[nodiscard]] WarpSet nonempty() const;
+  [[nodiscard]] WarpSet running_queues() const {
+    return queues_of(context_.are.running | context_.are.following);
+  }
+  [[nodiscard]] WarpSet next_chain() const;
   [[nodiscard]] WarpSet stopped() const { return aborting_ | queues_of(context_.are.faulted); }
   [[nodiscard]] WarpSet free_slots() const;
   [[nodiscard]] WarpSet next_queue() const;
@@ -54,6 +57,8 @@ class CommandProcessor {
   WarpSet aborting_ = 0;
   WarpSet ordered_ = 0;  // Queues that wait for their own packets to end.
   WarpSet visited_ = 0;
+  WarpSet resumed_ = 0;  // The slot whose chain the packet in hand may continue.
+  bool is_absent_ = false;
   Stage stage_ = Stage::idle;
   bool was_quiet_ = true;
   bool idle_reset_ = true;

@@ -44,6 +44,7 @@ struct Settings {
 // What the kernel slots say in this cycle, each as a set of slots.
 struct SlotSets {
   WarpSet running = 0;
+  WarpSet following = 0;
   WarpSet dying = 0;
   WarpSet faulted = 0;
   WarpSet claiming = 0;  // Runs a kernel that was not refused.
@@ -67,7 +68,8 @@ struct Context {
   bool all_is_stale = false;  // A packet that does not keep the L2 has just been admitted.
   BySlot<std::unique_ptr<Code>> code{};
   BySlot<uint32_t> queue_of{};
-  BySlot<Dim3> offered{};  // The next work-group.
+  BySlot<DispatchPacket> packets{};  // One that is no kernel continues no chain.
+  BySlot<Dim3> offered{};            // The next work-group.
   BySlot<Quotas> quotas{};
   BySlot<CounterValues> counters{};
   // These two are gathered in each cycle.

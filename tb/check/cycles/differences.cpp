@@ -137,6 +137,10 @@ std::optional<Difference> first_difference(const TraceCycle& seen, const TraceCy
 std::string describe_difference(const GpuTrace& seen, const GpuTrace& expected) {
   if (seen.kernel != expected.kernel)
     return contrast("the command processor gives", seen.kernel, expected.kernel);
+  if (seen.following != expected.following) {
+    return fmt::format("the slots {:#x} are between the packets of a chain, expected {:#x}",
+                       seen.following, expected.following);
+  }
   if (seen.running != expected.running || seen.dying != expected.dying) {
     return fmt::format("the slots {:#x} run and {:#x} are dying, expected {:#x} and {:#x}",
                        seen.running, seen.dying, expected.running, expected.dying);

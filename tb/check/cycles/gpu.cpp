@@ -49,6 +49,7 @@ std::optional<Difference> Gpu::step(uint64_t now, const GpuTrace& seen,
                                     std::span<const SlavePins> memory, const Questions& asked) {
   follow_reset(now);
   expected_.running = static_cast<uint32_t>(context_.are.running);
+  expected_.following = static_cast<uint32_t>(context_.are.following);
   expected_.dying = static_cast<uint32_t>(context_.are.dying);
   if (network_) expected_.orders = network_->orders();
   if (l2_) expected_.write_backs = l2_->write_backs();

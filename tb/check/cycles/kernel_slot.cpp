@@ -14,10 +14,17 @@ uint64_t KernelSlot::counter(Counter which) const {
   return left;
 }
 
+std::optional<uint32_t> KernelSlot::next_packet() const {
+  const DispatchPacket& packet = context_.packets[number_];
+  if (!context_.config.gpu.device_queue || !packet.continues()) return std::nullopt;
+  return packet.next_address() | (packet.next() & 1);
+}
+
 void KernelSlot::show(SlotSets& are) const {
   const bool running = life_ != Life::idle;
   const bool walking = life_ == Life::cut || life_ == Life::offer;
   place(are.running, number_, running);
+  place(are.following, number_, following_);
   place(are.dying, number_, dying_);
   place(are.faulted, number_, faulted_);
   place(are.claiming, number_, is_kernel_ && running);
@@ -28,9 +35,9 @@ void KernelSlot::show(SlotSets& are) const {
 }
 
 void KernelSlot::step(uint64_t now, const Inputs& in) {
-  const bool begins = holds(in.acts.claimed, number_);
+  const bool begins = holds(in.acts.claimed, number_) && !following_;
   const bool running = life_ != Life::idle;
-  const bool counting = running && life_ != Life::settle;
+  const bool counting = (running && life_ != Life::settle) || following_;
   turns_.step(begins, counting, counter(Counter::cycles), in.asked_counter);
   if (counting) {
     context_.count(number_, Counter::cycles);
@@ -39,13 +46,13 @@ void KernelSlot::step(uint64_t now, const Inputs& in) {
   if (running) on_the_way_ = {std::exchange(context_.lost_to_others[number_], 0), on_the_way_[0]};
   live(in);
 
-  const bool is_refused = holds(in.acts.admitted, number_) && !context_.code[number_];
+  const bool is_refused = holds(in.acts.admitted, number_) && in.acts.refuses;
   faults_now_ =
       (std::exchange(hears_fault_, holds(context_.faults, number_)) || is_refused) && !dying_;
   faulted_ = faulted_ || faults_now_;
   const bool is_aborted = running && holds(in.aborting_queues, context_.queue_of[number_]);
   dying_ = (dying_ || faults_now_ || is_aborted) && !holds(in.acts.ending, number_);
-  if (holds(in.acts.admitted, number_)) is_kernel_ = !is_refused;
+  if (holds(in.acts.admitted, number_)) is_kernel_ = context_.code[number_] != nullptr;
   if (!begins) return;
   record_ = in.acts.record;
   context_.queue_of[number_] = in.acts.record.queue;
@@ -56,6 +63,7 @@ void KernelSlot::step(uint64_t now, const Inputs& in) {
 void KernelSlot::live(const Inputs& in) {
   if (holds(in.acts.claimed, number_)) {
     life_ = Life::claimed;
+    following_ = false;
   } else if (life_ == Life::claimed && in.acts.is_quiet) {
     context_.offered[number_] = {};
     served_ = 0;
@@ -70,7 +78,8 @@ void KernelSlot::live(const Inputs& in) {
   } else if (life_ == Life::offer && dying_) {
     life_ = Life::drain;
   } else if (life_ == Life::drain && in.is_drained) {
-    life_ = Life::settle;
+    following_ = next_packet() && !dying_;
+    life_ = following_ ? Life::idle : Life::settle;
   } else if (holds(in.acts.ending, number_)) {
     life_ = Life::idle;
   }

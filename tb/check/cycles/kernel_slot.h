@@ -63,6 +63,7 @@ class KernelSlot {
   [[nodiscard]] const CounterTurns& turns() const { return turns_; }
   // Of its latest packet, if it has seen one.
   [[nodiscard]] const std::optional<KernelRecord>& record() const { return record_; }
+  [[nodiscard]] std::optional<uint32_t> next_packet() const;  // If it is in a chain.
   [[nodiscard]] uint64_t start() const { return start_; }
   [[nodiscard]] bool drains() const { return life_ == Life::drain; }
   // The core that gets the next group.
@@ -86,6 +87,7 @@ class KernelSlot {
   CounterTurns turns_;
   Life life_ = Life::idle;
   bool is_kernel_ = false;
+  bool following_ = false;
   bool dying_ = false;
   bool faulted_ = false;
   bool faults_now_ = false;

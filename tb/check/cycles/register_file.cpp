@@ -29,7 +29,8 @@ RegisterFile::RegisterFile(const Config& config) : config_(config) {
            {group_memory_bytes, target.group_memory_bytes},
            {features, 2 * int{target.floating} + 4 * int{target.native} + 8 * int{target.atomics} +
                           16 * static_cast<int>(target.doubles) + 64 * int{target.vectors} +
-                          256 * int{config.is_shared()} + int64_t{65536} * target.plugin_opcodes},
+                          128 * int{target.device_queue} + 256 * int{config.is_shared()} +
+                          int64_t{65536} * target.plugin_opcodes},
            {plugins, plugins_checksum(config)},
            {policies, built},
            {queues, config.gpu.queues},

@@ -41,7 +41,8 @@ void RegisterPort::expect(const char* name, const Pin& pin, bool expected) {
 }
 
 std::string RegisterPort::check_reads(uint64_t now, const GpuTrace& trace, const Gpu* gpu) {
-  const WarpSet ending = std::exchange(running_, trace.running) & ~WarpSet{trace.running};
+  const WarpSet taken = trace.running | trace.following;
+  const WarpSet ending = std::exchange(running_, taken) & ~taken;
   ended_ |= ending;
   pending_ = pending_ || ending != 0;
   file_.settings().held_slots = holds_slots_ ? ended_ : 0;
@@ -128,6 +129,7 @@ std::optional<uint32_t> RegisterPort::predict_state(Register offset, const Gpu& 
     case Register::queues_busy: return low_half(gpu.queues().busy());
     case Register::read_index: return only_if(file_.queue().has_value(), gpu.queues().read_index(file_.queue().value_or(0)));
     case Register::fault_cause: return only_if(file_.slot() && !holds(gpu.slots().faulted, number), 0);
+    case Register::next_packet: return has_packet ? slot.next_packet() : std::nullopt;
     case Register::slot_packet: return only_if(has_packet, packet.queue << 16 | packet.packet);
     case Register::slot_groups: return only_if(file_.slot().has_value(), static_cast<uint32_t>(gpu.groups_granted(number)));
     case Register::start_cycle_low: return only_if(has_packet, low_half(slot.start()));

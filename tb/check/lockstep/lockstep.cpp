@@ -188,6 +188,12 @@ void Lockstep::finish(uint64_t cycle, const FaultRecord& fault, const CounterVal
   check_counters(counters);
 }
 
+CounterValues Lockstep::hand_over(uint64_t cycle) {
+  require_no_fault(cycle);
+  check_nothing_owed(cycle);
+  return counters_;
+}
+
 // Several warps may deserve a fault; the core reports whichever it meets first.
 void Lockstep::check_fault(uint64_t cycle, const FaultRecord& fault) {
   if (fault == FaultRecord{.cause = kernel_.refusal()}) return;

@@ -45,6 +45,9 @@ class Lockstep {
   // Throws if the core owes a fault.
   void require_no_fault(uint64_t cycle) const;
   void finish(uint64_t cycle, const FaultRecord& fault, const CounterValues& counters);
+  // In a chain, the hardware's counters run on. So one kernel's counts are the next one's start.
+  CounterValues hand_over(uint64_t cycle);
+  void take_over(const CounterValues& counts) { counters_ = counts; }
 
  private:
   struct Group {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "isa/family.h"
 #include "tb/trace/observer.h"
 
 namespace heddle {
@@ -21,20 +22,27 @@ KernelMonitor::KernelMonitor(const Ports& ports, const Config& config, const Dev
 
 void KernelMonitor::expect(const LaunchHints& hints) {
   if (config_.gpu.queues == 1) refused_.clear();
+  expects_children_ |= hints.family != nullptr;
   expected_[hints.queue] = {.hints = hints, .lockstep = {}};
 }
 
 void KernelMonitor::sample(uint64_t cycle) {
   now_ = &idle_;
-  if ((!options_.check && options_.observer == nullptr) || (running_ | trace_.running()) == 0)
-    return;
+  if (!options_.check && options_.observer == nullptr && !expects_children_) return;
+  if ((running_ | following_ | trace_.running()) == 0) return;
   const GpuTrace& trace = *(now_ = &trace_.read(cycle));
   const uint32_t before = std::exchange(running_, trace.running);
   for_each_lane(before & ~running_, [&](size_t number) {
     stop_observing(static_cast<uint32_t>(number));
     if (global_) global_->end_kernel(static_cast<uint32_t>(number), cycle);
   });
-  if (trace.kernel) begin_kernel(cycle, *trace.kernel);
+  const uint32_t followed = std::exchange(following_, trace.following);
+  if (trace.kernel && (followed >> trace.kernel->slot & 1) != 0) {
+    begin_child(cycle, trace.kernel->slot);
+  } else if (trace.kernel) {
+    begin_kernel(cycle, *trace.kernel);
+  }
+  if (expects_children_) count_children(trace);
   if (options_.observer != nullptr && std::ranges::any_of(slots_, &Slot::is_observed))
     options_.observer->observe(trace);
   if (!global_ || running_ == 0) return;
@@ -63,19 +71,70 @@ void KernelMonitor::begin_kernel(uint64_t cycle, const KernelRecord& record) {
       expected.mapped().hints->packet_number == record.packet) {
     slot = std::move(expected.mapped());
   }
+  watch(cycle, static_cast<uint32_t>(record.slot % slots_.size()), {});
+}
+
+void KernelMonitor::begin_child(uint64_t cycle, uint32_t number) {
+  Slot& slot = slots_[number];
+  slot.is_timed = false;
+  std::optional<LaunchHints> child;
+  if (slot.hints && slot.hints->family) {
+    const LaunchHints& before = *slot.hints;
+    const auto entry = memory_.object_at<QueueEntry>(before.packet.next_address());
+    if (!before.packet.is_followed_by(entry.packet)) {
+      // The chain is over. What its last kernel did is checked when the driver collects it.
+      if (global_) global_->begin_kernel(number, cycle, slot.is_followed ? &before : nullptr);
+      return;
+    }
+    child = before.family->hints_of(before, entry, before.child + 1);
+  }
+  const CounterValues counts = slot.is_followed ? slot.lockstep->hand_over(cycle) : CounterValues{};
+  const bool was_followed = std::exchange(slot.is_followed, false);
+  slot.lockstep.reset();
+  slot.hints = std::move(child);
+  if (slot.hints) {
+    slot.hints->family->add(*slot.hints);
+    slot.hints->family->children.back().start_cycle = cycle - 1;
+    slot.is_timed = true;
+  }
+  if (was_followed || !options_.check) return watch(cycle, number, counts);
+  if (global_) global_->begin_kernel(number, cycle, nullptr);
+  lose_timing();
+}
+
+void KernelMonitor::watch(uint64_t cycle, uint32_t number, const CounterValues& counts) {
+  Slot& slot = slots_[number];
   if (slot.hints && options_.observer != nullptr) {
     slot.is_observed = true;
-    options_.observer->begin_kernel(record.slot, *slot.hints, ports_);
+    options_.observer->begin_kernel(number, *slot.hints, ports_);
   }
-  if (options_.check && running_ == 1U << record.slot) {
+  if (options_.check && running_ == 1U << number) {
     // In place, since the Locksteps of packets that have ended still refer to it.
     global_.emplace(memory_, config_);
   }
-  if (global_) global_->begin_kernel(record.slot, cycle, slot.hints ? &*slot.hints : nullptr);
+  if (global_) global_->begin_kernel(number, cycle, slot.hints ? &*slot.hints : nullptr);
   if (!global_ || !slot.hints) return lose_timing();
   slot.lockstep = std::make_unique<Lockstep>(config_.target(), memory_, *slot.hints, *global_,
                                              cycles_ ? cycles_->outcomes() : nullptr);
+  slot.lockstep->take_over(counts);
   slot.is_followed = true;
+}
+
+void KernelMonitor::count_children(const GpuTrace& trace) {
+  const auto child_in = [&](size_t number) {
+    const Slot& slot = slots_[number % slots_.size()];
+    return slot.is_timed ? &slot.hints->family->children.back() : nullptr;
+  };
+  for_each_lane(running_, [&](size_t number) {
+    if (ChildLaunch* child = child_in(number)) ++child->cycles;
+  });
+  for (const TraceCycle* core : trace.cores) {
+    for_each_record(*core, [&]<typename Kind>(const Kind& record) {
+      if constexpr (std::is_same_v<Kind, IssueRecord>) {
+        if (ChildLaunch* child = child_in(record.slot)) ++child->warp_instructions;
+      }
+    });
+  }
 }
 
 void KernelMonitor::lose_timing() {

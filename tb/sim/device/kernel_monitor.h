@@ -47,9 +47,13 @@ class KernelMonitor {
     bool is_followed = false;  // Until it dies or is found at fault.
     bool is_excused = false;
     bool is_observed = false;
+    bool is_timed = false;  // It runs the latest of its family's children.
   };
 
   void begin_kernel(uint64_t cycle, const KernelRecord& record);
+  void begin_child(uint64_t cycle, uint32_t number);
+  void watch(uint64_t cycle, uint32_t number, const CounterValues& counts);
+  void count_children(const GpuTrace& trace);
   void stop_observing(uint32_t number);
   void let_go(uint32_t number);
   void lose_timing();
@@ -69,6 +73,8 @@ class KernelMonitor {
   std::unique_ptr<CycleChecker> cycles_;
   std::vector<Slot> slots_;
   uint32_t running_ = 0;
+  uint32_t following_ = 0;
+  bool expects_children_ = false;
   std::set<uint32_t> refused_;  // Addresses of the bursts that memory has answered with an error.
 };
 

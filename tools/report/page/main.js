@@ -67,6 +67,7 @@ function start() {
   timeline.listen();
   source.listen();
   showConfiguration();
+  showLineages();
   if (launches.some(launch => launch.counters.other_kernel > 0)) byId('colouring').value = 'kernel';
 
   // The first that failed, or else the longest.

@@ -35,8 +35,10 @@ function openLaunch(index) {
   };
 }
 
-function launchName({kernel, number, count}) {
-  return count === 1 ? `${number}: ${kernel}` : `${number} and ${grouped(count - 1)} more: ${kernel}`;
+function launchName({kernel, number, count, child, parent}) {
+  const member = index => index === 0 ? `${number}` : `${number}.${index}`;
+  if (count > 1) return `${member(child)} and ${grouped(count - 1)} more: ${kernel}`;
+  return `${member(child)}: ${kernel}${child === 0 ? '' : `, from ${member(parent)}`}`;
 }
 
 function placeName(instruction) {

@@ -20,6 +20,14 @@ function showLaunches() {
                               'Bus use#', 'Findings'], rows));
 }
 
+function showLineages() {
+  const rows = report.lineages.map(({parent, kernel, launches, cycles, generations}) => ({
+    cells: [parent, kernel, grouped(launches), grouped(cycles), grouped(generations)],
+  }));
+  byId('lineages').hidden = rows.length === 0;
+  fill('lineage-table', table(['Parent', 'Child', 'Launches#', 'Cycles#', 'Deepest generation#'], rows));
+}
+
 function showHeader() {
   const {kernel, grid, group, registers, count} = view.launch;
   const sizes = list => list.join(' × ').replace(/( × 1)+$/, '');

@@ -219,10 +219,10 @@ static __inline__ __host__ double rsqrt(double x) { return 1 / sqrt(x); }
     const decltype(a + b) x = a, y = b;             \
     return greater;                                 \
   }
-#define __HEDDLE_MIXED_EXTREMES(A, B, ...)                                  \
-  __HEDDLE_EXTREMES(A, A, __VA_ARGS__)                                      \
-  __HEDDLE_EXTREMES(A, B, __VA_ARGS__) __HEDDLE_EXTREMES(B, A, __VA_ARGS__) \
-      __HEDDLE_EXTREMES(B, B, __VA_ARGS__)
+#define __HEDDLE_MIXED_EXTREMES(A, B, ...) \
+  __HEDDLE_EXTREMES(A, A, __VA_ARGS__)     \
+  __HEDDLE_EXTREMES(A, B, __VA_ARGS__)     \
+  __HEDDLE_EXTREMES(B, A, __VA_ARGS__) __HEDDLE_EXTREMES(B, B, __VA_ARGS__)
 typedef unsigned long __heddle_ulong;
 typedef long long __heddle_llong;
 typedef unsigned long long __heddle_ullong;

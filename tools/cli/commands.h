@@ -101,6 +101,7 @@ struct VerifyRequest {
   bool extremes = false;
   uint64_t kernels = 0;
   size_t mutants = 0;
+  std::string mutants_in;
   std::string line_coverage;
   std::string only;
   DeviceRequest device;  // Only its wave and no_cycle_check.

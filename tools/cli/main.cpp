@@ -179,6 +179,9 @@ void add_verify_options(CLI::App& command, VerifyRequest& request) {
             "Compare N random OpenCL C kernels with PoCL; programs then default to 0");
   CLI::Option* mutants = count("--mutants", request.mutants, 10000,
                                "Plant N faults in the Verilog, and count those caught");
+  add_text(command, "--mutants-in", request.mutants_in, "MODULE",
+           "Plant them only in modules with this in their name")
+      ->needs(mutants);
   CLI::Option* lines = add_text(command, "--line-coverage", request.line_coverage, "FILE.dat",
                                 "Measure Verilator's line coverage too");
   CLI::Option* only = add_text(command, "--only", request.only, "GROUPS:STATEMENTS",

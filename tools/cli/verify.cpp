@@ -106,7 +106,8 @@ void verify_command(const Config& config, const VerifyRequest& request) {
   plan_files(config, request, campaign.model);
 
   if (request.mutants > 0) {
-    const MutationResult result = run_mutants(config, campaign, request.mutants);
+    const MutationResult result =
+        run_mutants(config, campaign, request.mutants, request.mutants_in);
     print(result.report);
     if (result.escaped > 0) {
       fail(Status::failure, "{} of the faults escaped the checkers", result.escaped);

@@ -28,6 +28,7 @@ struct MutationResult {
 };
 
 // Gives each fault up to all of the programs.
-MutationResult run_mutants(const Config& config, const Campaign& campaign, size_t faults);
+MutationResult run_mutants(const Config& config, const Campaign& campaign, size_t faults,
+                           std::string_view module = {});
 
 }  // namespace heddle

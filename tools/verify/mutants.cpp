@@ -14,9 +14,10 @@ std::string describe(const Mutation& mutation) {
 
 }  // namespace
 
-MutationResult run_mutants(const Config& config, const Campaign& campaign, size_t faults) {
+MutationResult run_mutants(const Config& config, const Campaign& campaign, size_t faults,
+                           std::string_view module) {
   std::vector<VerilogFile> verilog = generate_verilog(config);
-  const std::vector<Mutation> mutations = plant_faults(verilog, faults, campaign.seed);
+  const std::vector<Mutation> mutations = plant_faults(verilog, faults, campaign.seed, module);
   size_t fault = 0;
   uint64_t fingerprint = 0;
   Coverage coverage;

@@ -133,15 +133,19 @@ void add_fault_port(std::string& top) {
 
 }  // namespace
 
-std::vector<Mutation> plant_faults(std::vector<VerilogFile>& files, size_t count, uint64_t seed) {
+std::vector<Mutation> plant_faults(std::vector<VerilogFile>& files, size_t count, uint64_t seed,
+                                   std::string_view module) {
   const std::vector<VerilogFile> originals = files;
   std::vector<Site> sites;
   for (size_t file = 0; file < originals.size(); ++file) {
     if (std::ranges::count(cell_files(), originals[file].name, &EmbeddedFile::name) > 0) continue;
+    if (originals[file].name.find(module) == std::string::npos) continue;
     find_sites(file, tokens_of(originals[file].text), sites);
   }
+  if (sites.empty()) fail(Status::bad_input, "no generated module has `{}` in its name", module);
   if (count > sites.size()) {
-    fail(Status::bad_input, "this design has room for {} faults, not {}", sites.size(), count);
+    fail(Status::bad_input, "{} has room for {} faults, not {}",
+         module.empty() ? "this design" : module, sites.size(), count);
   }
   Dice dice(seed, 2);
   std::vector<const Site*> chosen;

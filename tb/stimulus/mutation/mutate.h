@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gen/generate.h"
@@ -21,6 +22,8 @@ struct Mutation {
 
 // Draws `count` of the assignments and conditions in the generated modules, each as likely as any
 // other, and then one change to each. The hand-written cells are left as they are.
-std::vector<Mutation> plant_faults(std::vector<VerilogFile>& files, size_t count, uint64_t seed);
+// With a `module`, only the files whose names hold that text are drawn from.
+std::vector<Mutation> plant_faults(std::vector<VerilogFile>& files, size_t count, uint64_t seed,
+                                   std::string_view module);
 
 }  // namespace heddle

@@ -232,6 +232,10 @@ TEST_F(VerifyCommand, RefusesWhatMakesNoSense) {
   expect_failure({"verify", "--wave", "w.fst"}, 2, "--programs 1");
   expect_failure({"verify", "--mutants", "5", "--configs", "2"}, 2, "excludes");
   expect_failure(one + Words{"--mutants", "10000"}, 2, "has room for");
+  expect_failure(one + Words{"--mutants", "200", "--mutants-in", "kernel_slot"}, 2,
+                 "kernel_slot has room for");
+  expect_failure(one + Words{"--mutants", "1", "--mutants-in", "nothing"}, 2,
+                 "no generated module has `nothing`");
   expect_failure(one + Words{"--line-coverage", "none/lines.dat"}, 2, "--line-coverage");
   for (const char* only : {"3", "0:1", "1:a", "1:2;3", "-1:2", "1:-2"}) {
     expect_failure(one + Words{"--only", only}, 2, "GROUPS:STATEMENTS");

@@ -15,7 +15,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "numbers are stored as they lie");
 
 constexpr std::string_view magic{"\177HEDDLE\0", 8};
-constexpr uint32_t format_version = 2;
+constexpr uint32_t format_version = 3;
+constexpr uint32_t version_without_notes = 2;
 
 // Lists a record's fields once, for both writing and reading.
 template <typename Stream, typename Record>
@@ -31,6 +32,10 @@ void transfer_fields(Stream& stream, Record& it) {
     stream.all(it.bytes, it.pointers);
   } else if constexpr (std::is_same_v<Type, SourceLine>) {
     stream.all(it.file, it.line, it.hsail_line);
+  } else if constexpr (std::is_same_v<Type, MemoryObject>) {
+    stream.all(it.name, it.home, it.offset, it.bytes, it.element_bytes, it.variable);
+  } else if constexpr (std::is_same_v<Type, AccessNote>) {
+    stream.all(it.object, it.role);
   } else if constexpr (std::is_same_v<Type, KernelDescriptor>) {
     stream.all(it.registers, it.preloads, it.kernarg_bytes, it.group_bytes, it.private_bytes);
   } else {
@@ -115,7 +120,14 @@ bool is_sound(const Kernel& kernel, size_t files) {
            uint64_t{parameter.offset} + parameter.size <= needs.kernarg_bytes;
   };
   const auto has_file = [&](const SourceLine& at) { return at.line == 0 || at.file < files; };
-  return needs.registers >= 1 && needs.registers <= max_registers &&
+  const auto has_home = [&](const MemoryObject& object) {
+    return object.element_bytes - 1 < INT32_MAX && (object.home < MemoryObject::Home::parameter ||
+                                                    (object.home == MemoryObject::Home::parameter &&
+                                                     object.offset < kernel.parameters.size()));
+  };
+  return std::ranges::all_of(kernel.objects, has_home) &&
+         (kernel.notes.empty() || kernel.notes.size() == kernel.code.size()) &&
+         needs.registers >= 1 && needs.registers <= max_registers &&
          needs.preloads >> preload_count == 0 &&
          static_cast<uint32_t>(std::popcount(needs.preloads)) <= needs.registers &&
          needs.kernarg_bytes < 1U << 20 && needs.private_bytes <= max_private_bytes &&
@@ -175,6 +187,7 @@ std::string serialize(const CodeObject& object) {
   Writer body;
   body.all(object.hsail_name, object.hsail, descriptor_version, object.target, object.files,
            object.kernels, object.variables);
+  for (const Kernel& kernel : object.kernels) body.all(kernel.objects, kernel.notes);
   Writer header;
   header.all(format_version, checksum_of(body.bytes));
   return std::string(magic) + header.bytes + body.bytes;
@@ -191,12 +204,15 @@ CodeObject parse_code_object(std::string_view bytes, const std::string& name) {
          name, version, format_version);
   }
   const auto checksum = reader.take<uint64_t>();
-  reader.require(version == format_version && checksum == checksum_of(reader.rest()));
+  reader.require(version >= version_without_notes && checksum == checksum_of(reader.rest()));
 
   CodeObject object;
   reader.all(object.hsail_name, object.hsail);
   reader.require(reader.take<uint32_t>() == descriptor_version);
   reader.all(object.target, object.files, object.kernels, object.variables);
+  for (Kernel& kernel : object.kernels) {
+    if (version > version_without_notes) reader.all(kernel.objects, kernel.notes);
+  }
   reader.require(reader.rest().empty());
   for (const uint64_t offset : object.variables.pointers) {
     reader.require(offset + sizeof(uint32_t) <= object.variables.bytes.size());

@@ -78,6 +78,29 @@ struct SourceLine {
   uint32_t hsail_line = 0;  // In CodeObject::hsail.
 };
 
+// What a pointer can come from: a variable, or whatever a parameter points to.
+struct MemoryObject {
+  // Where `offset` counts from. That of a parameter is its place in Kernel::parameters.
+  enum class Home : uint8_t { group, private_, constants, program, parameter };
+
+  std::string name;
+  Home home = Home::parameter;
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+  uint32_t element_bytes = 1;
+  uint32_t variable = 0;  // Its place among the HSAIL's.
+};
+
+// A flag is a volatile or atomic read by which a work-item learns how far others have come.
+enum class AccessRole : uint8_t { plain, volatile_, atomic, flag };
+inline constexpr uint16_t no_object = UINT16_MAX;
+
+// What the search for mistakes needs to know of a memory instruction.
+struct AccessNote {
+  uint16_t object = no_object;  // An index into Kernel::objects.
+  AccessRole role = AccessRole::plain;
+};
+
 struct Kernel {
   std::string name;      // As the source spells it.
   std::string symbol{};  // In the HSAIL, without the &. Code objects do not store it.
@@ -90,6 +113,8 @@ struct Kernel {
   std::vector<SourceLine> lines;  // One for each instruction.
   // Constant tables and the like. The kernel finds them at data_offset() from its descriptor.
   std::vector<uint8_t> data;
+  std::vector<MemoryObject> objects{};
+  std::vector<AccessNote> notes{};  // One for each instruction; none from format 2.
 
   [[nodiscard]] bool has_parameter(std::string_view wanted) const {
     return std::ranges::count(parameters, wanted, &Parameter::name) != 0;

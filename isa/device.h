@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,6 +16,9 @@
 namespace heddle {
 
 class DeviceMemory;
+class RunningKernel;
+class WarpFollower;
+struct Inspection;
 struct LaunchFamily;
 
 // A range of device memory that a kernel may access.
@@ -31,7 +35,7 @@ struct LaunchHints {
   DispatchPacket packet{};
   uint32_t private_base = 0;
   std::vector<Buffer> buffers{};  // In order of address.
-  // If this is set, a read outside every buffer but below `memory_bytes` does not stop the kernel,
+  // If this is set, a read out of bounds but below `memory_bytes` does not stop the kernel,
   // and the first one is described here.
   std::string* stray_read = nullptr;
   uint32_t memory_bytes = 0;
@@ -44,7 +48,12 @@ struct LaunchHints {
   std::shared_ptr<LaunchFamily> family{};
   uint32_t child = 0;
   uint32_t parent = 0;
+  std::shared_ptr<Inspection> inspection{};  // Where mistakes are looked for.
 };
+
+// For a debugger: called as each kernel starts.
+using FollowWarps = std::function<std::unique_ptr<WarpFollower>(const LaunchHints&, RunningKernel&,
+                                                                const DeviceMemory&)>;
 
 // What a checker finds wrong with one kernel. It goes on checking the others.
 class KernelError : public Error {

@@ -97,6 +97,7 @@ class Emitter {
 
   void add(const Instruction& instruction, const hsail::Position* position) {
     instructions_.push_back(instruction);
+    kernel_.notes.emplace_back();
     kernel_.lines.push_back({position->file, position->line, position->hsail_line});
   }
 
@@ -109,6 +110,7 @@ class Emitter {
       if (const Op copy = copy_for(op); copy.sources[0] != Operand::of(copy.result)) add(copy);
     } else if (op.step == Step::none && op.access != Access::silent) {
       add(instruction_for(op), op.position);
+      kernel_.notes.back() = {op.object, op.role};
     }
   }
 

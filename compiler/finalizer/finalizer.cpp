@@ -64,6 +64,7 @@ void compile(const hsail::Module& module, LoweredKernel& lowered, const Target& 
   Function& function = lowered.function;
   const RegisterLimits limits = register_limits(target, budget, lowered.kernel);
   enter_ssa(function);
+  note_accesses(function);
   optimise(function);
   KernelDescriptor& descriptor = lowered.kernel.descriptor;
   if (derive_preloads(function, lowered.kernel, limits.budget,
@@ -131,11 +132,11 @@ CodeObject finalize(std::string_view hsail, const std::string& name, const Targe
 CodeObject load_code_object(std::string_view bytes, const std::string& name, const Target& target) {
   CodeObject object = parse_code_object(bytes, name);
   // Which instruction has a plugin's opcode may have changed since, and the object does not say
-  // whether its core had tuples.
+  // whether its core had tuples. One of format 2 lacks its notes.
   const auto is_doubtful = [](const Kernel& kernel) {
-    return std::ranges::any_of(kernel.code, [](uint64_t word) {
-      return field::opcode.get(word) > static_cast<uint64_t>(Opcode::ret);
-    });
+    return kernel.notes.empty() || std::ranges::any_of(kernel.code, [](uint64_t word) {
+             return field::opcode.get(word) > static_cast<uint64_t>(Opcode::ret);
+           });
   };
   if (object.target == target && std::ranges::none_of(object.kernels, is_doubtful)) return object;
   return finalize(object.hsail, object.hsail_name, target);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/code_object.h"
 #include "isa/dispatch.h"
 #include "isa/encoding.h"
 
@@ -82,6 +83,9 @@ struct Op {
   bool ftz = false;
   Step step = Step::none;
   uint8_t alignment = 1;  // What is known of an address, in bytes.
+  // As in an AccessNote. Before note_accesses, an op that makes a pointer has its object too.
+  uint16_t object = no_object;
+  AccessRole role = AccessRole::plain;
   const hsail::Position* position = nullptr;
 
   [[nodiscard]] const InstructionRow& row() const {

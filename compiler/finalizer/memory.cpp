@@ -106,6 +106,7 @@ Memory::Address Memory::resolve(const hsail::Instruction& instruction,
   if (has_symbol) {
     const Storage::Place& place = storage_.place_of(operand.index);
     address.offset += place.offset;
+    address.object = place.object;
     if (place.frame.exists()) address.base = b_.emit(add_u32, reg, place.frame);
     if (!place.registers.empty()) address.registers = &place.registers;
   }
@@ -178,12 +179,15 @@ Operand Memory::load_piece(const Address& address, uint32_t bytes, bool is_signe
     return Integers(b_, is_signed).extend(shifted, 8 * bytes, 1)[0];
   }
   const std::array opcodes{is_signed ? ld_s8 : ld_u8, is_signed ? ld_s16 : ld_u16, ld_u32};
-  return b_.emit({.opcode = opcodes[bytes / 2],
-                  .sources = {address.base},
-                  .offset = address.offset,
-                  .segment = address.segment,
-                  .access = kind,
-                  .alignment = address.known_alignment()});
+  const bool is_argument = address.segment == Segment::kernarg && address.base == Operand(0);
+  return b_.emit(
+      {.opcode = opcodes[bytes / 2],
+       .sources = {address.base},
+       .offset = address.offset,
+       .segment = address.segment,
+       .access = kind,
+       .alignment = address.known_alignment(),
+       .object = is_argument ? storage_.object_of_argument(address.offset) : address.object});
 }
 
 Words Memory::store(const hsail::Instruction& instruction, Address address, const Words& data) {
@@ -214,7 +218,8 @@ void Memory::store_piece(const Address& address, uint32_t bytes, Operand data, A
            .offset = address.offset,
            .segment = address.segment,
            .access = kind,
-           .alignment = address.known_alignment()});
+           .alignment = address.known_alignment(),
+           .object = address.object});
 }
 
 Words Memory::atomic(const hsail::Instruction& instruction, const Sources& sources) {
@@ -227,7 +232,9 @@ Words Memory::atomic(const hsail::Instruction& instruction, const Sources& sourc
           .sources = {address.base},
           .offset = address.offset,
           .segment = address.segment,
-          .access = Access::ordered};
+          .access = Access::ordered,
+          .object = address.object,
+          .role = AccessRole::atomic};
     for (size_t index = 1; index < sources.size(); ++index) op.sources[index] = sources[index][0];
     if (op.opcode == atomic_cas_b32) {
       op.sources[0] = b_.emit(add_u32, address.base, std::exchange(op.offset, 0));
@@ -255,7 +262,9 @@ Words Memory::address_of(const hsail::Instruction& instruction, const Words& reg
   const Address address = resolve(instruction, operand, reg[0]);
   const Operand origin =
       address.segment == Segment::kernarg ? preloaded(Preload::kernargbaseptr) : 0;
-  return {b_.emit(add_u32, b_.emit(add_u32, origin, address.base), address.offset)};
+  return {b_.emit({.opcode = add_u32,
+                   .sources = {b_.emit(add_u32, origin, address.base), address.offset},
+                   .object = address.object})};
 }
 
 // stof, ftos and segmentp. Null stays null, and belongs to every segment.

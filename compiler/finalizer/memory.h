@@ -31,6 +31,7 @@ class Memory {
     uint32_t aligned_offset =
         0;  // The address is a multiple of `alignment` when the offset is this.
     uint32_t alignment = 1;
+    uint16_t object = no_object;  // The variable that it names.
 
     [[nodiscard]] uint8_t known_alignment() const {
       return static_cast<uint8_t>(1U

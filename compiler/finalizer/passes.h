@@ -14,6 +14,9 @@ namespace heddle::finalizer {
 // Gives every value one assignment. A variable that is read before it is written reads as 0.
 void enter_ssa(Function& function);
 
+// Sets the `object` and the `role` of each access.
+void note_accesses(Function& function);
+
 // Folds constants, propagates copies and shares equal values. Returns whether anything changed.
 bool number_values(Function& function);
 void remove_dead_code(Function& function);

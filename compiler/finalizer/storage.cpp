@@ -42,10 +42,23 @@ bool is_direct(const hsail::Instruction& instruction, const hsail::Operand& addr
          address.bits + bytes * instruction.vector <= variable.bytes();
 }
 
+// pragma "heddle.variable", "name", ELEMENT_BYTES; describes the variable before it.
+void find_descriptions(const std::vector<hsail::Statement>& statements, MemoryUse& use) {
+  for (size_t i = 1; i < statements.size(); ++i) {
+    const auto* declared = std::get_if<hsail::VariableStatement>(&statements[i - 1].content);
+    const auto* pragma = std::get_if<hsail::Directive>(&statements[i].content);
+    if (declared != nullptr && pragma != nullptr && pragma->arguments.size() >= 3 &&
+        pragma->arguments[0].text == "heddle.variable")
+      use.descriptions[declared->index] = &pragma->arguments;
+  }
+}
+
 }  // namespace
 
 MemoryUse::MemoryUse(const hsail::Module& module)
-    : addressed(module.variables.size()), mentioned(addressed) {
+    : addressed(module.variables.size()), mentioned(addressed), descriptions(addressed.size()) {
+  find_descriptions(module.statements, *this);
+  for (const hsail::Function& function : module.functions) find_descriptions(function.body, *this);
   for_each_instruction(module, [&](const hsail::Instruction& instruction) {
     if (instruction.operation == Operation::stof) {
       flat_group = flat_group || instruction.segment == hsail::Segment::group;
@@ -200,7 +213,45 @@ Storage::Place Storage::allocate(uint32_t index) {
     sizes.private_bytes = round_up(sizes.private_bytes, 4U);
     place.offset = reserve(sizes.private_bytes, max_private_bytes, variable);
   }
+  if (variable.segment != hsail::Segment::kernarg) place.object = describe(index, place.offset);
   return place;
+}
+
+uint16_t Storage::add_object(MemoryObject object) {
+  if (kernel_.objects.size() == no_object) return no_object;
+  kernel_.objects.push_back(std::move(object));
+  return static_cast<uint16_t>(kernel_.objects.size() - 1);
+}
+
+uint16_t Storage::describe(uint32_t index, uint32_t offset) {
+  using Home = MemoryObject::Home;
+  const hsail::Variable& variable = module_.variables[index];
+  // An array of no stated size goes on into whatever follows.
+  if (variable.bytes() == 0) return no_object;
+  MemoryObject object{variable.name.substr(1), Home::private_,          offset,
+                      variable.bytes(),        bytes_of(variable.type), index};
+  if (variable.segment <= hsail::Segment::readonly) object.home = Home::constants;
+  if (variable.segment == hsail::Segment::group) object.home = Home::group;
+  if (use_.program.offsets.contains(index)) object.home = Home::program;
+  if (const auto* words = use_.descriptions[index]) {
+    object.name = (*words)[1].text;
+    object.element_bytes =
+        static_cast<uint32_t>(std::clamp<uint64_t>((*words)[2].number, 1, object.bytes));
+  }
+  return add_object(std::move(object));
+}
+
+uint16_t Storage::object_of_argument(uint32_t offset) {
+  const auto parameter = std::ranges::find(kernel_.parameters, offset, &Parameter::offset);
+  if (parameter == kernel_.parameters.end() || parameter->kind <= ParameterKind::bytes ||
+      (parameter->kind == ParameterKind::hidden && parameter->name != "__printf_buffer"))
+    return no_object;
+  const auto place = static_cast<uint32_t>(parameter - kernel_.parameters.begin());
+  const auto known = std::ranges::find_if(kernel_.objects, [&](const MemoryObject& object) {
+    return object.home == MemoryObject::Home::parameter && object.offset == place;
+  });
+  if (known != kernel_.objects.end()) return static_cast<uint16_t>(known - kernel_.objects.begin());
+  return add_object({.name = parameter->name, .offset = place});
 }
 
 uint32_t Storage::reserve(uint32_t& used, uint32_t limit, const hsail::Variable& variable) const {

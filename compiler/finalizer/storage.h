@@ -27,6 +27,8 @@ struct MemoryUse {
   std::vector<bool> addressed;
   std::vector<bool> mentioned;
   std::vector<bool> in_registers;
+  // The arguments of the pragma that describes each one, or null.
+  std::vector<const std::vector<hsail::Directive::Argument>*> descriptions;
   // Whether a flat address can point into these segments.
   bool flat_group = false;
   bool flat_private = false;
@@ -41,8 +43,9 @@ class Storage {
   struct Place {
     // Within its segment, or for global and readonly, the kernel's data or the program's.
     uint32_t offset = 0;
-    Words registers{};  // If not empty, the variable lives in these instead.
-    Operand frame{};    // If there is one, `offset` counts from this private address.
+    Words registers{};            // If not empty, the variable lives in these instead.
+    Operand frame{};              // If there is one, `offset` counts from this private address.
+    uint16_t object = no_object;  // In Kernel::objects.
   };
   struct Range {
     uint32_t start = 0;
@@ -82,7 +85,12 @@ class Storage {
   // The address from which a global or readonly variable's offset counts.
   Operand origin_of(uint32_t variable);
 
+  // The object that a load of this kernarg offset gives a pointer to, if any.
+  uint16_t object_of_argument(uint32_t offset);
+
  private:
+  uint16_t add_object(MemoryObject object);
+  uint16_t describe(uint32_t index, uint32_t offset);
   Place in_registers(uint32_t index);
   Place allocate(uint32_t index);
   uint32_t reserve(uint32_t& used, uint32_t limit, const hsail::Variable& variable) const;

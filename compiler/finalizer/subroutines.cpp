@@ -79,6 +79,7 @@ Subroutines::Signature Subroutines::define(size_t arguments, const Build& build)
   b.emit({.sources = {call_number}, .offset = 0, .step = Step::pass});
   b.end_work_item();
   enter_ssa(function);
+  note_accesses(function);
   optimise(function);
 
   std::vector<Op>& ops = function.blocks[0].ops;

@@ -53,6 +53,7 @@ Members find_members(const std::vector<Op>& ops, const std::vector<bool>& joined
 
 void emit_vector(Builder& b, const std::vector<Op>& ops, const Members& members) {
   Op vector = ops[members[0]];
+  if (ops[members.back()].object != vector.object) vector.object = no_object;
   const bool is_quad = members.size() == 4;
   b.set_origin(vector.position);
   if (vector.opcode == ld_u32) {

@@ -117,7 +117,8 @@ std::string parse(const fs::path& source, const Target& target, const Words& opt
   // This target has 32-bit pointers and a libclc without vendor instructions.
   add({"-target", "nvptx--", "-U__NVPTX__", "-U__PTX__"});
   add({"-D__HEDDLE__", "-D__OPENCL_VERSION__=120"});
-  add({"-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."});
+  add({"-cl-kernel-arg-info", "-gline-tables-only", "-fno-discard-value-names",
+       "-fdebug-compilation-dir=."});
   // The translator optimises, once the libraries are linked.
   add({"-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"});
   add({"-fno-crash-diagnostics", "-c", "-o", bitcode.string()});

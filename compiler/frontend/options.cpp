@@ -92,6 +92,8 @@ std::vector<std::string> clang_options(const std::vector<std::string>& words) {
       // clang's own -O0 would leave out the bodies of `inline` functions.
       options.insert(options.end(),
                      {"-Xclang", "-default-function-attr", "-Xclang", "heddle-unoptimised"});
+      // The debugger needs the variables' types, and each `return` to lead straight out.
+      options.insert(options.end(), {"-g", "-Xclang", "-disable-lifetime-markers"});
     } else if (!holds(ignored, word)) {
       fail(Status::bad_input,
            "unknown OpenCL build option '{}'; use -DNAME[=VALUE], -IFOLDER, -w, -Werror or one of "

@@ -54,6 +54,9 @@ class FunctionTranslator {
       for (const Kernarg& kernarg : signature) load_parameter(kernarg);
     } else {
       text = heading() + "\n{\n";
+      if (is_unoptimised(function_))
+        text +=
+            fmt::format("  pragma \"heddle.name\", {};\n", string_literal(plain_name(function_)));
       receive_arguments(function_, body_, values_);
     }
     if (is_unoptimised(function_)) text += "  pragma \"heddle.unoptimised\";\n";
@@ -198,8 +201,8 @@ std::string translate_kernels(LLVMModuleRef module) {
       if (is_cuda_symbol(variable)) values.address_of(variable);
     }
   }
-  return "module &opencl.program:1:0:$full:$small:$default;\n\n" + tables.declarations +
-         declarations + bodies;
+  return "module &opencl.program:1:0:$full:$small:$default;\n\n" + tables.descriptions.types() +
+         tables.declarations + declarations + bodies;
 }
 
 }  // namespace heddle::translator

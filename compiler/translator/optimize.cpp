@@ -16,6 +16,7 @@
 #include "compiler/translator/origins.h"
 #include "compiler/translator/printf.h"
 #include "compiler/translator/signature.h"
+#include "compiler/translator/unset_arrays.h"
 #include "compiler/translator/variable_slots.h"
 #include "support/error.h"
 
@@ -259,7 +260,10 @@ void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries,
     link_libraries();
     prepare_functions(module);
   };
-  for (Value function : bodies_of(module)) choose_native_functions(function);
+  for (Value function : bodies_of(module)) {
+    choose_native_functions(function);
+    if (is_optimised(function)) mark_unset_arrays(function);
+  }
   link();
   for (Value function : bodies_of(module)) {
     if (has_too_many_loops(function)) share_variable_slots(function);
@@ -290,6 +294,7 @@ void optimize(LLVMModuleRef module, const std::function<void()>& link_libraries,
     run_passes_on(is_optimised, module, cost_model,
                   "function(instsimplify,early-cse,lower-switch,adce)");
   }
+  for (Value function : bodies_of(module)) read_unset_arrays(function);
   structure_cross_lane_kernels(module, cost_model);
   LLVMDisposeTargetMachine(cost_model);
 }

@@ -262,12 +262,13 @@ void Values::define_variable(Value allocation) {
 
 Address Values::declare_variable(Value variable, Type type) {
   const Space space = space_of(variable);
-  // clang names a __local variable "kernel.variable", and a private one not at all.
+  // clang names a __local variable "kernel.variable".
   const std::string_view name = name_of(variable).substr(name_of(variable).find('.') + 1);
   const std::string symbol = fmt::format(
       "%__{}_{}", space == Space::local ? identifier(name) : "private", variable_count_++);
   variables_ +=
-      fmt::format("  {};\n", declaration(variable, {space, symbol}, size_of(type), blamed_));
+      fmt::format("  {};\n  {}", declaration(variable, {space, symbol}, size_of(type), blamed_),
+                  tables_.descriptions.of(variable, type));
   return addresses_[variable] = {space, symbol};
 }
 
@@ -276,9 +277,10 @@ Address Values::declare_shared(Value variable) {
   std::string& symbol = tables_.symbols[variable];
   if (symbol.empty()) {
     symbol = fmt::format("&__{}_{}", identifier(variable_name(variable)), tables_.symbols.size());
-    tables_.declarations += declaration(variable, {Space::local, symbol},
-                                        size_of(LLVMGlobalGetValueType(variable)), blamed_) +
-                            ";\n\n";
+    tables_.declarations +=
+        declaration(variable, {Space::local, symbol}, size_of(LLVMGlobalGetValueType(variable)),
+                    blamed_) +
+        ";\n" + tables_.descriptions.of(variable, LLVMGlobalGetValueType(variable)) + "\n";
   }
   return {Space::local, symbol};
 }
@@ -312,7 +314,8 @@ Address Values::declare_table(Value variable) {
     }
     text += ')';
   }
-  text += ";\n" + table.pragmas + symbol_pragma(variable, symbol) + "\n";
+  text += ";\n" + tables_.descriptions.of(variable, LLVMGlobalGetValueType(variable)) +
+          table.pragmas + symbol_pragma(variable, symbol) + "\n";
   return address;
 }
 

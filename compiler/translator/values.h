@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "compiler/translator/descriptions.h"
 #include "compiler/translator/memory.h"
 #include "compiler/translator/origins.h"
 
@@ -18,8 +19,9 @@ struct Field {
 
 // What a module's functions share: mainly its constant tables and other variables.
 struct Tables {
-  explicit Tables(LLVMModuleRef module) : origins(module) {}
+  explicit Tables(LLVMModuleRef module) : descriptions(module), origins(module) {}
 
+  Descriptions descriptions;
   Origins origins;
   std::map<Value, std::string> symbols;
   std::string declarations;

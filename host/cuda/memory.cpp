@@ -42,8 +42,11 @@ void* allocate_mirrored(const char* name, size_t bytes, cudaMemoryType type, voi
   const uint32_t address = allocate(name, bytes);
   memory().allocations[address].is_mirrored = true;
   if (host == nullptr) map_on_host(address, bytes);
+  // The host's stores of 0 change nothing and are never sent, so all of it must count as written.
+  std::vector<uint8_t> zeros(bytes);
+  core().write(address, {0, bytes}, zeros.data(), {0, bytes});
   add_mirror({host != nullptr ? static_cast<uint8_t*>(host) : pointer_to(address), address, 0,
-              std::vector<uint8_t>(bytes), type});
+              std::move(zeros), type});
   return pointer_to(address);
 }
 

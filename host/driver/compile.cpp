@@ -21,12 +21,16 @@ CodeObject object_of_source(const fs::path& path, const CompileOptions& options,
   words.reserve(options.defines.size() + options.include_folders.size());
   for (const std::string& define : options.defines) words.push_back("-D" + define);
   for (const std::string& folder : options.include_folders) words.push_back("-I" + folder);
+  std::vector<std::string> modes;
+  if (options.unoptimised) modes.emplace_back("-cl-opt-disable");
   OpenclResult result;
   if (has_extension(path, ".cu")) {
     std::string warnings;
-    result = translate_cuda({compile_cuda_device(path, target, {.both = words}, warnings).bitcode});
+    result = translate_cuda({compile_cuda_device(path, target, {.both = words}, warnings).bitcode},
+                            modes);
     result.warnings = warnings;
   } else {
+    words.insert(words.end(), modes.begin(), modes.end());
     result = compile_opencl(path, target, words);
   }
   if (options.warn && !result.warnings.empty()) options.warn(result.warnings);

@@ -13,6 +13,7 @@ struct CompileOptions {
   std::vector<std::string> defines{};              // NAME or NAME=VALUE, without the -D.
   std::vector<std::string> include_folders{};      // Without the -I.
   std::function<void(const std::string&)> warn{};  // Receives the compiler's warnings, if any.
+  bool unoptimised = false;                        // As -cl-opt-disable, for OpenCL C and CUDA.
 };
 
 // Whether it is named as OpenCL C or CUDA is.

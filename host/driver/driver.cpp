@@ -8,6 +8,7 @@
 #include "compiler/frontend/printf_buffer.h"
 #include "host/driver/launch_plan.h"
 #include "host/driver/launch_router.h"
+#include "isa/emulator/mistakes/inspection.h"
 #include "support/error.h"
 
 namespace heddle {
@@ -113,14 +114,22 @@ void Driver::clear_memory(uint32_t address, uint32_t size) {
 Buffer Driver::allocate(const std::string& name, uint64_t bytes) {
   Buffer buffer = allocator_.allocate(name, bytes, Allocator::Use::kernel);
   clear_memory(buffer.address, buffer.size);
+  written_[buffer.address] =
+      std::make_shared<WrittenBytes>(device_->has_other_writers() ? 0 : buffer.size);
   return buffer;
 }
 
-void Driver::release(const Buffer& buffer) { allocator_.release(buffer.address); }
+void Driver::release(const Buffer& buffer) {
+  allocator_.release(buffer.address);
+  written_.erase(buffer.address);
+}
 
 void Driver::write(const Buffer& buffer, std::span<const uint8_t> bytes, uint32_t offset) {
   check_range(buffer, offset, bytes.size());
   write_memory(buffer.address + offset, bytes);
+  const auto written = written_.find(buffer.address);
+  if (written != written_.end() && options_.check)
+    written->second->add(offset, static_cast<uint32_t>(bytes.size()));
 }
 
 void Driver::read(const Buffer& buffer, std::span<uint8_t> bytes, uint32_t offset) {
@@ -155,6 +164,7 @@ const Buffer& Driver::place_variables(Program& program) {
 uint32_t Driver::place_atomic_locks(bool needs_them) {
   if (needs_them && atomic_locks_.address == 0) {
     atomic_locks_ = allocate("the locks of 64-bit atomics", uint64_t{4} * global_atomic_locks);
+    written_[atomic_locks_.address]->add_all();
   } else if (atomic_locks_.address != 0 && queues_->empty()) {
     // A launch that was stopped may have held one.
     clear_memory(atomic_locks_.address, atomic_locks_.size);
@@ -186,6 +196,18 @@ uint32_t Driver::place_code(Job& job, const Kernel& kernel) {
                                  static_cast<uint32_t>(kernel.data.size())});
   }
   return code;
+}
+
+void Driver::prepare_inspection(Job& job, const Launch& launch) {
+  Inspection& inspection = *(job.hints.inspection = std::make_shared<Inspection>());
+  inspection.written = written_;
+  inspection.follow = options_.follow_warps;
+  auto argument = launch.arguments.begin();
+  for (const Parameter& parameter : job.hints.kernel->parameters) {
+    if (parameter.kind == ParameterKind::hidden) continue;
+    if (const auto* local = std::get_if<LocalArgument>(&*argument++))
+      inspection.local_bytes[parameter.name] = local->bytes;
+  }
 }
 
 void Driver::prepare(Job& job, Program& program, const Launch& launch) {
@@ -242,6 +264,7 @@ void Driver::prepare(Job& job, Program& program, const Launch& launch) {
   hints.buffers = as_named_by(std::move(hints.buffers), launch);
   if (options_.stray_read) hints.stray_read = &job.stray_read;
   hints.memory_bytes = device_->memory_bytes();
+  if (options_.check) prepare_inspection(job, launch);
   job.statistics = {.kernel = kernel.name,
                     .grid = packet.grid_size,
                     .group = {size[0], size[1], size[2]},
@@ -271,6 +294,13 @@ void Driver::cancel(Ticket ticket) { queues_->cancel(ticket); }
 Ending Driver::next_ending() {
   if (queues_->empty()) fail(Status::bad_input, "no launch is under way");
   const std::unique_ptr<Job> job = queues_->run_until_an_end();
+  if (const auto& inspection = job->hints.inspection) {
+    job->statistics.mistakes = inspection->mistakes;
+    // Nobody has seen what the rest of such a launch wrote.
+    if (job->error || job->hints.kernel->notes.empty()) {
+      for (const auto& [address, written] : inspection->written) written->add_all();
+    }
+  }
   if (job->reached_device) launches_.push_back(job->statistics);
   free_scratch(*job);
   std::string printed = printed_by(*job);

@@ -29,11 +29,13 @@
 #include "isa/counters.h"
 #include "isa/device.h"
 #include "isa/family.h"
+#include "isa/mistake.h"
 
 namespace heddle {
 
 class LaunchRouter;
 class TraceObserver;
+class WrittenBytes;
 struct Job;
 
 enum class DeviceKind : uint8_t { rtl, emulator, serial, systemc, board_model, uio };
@@ -77,6 +79,8 @@ struct LaunchStatistics {
   std::optional<uint32_t> descendants{};
   std::vector<ChildLaunch> children{};  // All of those; on a board, the last that the queue held.
 
+  std::vector<Mistake> mistakes{};  // Once for each pair of lines.
+
   uint64_t operator[](Counter counter) const { return counters[static_cast<size_t>(counter)]; }
 };
 
@@ -93,7 +97,7 @@ struct TimedPart {
 };
 
 struct DriverOptions {
-  bool check = true;             // Lockstep, and the check for accesses outside every buffer.
+  bool check = true;             // Lockstep, and the search for mistakes.
   bool check_cycles = true;      // With `check`: the reference models of every cycle too.
   std::filesystem::path wave{};  // An FST file, complete once the Driver is destroyed.
   uint64_t wave_first = 0;       // The cycles since reset that it covers.
@@ -113,7 +117,7 @@ struct DriverOptions {
   std::function<void(const LaunchStatistics&)> progress{};
   // Receives what a kernel's printf calls wrote, when its launch ends, even by a fault.
   std::function<void(const std::string&)> print{};
-  // If this is set, a kernel runs on after it has read device memory outside every buffer. When the
+  // If this is set, a kernel runs on after it has read out of bounds. When the
   // launch ends, this receives a description of the first such read.
   std::function<void(const std::string&)> stray_read{};
   // Once this is true, a launch stops with Status::failure.
@@ -125,7 +129,8 @@ struct DriverOptions {
   // Told if the wave could not be written, when the Driver is destroyed. Without this, stderr is.
   std::function<void(const std::string&)> wave_failed{};
   TimedPart timed_part{};
-  int threads = 1;  // That simulate the Verilog. Nothing but the speed depends on it.
+  int threads = 1;             // That simulate the Verilog. Nothing but the speed depends on it.
+  FollowWarps follow_warps{};  // Needs `check`.
 };
 
 // The bytes of a scalar, vector or struct. A 3-vector's padding may be left out.
@@ -244,6 +249,7 @@ class Driver {
   // These two are in device_queue.cpp.
   void find_blocks(Job& job, Program& program);
   void prepare_queue(Job& job, uint32_t bytes, HiddenArguments& hidden);
+  void prepare_inspection(Job& job, const Launch& launch);
   void prepare(Job& job, Program& program, const Launch& launch);
   Ending next_ending();
   std::string printed_by(const Job& job);
@@ -253,6 +259,7 @@ class Driver {
   DriverOptions options_;
   Target target_;
   Allocator allocator_;
+  std::map<uint32_t, std::shared_ptr<WrittenBytes>> written_;  // By a buffer's address.
   Buffer atomic_locks_;
   uint32_t cores_ = 1;
   std::unique_ptr<LaunchRouter> queues_;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "isa/emulator/kernel_checks.h"
+#include "isa/emulator/mistakes/finder.h"
 
 namespace heddle {
 
@@ -20,11 +21,14 @@ EmulatedCore::EmulatedCore(const Target& target, DeviceMemory& memory, const Dis
   for (; groups_left_out > 0 && next_group_; --groups_left_out) {
     if (!kernel_.next_group(*next_group_)) next_group_.reset();
   }
+  finder_ = MistakeFinder::make(hints, kernel_, memory);
   warps_per_group_ = kernel_.warps_in({});
   group_memories_.resize(static_cast<size_t>(kernel_.resident_groups()));
   slots_.resize(group_memories_.size() * warps_per_group_);
   for (size_t place = 0; place < group_memories_.size(); ++place) start_group(place);
 }
+
+EmulatedCore::~EmulatedCore() = default;
 
 void EmulatedCore::run(uint64_t instructions) {
   while (instructions > 0 && !ended()) {
@@ -64,6 +68,7 @@ void EmulatedCore::start_group(size_t place) {
     }
     slot.watch = {};
     slot.place = place;
+    if (finder_) finder_->start(static_cast<uint32_t>(&slot - slots_.data()), *slot.warp);
   }
   group_memories_[place].assign(kernel_.packet().group_segment_size, junk_byte);
   ++live_groups_;
@@ -96,6 +101,7 @@ void EmulatedCore::execute(uint32_t slot, Warp& warp) {
     fault_ = {.cause = Fault::illegal_instruction, .pc = warp.simt().pc(), .warp = slot};
     return;
   }
+  if (finder_) finder_->before(slot, instruction);
   count(Counter::issued);
   count(Counter::lane_instructions,
         mask == all_lanes_ ? kernel_.lanes() : static_cast<size_t>(std::popcount(mask)));
@@ -144,7 +150,8 @@ bool EmulatedCore::access_quickly(uint32_t slot, Warp& warp, const Decoded& inst
     if (!memory_.holds(start, end)) return false;
     base = memory_.at(start);
   }
-  if (segment == Segment::global && hints_ != nullptr && !in_one_buffer(*hints_, reach.lowest, end))
+  if (segment == Segment::global && hints_ != nullptr &&
+      buffer_at(*hints_, reach.lowest, end - reach.lowest) == nullptr)
     return false;
 
   if (bytes == 1) {

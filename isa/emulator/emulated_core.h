@@ -11,6 +11,8 @@
 
 namespace heddle {
 
+class MistakeFinder;
+
 struct FaultRecord {
   Fault cause = Fault::none;
   uint32_t pc = 0;
@@ -31,7 +33,7 @@ class EmulatedCore {
                uint32_t private_base, const LaunchHints* hints, uint32_t groups_left_out = 0);
   EmulatedCore(const EmulatedCore&) = delete;
   EmulatedCore& operator=(const EmulatedCore&) = delete;
-  ~EmulatedCore() = default;
+  ~EmulatedCore();
 
   void run(uint64_t instructions);
 
@@ -69,6 +71,7 @@ class EmulatedCore {
   DeviceMemory& memory_;
   const LaunchHints* hints_;
   RunningKernel kernel_;
+  std::unique_ptr<MistakeFinder> finder_;
   LaneMask all_lanes_ = low_bits(static_cast<int>(kernel_.lanes()));
   // The group in place P has the slots from P × warps_per_group_, and group_memories_[P].
   size_t warps_per_group_ = 0;

@@ -3,25 +3,11 @@
 #include <algorithm>
 
 #include "isa/disassembler.h"
+#include "isa/emulator/mistakes/inspection.h"
 #include "support/error.h"
 
 namespace heddle {
 namespace {
-
-// Such as "k.cl:7: kernel saxpy, work-item 12".
-std::string culprit(const LaunchHints& hints, const Warp& warp, size_t lane) {
-  const Dim3 id = warp.work_item(lane);
-  std::string item = fmt::format("{}", id[0]);
-  if (hints.packet.setup == 2) item = fmt::format("({}, {})", id[0], id[1]);
-  if (hints.packet.setup == 3) item = fmt::format("({}, {}, {})", id[0], id[1], id[2]);
-  return fmt::format("{}: kernel {}, work-item {}",
-                     source_location(*hints.object, *hints.kernel, warp.simt().pc()),
-                     hints.kernel->name, item);
-}
-
-bool contains(const Buffer& buffer, uint32_t address, uint32_t bytes) {
-  return address >= buffer.address && uint64_t{address} + bytes <= buffer.address + buffer.size;
-}
 
 std::string nearest_buffer(const std::vector<Buffer>& buffers, uint32_t address) {
   constexpr uint32_t near_null = 256;
@@ -38,10 +24,40 @@ std::string nearest_buffer(const std::vector<Buffer>& buffers, uint32_t address)
 
 }  // namespace
 
-bool in_one_buffer(const LaunchHints& hints, uint32_t first, uint64_t end) {
-  const auto after = std::ranges::upper_bound(hints.buffers, first, {}, &Buffer::address);
-  return after != hints.buffers.begin() &&
-         end <= uint64_t{(after - 1)->address} + (after - 1)->size;
+std::string work_item_name(const LaunchHints& hints, const Dim3& id) {
+  if (hints.packet.setup == 3) return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
+  return hints.packet.setup == 2 ? fmt::format("({}, {})", id[0], id[1]) : fmt::format("{}", id[0]);
+}
+
+std::string culprit(const LaunchHints& hints, const Warp& warp, size_t lane) {
+  return fmt::format("{}: kernel {}, work-item {}",
+                     source_location(*hints.object, *hints.kernel, warp.simt().pc()),
+                     hints.kernel->name, work_item_name(hints, warp.work_item(lane)));
+}
+
+Mistake mistake_at(const LaunchHints& hints, Mistake::Kind kind, uint32_t pc, uint32_t other_pc,
+                   std::string message) {
+  const auto line_of = [&](uint32_t at) {
+    const SourceLine& line = hints.kernel->lines.at(at);
+    return line.line != 0 ? line.line : line.hsail_line;
+  };
+  Mistake mistake{kind, hints.kernel->name, {pc}, {}, std::move(message)};
+  if (kind != Mistake::Kind::out_of_bounds) mistake.pcs.push_back(other_pc);
+  std::ranges::sort(mistake.pcs, {}, line_of);
+  std::ranges::transform(mistake.pcs, back_inserter(mistake.lines), line_of);
+  return mistake;
+}
+
+const Buffer* buffer_at(const LaunchHints& hints, uint32_t address, uint64_t bytes) {
+  const auto after = std::ranges::upper_bound(hints.buffers, address, {}, &Buffer::address);
+  if (after == hints.buffers.begin()) return nullptr;
+  const Buffer& buffer = *(after - 1);
+  return address + bytes <= uint64_t{buffer.address} + buffer.size ? &buffer : nullptr;
+}
+
+void stop_unless_tolerated(const LaunchHints& hints, bool is_harmless, const std::string& finding) {
+  if (!is_harmless || hints.stray_read == nullptr) throw Error(Status::kernel_failed, finding);
+  if (hints.stray_read->empty()) *hints.stray_read = finding;
 }
 
 void check_buffers(const LaunchHints& hints, const Warp& warp, const MemoryAccess& access) {
@@ -52,18 +68,20 @@ void check_buffers(const LaunchHints& hints, const Warp& warp, const MemoryAcces
   const Buffer* last = nullptr;
   for_each_lane(access.mask, [&](size_t lane) {
     const uint32_t address = access.addresses[lane];
-    if (last != nullptr && contains(*last, address, bytes)) return;
-    const auto after = std::ranges::upper_bound(hints.buffers, address, {}, &Buffer::address);
-    last = after == hints.buffers.begin() ? nullptr : &*(after - 1);
-    if (last != nullptr && contains(*last, address, bytes)) return;
-    const bool tolerated =
-        reads && hints.stray_read != nullptr && uint64_t{address} + bytes <= hints.memory_bytes;
-    if (tolerated && !hints.stray_read->empty()) return;
+    const uint64_t end = uint64_t{address} + bytes;
+    if (last != nullptr && address >= last->address && end <= last->address + last->size) return;
+    last = buffer_at(hints, address, bytes);
+    const bool is_harmless = reads && end <= hints.memory_bytes;
+    if (last != nullptr ||
+        (is_harmless && hints.stray_read != nullptr && !hints.stray_read->empty()))
+      return;
     const std::string finding = fmt::format(
         "{}: a {}-byte {} at address {:#x} is outside every buffer: {}", culprit(hints, warp, lane),
         bytes, reads ? "read" : "write", address, nearest_buffer(hints.buffers, address));
-    if (!tolerated) throw Error(Status::kernel_failed, finding);
-    *hints.stray_read = finding;
+    if (hints.inspection && access.pc < hints.kernel->notes.size())
+      mistake_at(hints, Mistake::Kind::out_of_bounds, access.pc, access.pc, finding)
+          .add_to(hints.inspection->mistakes);
+    stop_unless_tolerated(hints, is_harmless, finding);
   });
 }
 

@@ -98,6 +98,11 @@ void ChosenDevice::read_options() {
   options_.threads = read_count<uint16_t>("--threads", request_.threads, 1).value_or(1);
   options_.check = !request_.no_check;
   options_.check_cycles = !request_.no_cycle_check;
+  if (request_.strict && is_board(kind_))
+    fail(Status::bad_input,
+         "--strict needs a simulation or the emulator: a board shows no accesses");
+  options_.follow_warps = request_.follow_warps;
+  options_.observer = request_.observer;
   options_.interrupt = &interrupted;
   options_.announce = [this](const std::string& step) { show(step); };
   options_.progress = [this](const LaunchStatistics& so_far) {
@@ -141,13 +146,31 @@ Driver ChosenDevice::open(std::function<void(const std::string&)> stray_read) {
 std::string ChosenDevice::verdict(bool clean) const {
   if (board_) return fmt::format("  board         {}\n", board_->board.describe());
   const bool agreed = clean && is_simulated(kind_) && options_.check;
-  return agreed
-             ? fmt::format("  lockstep      the Verilog agreed with the emulator {}\n",
-                           options_.timed_part.is_set() ? "on the part that it ran" : "throughout")
-             : "";
+  return agreed ? fmt::format(
+                      "  lockstep      the Verilog agreed with the emulator {}; that checks the "
+                      "hardware, not the kernel\n",
+                      options_.timed_part.is_set() ? "on the part that it ran" : "throughout")
+                : "";
+}
+
+std::string ChosenDevice::summarize_mistakes(const std::vector<LaunchStatistics>& launches) const {
+  constexpr size_t most_listed = 20;
+  const std::vector<Mistake> mistakes = mistakes_of(launches);
+  if (mistakes.empty()) {
+    const bool searched = options_.check && !board_ && !launches.empty();
+    return searched ? "  mistakes      none seen in this run; only you can check the results\n"
+                    : "";
+  }
+  std::string text =
+      fmt::format("  mistakes      {}, so the results may be wrong\n", mistakes.size());
+  for (const Mistake& mistake : std::span(mistakes).first(std::min(mistakes.size(), most_listed)))
+    text += fmt::format("    {}: {}\n", mistake.kind_name(), mistake.message);
+  return mistakes.size() > most_listed ? text + "    and more, which --stats lists\n" : text;
 }
 
 void ChosenDevice::add_sources(const CodeObject& object, report::Sources in_memory) {
+  if (request_.on_sources)
+    request_.on_sources(object, report::with_files_on_disk(object, in_memory));
   if (!recorder_) return;
   recorder_->add_sources(object, report::with_files_on_disk(object, std::move(in_memory)));
 }

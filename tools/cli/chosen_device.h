@@ -21,6 +21,8 @@ extern std::atomic<bool> interrupted;
 // written.
 void catch_interrupts(void (*handler)(int signal, siginfo_t*, void*));
 
+inline constexpr const char* strict_failure = "--strict: a kernel has a mistake, as listed above";
+
 // What `run` and `exec` share: the device that their options choose, its statistics and its report.
 class ChosenDevice {
  public:
@@ -39,8 +41,15 @@ class ChosenDevice {
   // The driver shows its progress on a terminal; this wipes it.
   void hide_progress() { status_.reset(); }
 
-  // The last lines of a summary. Launches were `clean` if nothing went wrong in them.
+  // The lines of a summary that follow its figures. Launches were `clean` if nothing went wrong in
+  // them.
   [[nodiscard]] std::string verdict(bool clean) const;
+
+  // And those after the report's.
+  [[nodiscard]] std::string summarize_mistakes(const std::vector<LaunchStatistics>& launches) const;
+  [[nodiscard]] bool fails_strictly(const std::vector<LaunchStatistics>& launches) const {
+    return request_.strict && !mistakes_of(launches).empty();
+  }
 
   // For the report. The OpenCL C of an object is `in_memory`, or else in the files that it names.
   void add_sources(const CodeObject& object, report::Sources in_memory = {});

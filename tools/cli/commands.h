@@ -9,8 +9,11 @@
 
 #include "gen/config/config.h"
 #include "host/driver/compile.h"
+#include "isa/device.h"
 
 namespace heddle {
+
+class TraceObserver;
 
 struct Source {
   std::string file;
@@ -34,6 +37,7 @@ struct DeviceRequest {
   std::string device = "rtl";
   bool no_check = false;
   bool no_cycle_check = false;
+  bool strict = false;
   std::string statistics;
   std::string wave;
   std::string wave_cycles;
@@ -45,6 +49,10 @@ struct DeviceRequest {
   std::string sample_groups;
   std::string sample_cycles;
   std::string threads;
+  // The debugger's.
+  FollowWarps follow_warps;
+  TraceObserver* observer = nullptr;
+  std::function<void(const CodeObject&, const std::map<std::string, std::string>&)> on_sources;
 };
 
 struct RunRequest {

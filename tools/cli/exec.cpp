@@ -226,13 +226,16 @@ class Exec {
       turnarounds += fmt::format("  program       {}: {} cycles\n", commands_[number][0],
                                  turnaround_cycles(launches_, owners_, number));
     }
-    fmt::print(stderr, "{}{}{}{}", summarize(launches_, device_.kind(), device_.target().lanes),
-               turnarounds, device_.verdict(status_ == Status::success), device_.report_summary());
+    fmt::print(stderr, "{}{}{}{}{}", summarize(launches_, device_.kind(), device_.target().lanes),
+               turnarounds, device_.verdict(status_ == Status::success), device_.report_summary(),
+               device_.summarize_mistakes(launches_));
   }
 
   int conclude() {
     int status = 0;
     for (const Program& program : programs_) status = status != 0 ? status : program.ending.status;
+    const bool is_strict = status_ < Status::kernel_failed && device_.fails_strictly(launches_);
+    if (is_strict) status_ = Status::kernel_failed;
     const bool overruled = status_ > Status::failure || (status_ == Status::failure && status == 0);
     if (overruled) status = static_cast<int>(status_);
     // Before the summary, whose reader may have gone.
@@ -248,6 +251,7 @@ class Exec {
     }
     print_summary();
     if (!overruled) return status;
+    if (is_strict) throw Error(status_, strict_failure);
     fail(status_, "{}, as reported above",
          status_ == Status::hardware_wrong  ? "a checker found the hardware wrong"
          : status_ == Status::kernel_failed ? "a kernel faulted, hung or read outside its buffers"

@@ -82,7 +82,12 @@ void add_device_options(CLI::App& command, DeviceRequest& request) {
         return parse_device(device) ? ""
                                     : device + " is not rtl, emulator, systemc, " + board_devices;
       });
-  command.add_flag("--no-check", request.no_check, "Skip lockstep and the check of buffer bounds");
+  CLI::Option* no_check =
+      command.add_flag("--no-check", request.no_check, "Skip lockstep and the search for mistakes");
+  command
+      .add_flag("--strict", request.strict,
+                "Exit with 3 if a kernel has a race or any other mistake")
+      ->excludes(no_check);
   add_no_cycle_check(command, request);
   add_text(command, "--stats", request.statistics, "FILE.json", "Write the counters");
   CLI::Option* report =

@@ -56,11 +56,14 @@ class Run {
       throw Error(cause);
     }
     for (const auto& [index, path] : saves_) write_file(path, saved_bytes(arguments_[index], path));
-    report(wave_failure ? Status::failure : Status::success);
+    const bool is_failure = device_.fails_strictly(launches_);
+    const Status status = wave_failure ? Status::failure : Status::success;
+    report(is_failure ? Status::kernel_failed : status);
     for (size_t i = 0; i < prints_.size(); ++i) {
       if (i > 0) fmt::print("\n");
       print_elements(arguments_[prints_[i]].content);
     }
+    if (is_failure) throw Error(Status::kernel_failed, strict_failure);
   }
 
  private:
@@ -125,7 +128,7 @@ class Run {
     }
     fmt::print(stderr, "{}", device_.verdict(status == Status::success));
     device_.write_results(static_cast<int>(status), launches_);
-    fmt::print(stderr, "{}", device_.report_summary());
+    fmt::print(stderr, "{}{}", device_.report_summary(), device_.summarize_mistakes(launches_));
   }
 
   // Trouble with the statistics or the report must not hide why the run failed.

@@ -188,6 +188,14 @@ uint64_t turnaround_cycles(const std::vector<LaunchStatistics>& launches,
   return static_cast<uint64_t>(static_cast<double>(cycles_covered(std::move(ranges))) / runs);
 }
 
+std::vector<Mistake> mistakes_of(const std::vector<LaunchStatistics>& launches) {
+  std::vector<Mistake> mistakes;
+  for (const LaunchStatistics& launch : launches) {
+    for (const Mistake& mistake : launch.mistakes) mistake.add_to(mistakes);
+  }
+  return mistakes;
+}
+
 std::string statistics_json(const Config& config, DeviceKind device, int exit_status,
                             const std::vector<LaunchStatistics>& launches, const BoardFacts* board,
                             const LaunchOwners& owners) {
@@ -207,7 +215,14 @@ std::string statistics_json(const Config& config, DeviceKind device, int exit_st
             {"exit_status", exit_status},
             {"cycles", busy_cycles(launches)},
             {"simulation_seconds", seconds},
-            {"launches", std::move(list)}};
+            {"launches", std::move(list)},
+            {"mistakes", Json::array()}};
+  for (const Mistake& mistake : mistakes_of(launches)) {
+    json["mistakes"].push_back({{"kind", mistake.kind_name()},
+                                {"kernel", mistake.kernel},
+                                {"lines", mistake.lines},
+                                {"message", mistake.message}});
+  }
   if (const std::optional<uint64_t> estimate = estimated_cycles(launches))
     json["estimated_cycles"] = *estimate;
   for (uint32_t program = 0; shared && program < owners.programs; ++program)

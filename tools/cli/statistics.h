@@ -28,6 +28,9 @@ struct LaunchOwners {
 uint64_t turnaround_cycles(const std::vector<LaunchStatistics>& launches,
                            const std::vector<RunId>& owners, uint32_t program);
 
+// Once for each kernel and pair of lines.
+std::vector<Mistake> mistakes_of(const std::vector<LaunchStatistics>& launches);
+
 // The file of --stats; docs/reference/commands.md describes it. A board stands in for `config`.
 std::string statistics_json(const Config& config, DeviceKind device, int exit_status,
                             const std::vector<LaunchStatistics>& launches,

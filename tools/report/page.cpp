@@ -89,6 +89,13 @@ Json launch_json(const Recording& recording, const Profile& profile) {
                         {"text", finding.text},
                         {"advice", finding.advice}});
   }
+  Json mistakes = Json::array();
+  for (const Mistake& mistake : profile.mistakes) {
+    mistakes.push_back({{"kind", mistake.kind_name()},
+                        {"lines", mistake.lines},
+                        {"pcs", mistake.pcs},
+                        {"message", mistake.message}});
+  }
   Json counters = counters_json(recording.config, profile.hardware);
   for (const auto& [name, count] : profile.of_plugins) counters[name] = count;
   Json dram;
@@ -116,7 +123,8 @@ Json launch_json(const Recording& recording, const Profile& profile) {
           {"dram", std::move(dram)},
           {"traced", traced_json(recording.config, profile)},
           {"buffers", buffers_json(profile)},
-          {"findings", std::move(findings)}};
+          {"findings", std::move(findings)},
+          {"mistakes", std::move(mistakes)}};
 }
 
 // The part that scripts may rely on.

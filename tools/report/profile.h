@@ -10,6 +10,7 @@
 #include "isa/counters.h"
 #include "isa/device.h"
 #include "isa/dispatch.h"
+#include "isa/mistake.h"
 
 namespace heddle::report {
 
@@ -145,6 +146,7 @@ struct Profile {
   CounterCounts hardware{};  // What the driver read from the counters.
   std::map<std::string, uint64_t> of_plugins{};
   DramCounts dram{};
+  std::vector<Mistake> mistakes{};
   uint64_t first_cycle = 0;
   uint64_t end_cycle = 0;
   CounterCounts traced{};

@@ -178,6 +178,10 @@ const Recording& Recorder::finish(const std::vector<LaunchStatistics>& launches)
     for (const size_t number : profile.launches) {
       if (number >= launches.size()) continue;  // The device failed before it could be read.
       const LaunchStatistics& launch = launches[number];
+      for (const Mistake& mistake : launch.mistakes) {
+        if (mistake.kernel == recording_.kernels[profile.kernel].kernel.name)
+          mistake.add_to(profile.mistakes);
+      }
       if (launch.descendants) continue;
       profile.hardware += {launch.counters};
       profile.dram.add(launch.dram);

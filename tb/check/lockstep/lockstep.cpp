@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/emulator/mistakes/finder.h"
 #include "support/error.h"
 
 namespace heddle {
@@ -38,7 +39,11 @@ Lockstep::Lockstep(const Target& target, const DeviceMemory& memory, LaunchHints
       global_(global),
       kernel_(target, memory, hints_.packet, hints_.private_base),
       slots_(static_cast<size_t>(target.warps) * global.cores()),
-      epoch_(global.epoch()) {}
+      epoch_(global.epoch()) {
+  if (kernel_.refusal() == Fault::none) finder_ = MistakeFinder::make(&hints_, kernel_, memory);
+}
+
+Lockstep::~Lockstep() = default;
 
 Lockstep::Slot& Lockstep::slot_of(const Record& record) {
   const uint32_t number = number_of(record);
@@ -66,6 +71,7 @@ void Lockstep::follow(const StartRecord& record) {
              slot.warp->simt().mask());
   }
   check_preloads(record, slot);
+  if (finder_) finder_->start(number_of(record), *slot.warp);
 }
 
 std::shared_ptr<Lockstep::Group> Lockstep::join_group(const StartRecord& record) {

@@ -30,7 +30,7 @@ class Lockstep {
            GlobalMemory& global, Outcomes* outcomes = nullptr);
   Lockstep(const Lockstep&) = delete;
   Lockstep& operator=(const Lockstep&) = delete;
-  ~Lockstep() = default;
+  ~Lockstep();
 
   // The records of one cycle come in this order.
   void follow(const StartRecord& record);
@@ -153,6 +153,7 @@ class Lockstep {
   Outcomes* outcomes_;
   GlobalMemory& global_;
   RunningKernel kernel_;
+  std::unique_ptr<MistakeFinder> finder_;
   std::vector<Slot> slots_;
   std::map<Dim3, std::shared_ptr<Group>> groups_;  // Started and not ended.
   // Every group before `next_group_` has started, and so have those in `started_early_`.

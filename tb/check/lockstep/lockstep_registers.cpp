@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "isa/emulator/kernel_checks.h"
+#include "isa/emulator/mistakes/finder.h"
 #include "isa/native_bounds.h"
 #include "tb/check/lockstep/lockstep.h"
 
@@ -69,6 +70,7 @@ bool Lockstep::try_execute(Slot& slot, const IssueRecord& record) {
       return false;
   }
 
+  if (finder_) finder_->before(number_of(record), instruction);
   ++serial_;
   if (instruction.row->unit == Unit::control) {
     execute_control(slot, record, instruction);

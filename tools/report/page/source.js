@@ -81,10 +81,13 @@ class Pane {
   // A line has a number, a text and its instructions.
   set(subtitle, lines, columns) {
     const flagged = new Set(view.launch.findings.map(finding => view.launch.code[finding.pc]));
+    const mistakeOn = ({instructions}) => view.launch.mistakes.find(
+        ({pcs}) => pcs.some(pc => instructions.includes(view.launch.code[pc])));
     this.columns = columns;
     this.lines = lines.map(line => ({
       ...line,
       total: totalOf(line.instructions),
+      mistake: mistakeOn(line),
       flagged: line.instructions.some(instruction => flagged.has(instruction)),
     }));
     this.mostStalls = this.lines.reduce((most, line) => Math.max(most, line.total?.stalls ?? 0), 0);
@@ -96,7 +99,7 @@ class Pane {
   }
 
   row(line, index) {
-    const {number, text, instructions, total, flagged} = line;
+    const {number, text, instructions, total, flagged, mistake} = line;
     const row = element(
         'div.row', {style: `top: ${index * ROW_HEIGHT}px`},
         element('div.figures', {},
@@ -106,6 +109,8 @@ class Pane {
         element('span.text', {}, this.kind === 'opencl' ? highlighted(text) : text));
     if (instructions.length === 0) return row;
     row.classList.add('code');
+    row.classList.toggle('mistake', Boolean(mistake));
+    if (mistake) row.title = mistake.message;
     row.classList.toggle('idle', !total);
     row.classList.toggle('related', instructions.some(one => source.related.has(one)));
     row.classList.toggle('chosen', instructions.includes(source.instruction));

@@ -13,7 +13,8 @@ function showLaunches() {
       launchName(launch), grouped(launch.counters.cycles),
       bar([[ratio(launch.counters.cycles, report.cycles), ACCENT]]), percent(launch.issue_rate),
       percent(launch.lane_use), percent(launch.bus_use),
-      [...new Set(launch.findings.map(finding => finding.kind.replace('_', ' ')))].join(', '),
+      [...new Set([...launch.mistakes, ...launch.findings].map(
+          ({kind}) => kind.replaceAll('_', ' ')))].join(', '),
     ],
   }));
   fill('launch-table', table(['Launch', 'Cycles#', 'Share of the run', 'Issue rate#', 'Lane use#',
@@ -89,19 +90,23 @@ function memoryTiles({counters, dram}, tile) {
 const withCode = text => text.split('`').map((part, i) => i % 2 ? element('code', {}, part) : part);
 
 function showFindings() {
-  const {findings, code, issue_rate: issueRate, bus_use: busUse} = view.launch;
+  const {findings, mistakes, code, issue_rate: issueRate, bus_use: busUse} = view.launch;
   const bound = busUse >= 0.7 ? ' Memory bandwidth sets the pace.' :
                 issueRate >= 0.7 ? ' The number of instructions sets the pace.' : '';
+  const linkTo = pc => link(placeName(code[pc]), () => {
+    chooseInstruction(code[pc]);
+    byId('source').scrollIntoView();
+  });
   fill('findings',
+       mistakes.map(({kind, pcs, message}) => element(
+           'div.finding.mistake', {}, element('b', {}, `Mistake: ${kind.replaceAll('_', ' ')}`),
+           pcs.map(pc => [linkTo(pc), ' ']).flat(), element('p', {}, message))),
        findings.length === 0 &&
            element('p', {}, 'No uncoalesced access, bank conflict, thrashing, divergence or lack ' +
                                 `of warps costs this launch much.${bound}`),
        findings.map(({title, text, advice, pc}) => element(
            'div.finding', {}, element('b', {}, withCode(title)),
-           link(placeName(code[pc]), () => {
-             chooseInstruction(code[pc]);
-             byId('source').scrollIntoView();
-           }),
+           linkTo(pc),
            element('p', {}, withCode(text), ' ', element('span.faint', {}, advice)))));
 }
 

@@ -219,7 +219,9 @@ void adopt_cuda(LLVMModuleRef module, const CudaModes& modes) {
       add_mark(function, "heddle-unoptimised");
   }
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMRunPasses(module, "strip-nonlinetable-debuginfo,globaldce", nullptr, options);
+  // The debugger wants the variables of unoptimised code.
+  LLVMRunPasses(module, modes.unoptimised ? "globaldce" : "strip-nonlinetable-debuginfo,globaldce",
+                nullptr, options);
   LLVMDisposePassBuilderOptions(options);
   for (Value function : functions_of(module)) {
     for (Value instruction : instructions_of(function)) adopt_instruction(instruction, modes);

@@ -14,6 +14,15 @@ class SimtStack {
  public:
   enum class State : uint8_t { running, at_barrier, ended };
 
+  struct Frame {
+    uint32_t other_pc;
+    LaneMask other_mask;  // The path that has yet to run.
+    LaneMask outer_mask;
+    uint32_t outer_reconvergence;
+
+    bool operator==(const Frame&) const = default;
+  };
+
   explicit SimtStack(LaneMask lanes) : mask_(lanes), runnable_(lanes) {}
 
   [[nodiscard]] State state() const {
@@ -23,6 +32,9 @@ class SimtStack {
   [[nodiscard]] uint32_t pc() const { return pc_; }
   [[nodiscard]] LaneMask mask() const { return mask_; }
   [[nodiscard]] size_t depth() const { return frames_.size(); }
+  [[nodiscard]] const std::vector<Frame>& frames() const { return frames_; }
+  [[nodiscard]] uint32_t reconvergence() const { return reconvergence_; }
+  [[nodiscard]] LaneMask parked() const { return parked_; }
 
   void step() { go_to(pc_ + 1); }
   void go_to(uint32_t pc) {
@@ -38,15 +50,6 @@ class SimtStack {
   bool operator==(const SimtStack&) const = default;
 
  private:
-  struct Frame {
-    uint32_t other_pc;
-    LaneMask other_mask;  // The path that has yet to run.
-    LaneMask outer_mask;
-    uint32_t outer_reconvergence;
-
-    bool operator==(const Frame&) const = default;
-  };
-
   void reconverge();
 
   uint32_t pc_ = 0;

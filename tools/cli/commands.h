@@ -120,6 +120,11 @@ void compile_command(const Config& config, const CompileRequest& request);
 void run_command(const Config& config, const RunRequest& request);
 // Returns the exit status.
 int exec_command(const Config& config, const ExecRequest& request);
+// Runs a command line, with a change to its request before it starts.
+using Adjust = std::function<void(RunRequest&, ExecRequest&)>;
+using Rerun = std::function<int(const std::vector<std::string>&, const Adjust&)>;
+// `words` follow the command's name. Returns the exit status.
+int debug_command(std::vector<std::string> words, const Rerun& rerun);
 // Whether any of the words is a program that links the CUDA runtime.
 bool names_cuda_program(const std::vector<std::string>& command);
 // The ICD, which lies in lib/ beside the program's bin/.

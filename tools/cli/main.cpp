@@ -242,6 +242,8 @@ class CommandLine {
     add_exec_options(add("exec", "Run an OpenCL or CUDA program, with the core as its GPU",
                          [this](const Config& config) { status_ = exec_command(config, exec_); }),
                      exec_);
+    app_.add_subcommand("debug",
+                        "Step through a kernel or a program, with the options of run or exec");
     add_synth_options(add("synth", "Synthesise the core for an FPGA, or make a board's bitstream",
                           [this](const Config& config) { synth_command(config, synth_); }),
                       synth_);
@@ -267,16 +269,18 @@ class CommandLine {
   }
 
   // Returns the exit status.
-  int execute(int argc, char** argv) {
+  int execute(int argc, const char* const* argv, const Adjust& adjust = {}) {
     // A link of that name stands for this command in Makefiles.
     const bool is_nvcc = std::filesystem::path(argv[0]).filename() == "nvcc";
     if (is_nvcc || (argc > 1 && argv[1] == std::string_view("cc"))) {
       cc_command({argv + (is_nvcc ? 1 : 2), argv + argc}, HEDDLE_VERSION);
       return 0;
     }
+    if (argc > 1 && argv[1] == std::string_view("debug"))
+      return debug_command({argv + 2, argv + argc}, rerun);
     // CLI11 would split a word such as [a,b], so it never sees the program's.
     if (argc > 1 && argv[1] == std::string_view("exec")) {
-      char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+      const char* const* dashes = std::find(argv, argv + argc, std::string_view("--"));
       if (dashes != argv + argc) exec_.command.assign(dashes + 1, argv + argc);
       argc = static_cast<int>(dashes - argv);
     }
@@ -295,6 +299,7 @@ class CommandLine {
            chosen.empty() ? "" : chosen.front()->get_name() + " ");
     }
     if (!action_) fail(Status::bad_input, "name a command\n\n{}", app_.help());
+    if (adjust) adjust(run_, exec_);
     action_();
     if (wave_failure)
       throw Error(static_cast<Status>(std::max(status_, 1)), *std::exchange(wave_failure, {}));
@@ -303,6 +308,12 @@ class CommandLine {
 
  private:
   using Action = std::function<void()>;
+
+  static int rerun(const std::vector<std::string>& words, const Adjust& adjust) {
+    std::vector<const char*> argv(words.size());
+    std::ranges::transform(words, argv.begin(), &std::string::c_str);
+    return CommandLine().execute(static_cast<int>(argv.size()), argv.data(), adjust);
+  }
 
   CLI::App& add_plain(const std::string& name, const std::string& help, const Action& action) {
     return *app_.add_subcommand(name, help)->callback([this, action] { action_ = action; });

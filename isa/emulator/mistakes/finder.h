@@ -1,5 +1,5 @@
 // Finds a kernel's mistakes. The emulator and lockstep each show it the instructions as they
-// execute them, and what it finds does not depend on how they interleave the warps.
+// execute them.
 #pragma once
 
 #include <deque>

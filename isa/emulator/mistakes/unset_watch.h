@@ -17,9 +17,6 @@ class UnsetWatch {
     std::array<uint8_t, max_registers> reads{};  // Where each register's came from.
     int unset_registers = 0;
     Marks private_memory{};  // By word, lane and byte.
-    // The latest global store of a value that was set.
-    uint32_t sound_pc = 0;
-    LaneMask sound_lanes = 0;
   };
 
   explicit UnsetWatch(Scene& scene) : scene_(scene) {}
@@ -33,10 +30,13 @@ class UnsetWatch {
   struct Read {
     uint32_t pc;
     std::string object;
+    bool may_be_padding;  // Then a mere copy of it is no mistake.
   };
 
-  uint8_t number_of(const Touch& touch, size_t lane);
-  bool is_padding(const Thread& thread, const Touch& touch, LaneMask lanes) const;
+  uint8_t number_of(uint32_t pc, bool may_be_padding, const std::function<std::string()>& name);
+  uint8_t note_read(const Touch& touch, size_t lane, uint32_t word,
+                    const std::function<bool(uint32_t)>& is_set_at);
+
   void report(uint8_t read, const Warp& warp, LaneMask lanes, std::string_view goal);
 
   Scene& scene_;

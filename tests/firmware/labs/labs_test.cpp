@@ -80,7 +80,10 @@ class Lab : public ReportFixture {
 };
 
 TEST_F(Lab, Tutorial) {
-  open("../tutorial", 6);
+  open("../tutorial", 7);
+  EXPECT_THAT(perform(blocks[0] + blocks[1]),
+              testing::AllOf(HasSubstr("$1 = 3\n"), HasSubstr("$3 = 9\n")));
+  blocks.erase(blocks.begin() + 1);
   EXPECT_EQ(perform(blocks[0]), "0\n1\n4\n9\n16\n25\n36\n49\n");
   EXPECT_THAT(perform(blocks[1]), HasSubstr("st_global_u32"));
   EXPECT_TRUE(fs::exists(folder / "verilog/heddle_scheduler.v"));
@@ -198,6 +201,17 @@ TEST_F(Lab, Scheduler) {
   const ProcessResult fixed = shell("firmware/labs/grade scheduler swl");
   EXPECT_EQ(fixed.status, 1);
   EXPECT_THAT(fixed.out, testing::ContainsRegex("latency.cl: .*\nFAIL: it is too slow"));
+}
+
+TEST_F(Lab, Race) {
+  open("race", 4);
+  EXPECT_THAT(perform(blocks[0] + blocks[1] + blocks[2]),
+              testing::AllOf(testing::StartsWith("2016\n"), HasSubstr("Mistake (race)")));
+  expect_fail(blocks.back(), "it has a mistake: race");
+  write("mine.cl", read_file(labs / "solutions/race.cl", SIZE_MAX));
+  EXPECT_THAT(perform(blocks.back()), HasSubstr("PASS"));
+  edit("distance < N", "distance < N / 2");
+  expect_fail(blocks.back(), "its sums are wrong");
 }
 
 TEST_F(Lab, Instruction) {

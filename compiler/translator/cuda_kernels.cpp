@@ -29,7 +29,7 @@ std::string name_of_type(Value type) {
 std::string opencl_spelling(Value type) {
   static const std::regex vector("(u?)(char|short|int|long|float|double)(?:long)?[1-4]");
   for (; type; type = operands_of(type)[types_within]) {
-    const std::string name = name_of_type(type);
+    std::string name = name_of_type(type);
     std::smatch match;
     if (name == "__half" || name == "__half2") return "half";
     if (std::regex_match(name, match, vector)) return match.str(1) + match.str(2);

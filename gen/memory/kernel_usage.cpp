@@ -20,7 +20,11 @@ Signal recent_most(Module& m, const Shape& s, const Usage& use, const std::strin
 
 }  // namespace
 
-int lsu_places(const Shape& s) { return s.partitions * (s.config.lsu.queue + 2) + front_places; }
+int lsu_places(const Shape& s) {
+  // Every load that a scoreboard allows may wait in the replay queue.
+  const int replayed = s.has_replay_queue ? s.core_warps * s.entries : 0;
+  return s.partitions * (s.config.lsu.queue + 2) + front_places + replayed;
+}
 
 std::vector<Usage> follow_kernels(Module& m, const Shape& s, const std::vector<Signal>& grants) {
   const Bundle passed =

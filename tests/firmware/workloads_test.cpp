@@ -79,7 +79,7 @@ TEST_F(Workloads, InCudaOrWithLaunchesFromTheDevicePassUnlessAResultIsWrong) {
     EXPECT_EQ(result.out, fmt::format("{} {}: passed\n", name, size)) << result.err;
     EXPECT_THAT(result.err, HasSubstr(size.ends_with("x1") ? " launched " : "the Verilog agreed"));
     expect_failure({"exec", "-c", "fermi", "--device", "emulator", "--", "env",
-                    "LD_PRELOAD=" FAULTY_READS, path_of(name), size},
+                    std::string("LD_PRELOAD=") + FAULTY_READS, path_of(name), size},
                    1, "but the host computes");
   }
 }

@@ -15,7 +15,7 @@ using Input = Streams::Input;
 
 std::optional<std::string> read_plain_line(Streams& streams) {
   std::string line;
-  for (char byte = 0; byte != '\n';) {
+  for (char byte = 0; byte != '\n' && byte != '\r';) {
     const Input input = streams.read(&byte, true);
     if (input == Input::end) return line.empty() ? std::nullopt : std::optional(line);
     if (input == Input::byte) line += byte;
@@ -41,6 +41,8 @@ class Terminal {
 
   // As in GDB, an empty line repeats the last, and Ctrl-C drops what has been typed.
   std::optional<std::string> read_line() {
+    // Otherwise keys that come just after the prompt would meet the terminal's own editing.
+    el_set(editor_.get(), EL_PREP_TERM, 1);
     int length = 0;
     const char* typed = el_gets(editor_.get(), &length);
     if (typed == nullptr || input_ != Input::byte) {

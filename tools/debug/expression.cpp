@@ -18,7 +18,7 @@ Value whole_number(int64_t value) {
   return {.type = type, .integer = value};
 }
 
-const Value& as_number(const Value& value) {
+Value as_number(Value value) {
   if (!value.type->is_scalar())
     fail(Status::bad_input, "a value of type {} is no number", value.type->text());
   return value;
@@ -222,12 +222,13 @@ class Evaluator {
 
   Value literal() {
     const bool is_hex = rest_.starts_with("0x") || rest_.starts_with("0X");
-    const char* end = rest_.data() + rest_.size();
+    const char* first = &rest_.front();
+    const char* end = first + rest_.size();
     uint64_t integer = 0;
     double real = 0;
     const auto as_integer =
-        std::from_chars(rest_.data() + (is_hex ? 2 : 0), end, integer, is_hex ? 16 : 10);
-    const auto as_real = std::from_chars(rest_.data(), end, real);
+        std::from_chars(first + (is_hex ? 2 : 0), end, integer, is_hex ? 16 : 10);
+    const auto as_real = std::from_chars(first, end, real);
     const bool is_real = as_real.ptr > as_integer.ptr;
     if ((is_real ? as_real : as_integer).ec != std::errc()) unexpected();
     rest_ = {std::max(as_real.ptr, as_integer.ptr), end};

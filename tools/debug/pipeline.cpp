@@ -24,8 +24,9 @@ void Pipeline::follow(Core& core, const SchedulerTrace& scheduler) {
     if (!write) continue;
     auto& registers = core.warps[write->warp].registers;
     const auto found = registers.find(write->reg);
-    if (found != registers.end() && (found->second.lanes &= ~write->mask) == 0)
-      registers.erase(found);
+    if (found == registers.end()) continue;
+    found->second.lanes &= ~write->mask;
+    if (found->second.lanes == 0) registers.erase(found);
   }
   if (scheduler.decode)
     core.warps[scheduler.decode->warp].buffered.push_back(step_at(*scheduler.decode));

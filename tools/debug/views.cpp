@@ -94,13 +94,14 @@ std::string info_simt(Session& session) {
   std::string text =
       fmt::format("{}  runs at {}\n", mask_text(view, simt.mask()), pc_text(view, simt.pc()));
   uint32_t meeting = simt.reconvergence();
-  for (auto frame = simt.frames().rbegin(); frame != simt.frames().rend(); ++frame) {
-    if (frame->other_mask != 0)
-      text += fmt::format("{}  will run from {}\n", mask_text(view, frame->other_mask),
-                          pc_text(view, frame->other_pc));
-    text += fmt::format("{}  meet again at {}\n", mask_text(view, frame->outer_mask),
+  for (size_t depth = simt.depth(); depth-- > 0;) {
+    const SimtStack::Frame& frame = simt.frames()[depth];
+    if (frame.other_mask != 0)
+      text += fmt::format("{}  will run from {}\n", mask_text(view, frame.other_mask),
+                          pc_text(view, frame.other_pc));
+    text += fmt::format("{}  meet again at {}\n", mask_text(view, frame.outer_mask),
                         pc_text(view, meeting));
-    meeting = frame->outer_reconvergence;
+    meeting = frame.outer_reconvergence;
   }
   return text;
 }

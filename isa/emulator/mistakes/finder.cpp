@@ -117,7 +117,9 @@ LaneMask MistakeFinder::check_bounds(const Touch& touch, const Extent& object) {
   const std::optional<Extent> hit = scene_.object_around(instruction.segment, address);
   std::string landing;
   if (hit && hit->address != object.address) landing = fmt::format("; it lands in '{}'", hit->name);
-  if (!hit && is_global) landing = fmt::format("; address {:#x}, at offset {} from it, is outside every buffer", address, static_cast<int32_t>(address - object.address));
+  if (!hit && is_global)
+    landing = fmt::format("; address {:#x}, at offset {} from it, is outside every buffer", address,
+                          static_cast<int32_t>(address - object.address));
   const std::string message =
       fmt::format("{}: a {}-byte {} of {} is outside '{}', which has {}{}",
                   culprit(scene_.hints, touch.warp, lane), bytes, reads ? "read" : "write",

@@ -25,6 +25,17 @@ Stamp stamp_of(const Thread& thread, uint32_t time, uint32_t pc, size_t lane, bo
   return {thread.agent, time, pc & no_reconvergence, static_cast<uint32_t>(lane) & 63, is_atomic};
 }
 
+void add_sharer(std::array<Stamp, 2>& sharers, const Stamp& own, const Thread& thread,
+                const Touch& touch) {
+  auto& [first, second] = sharers;
+  if (precedes(first, thread, touch)) {
+    first = own;
+  } else if (precedes(second, thread, touch) ||
+             (in_one_group(first.agent, second.agent) && !in_one_group(first.agent, own.agent))) {
+    second = own;
+  }
+}
+
 std::string_view verb_of(const InstructionRow& row) {
   if (row.is_atomic()) return "updates";
   return row.form == Form::store ? "writes" : "reads";
@@ -36,7 +47,7 @@ std::string_view verb_of(const InstructionRow& row) {
 RaceWatch::History RaceWatch::history_for(Segment segment, uint32_t address, uint32_t bytes) {
   History history;
   bool is_written = false;
-  bool is_shared = false;
+
   for (uint32_t pc = 0; pc < scene_.hints.kernel->code.size(); ++pc) {
     const Instruction instruction = decode(scene_.hints.kernel->code[pc]);
     if (instruction.opcode == Opcode::illegal || instruction.segment != segment) continue;
@@ -46,14 +57,14 @@ RaceWatch::History RaceWatch::history_for(Segment segment, uint32_t address, uin
       continue;
     history.has_flags |= scene_.role_at(pc) == AccessRole::flag;
     history.has_atomics |= row.is_atomic();
-    is_shared |= row.form != Form::store;
+    history.is_read |= row.form != Form::store;
     if (row.form == Form::load) continue;
     is_written = true;
     history.cell_bits = std::min(history.cell_bits, index_bits(row.access_bytes));
   }
   const size_t cells = (bytes >> history.cell_bits) + 1;
   if (is_written) history.stores = SparseArray<LastStore>(cells);
-  if (is_written && is_shared) history.sharers = SparseArray<std::array<Stamp, 2>>(cells);
+  if (is_written) history.sharers = SparseArray<std::array<Stamp, 2>>(cells);
   return history;
 }
 
@@ -94,7 +105,7 @@ void RaceWatch::access(Thread& thread, const Touch& touch, size_t buffer) {
   }
   History& history = is_global ? *buffers_[buffer] : thread.group->memory;
   const bool is_store = instruction.row->form == Form::store;
-  if (!history.stores || !(is_store || history.sharers)) return;
+  if (!history.stores) return;
   if (history.has_flags) synchronise(thread, touch, history);
 
   const int bits = history.cell_bits;
@@ -123,19 +134,13 @@ inline void RaceWatch::share(Thread& thread, const Touch& touch, History& histor
     conflict(last.stamp, touch, lane);
   if (is_atomic) last.is_current = false;
 
-  auto& [first, second] = history.sharers[cell];
-  for (const Stamp* other : {&first, &second}) {
-    if (history.has_atomics && (other->is_atomic != 0) != is_atomic && !last.is_flag &&
-        !precedes(*other, thread, touch))
-      conflict(*other, touch, lane);
+  for (const Stamp& other : history.sharers[cell]) {
+    if (history.has_atomics && (other.is_atomic != 0) != is_atomic && !last.is_flag &&
+        !precedes(other, thread, touch))
+      conflict(other, touch, lane);
   }
-  const Stamp own = stamp_of(thread, now_, touch.pc, lane, is_atomic);
-  if (precedes(first, thread, touch)) {
-    first = own;
-  } else if (precedes(second, thread, touch) ||
-             (in_one_group(first.agent, second.agent) && !in_one_group(first.agent, own.agent))) {
-    second = own;
-  }
+  add_sharer(history.sharers[cell], stamp_of(thread, now_, touch.pc, lane, is_atomic), thread,
+             touch);
 }
 
 inline void RaceWatch::store(Thread& thread, const Touch& touch, History& history, size_t lane,
@@ -147,7 +152,8 @@ inline void RaceWatch::store(Thread& thread, const Touch& touch, History& histor
       touch.instruction.segment == Segment::group && !in_one_group(last.stamp.agent, own.agent);
   if (last.is_current && last.value == value && !is_inherited) {
     last.is_repeated |= !is_ordered;
-    if (is_ordered && !last.is_repeated) last.stamp = own;
+    if (!last.is_repeated) last.stamp = own;
+    if (!is_ordered) add_sharer(history.sharers[cell], own, thread, touch);
     return;
   }
   if (!last.is_flag) {
@@ -157,7 +163,7 @@ inline void RaceWatch::store(Thread& thread, const Touch& touch, History& histor
                            rival < lane && (touch.mask & lane_bit(rival)) != 0 &&
                            touch.addresses[rival] == touch.addresses[lane];
     if (!is_ordered || is_beside) conflict(last.stamp, touch, lane);
-    for (size_t i = 0; history.sharers && i < 2; ++i) {
+    for (size_t i = 0; (history.is_read || last.is_repeated) && i < 2; ++i) {
       const Stamp& other = history.sharers[cell][i];
       if (!precedes(other, thread, touch)) conflict(other, touch, lane);
     }

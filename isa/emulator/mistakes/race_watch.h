@@ -23,7 +23,7 @@ class RaceWatch {
     Stamp stamp;
     uint32_t value;
     bool is_current;   // No atomic has changed the value since.
-    bool is_repeated;  // Others have stored it too, in no order.
+    bool is_repeated;  // Others have stored it too, in no order. They are among the sharers.
     bool is_flag;
   };
 
@@ -31,6 +31,7 @@ class RaceWatch {
   // since the last store, two are enough if they are the two furthest apart.
   struct History {
     int cell_bits = 2;
+    bool is_read = false;
     bool has_flags = false;
     bool has_atomics = false;
     SparseArray<LastStore> stores;  // Empty if the kernel cannot write here.

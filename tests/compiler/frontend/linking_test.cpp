@@ -28,7 +28,7 @@ TEST(Options, AreSplitAsUsersWriteThem) {
                           R"(-DC='\n')", "-w"));
   for (const auto& [text, message] : {std::pair{"-D", "option '-D'"},
                                       {"-DA=\"b", "closing \""},
-                                      {"-cl-std=CL2.0", "option '-cl-std=CL2.0'"},
+                                      {"-cl-std=CL3.0", "option '-cl-std=CL3.0'"},
                                       {"-create-library", "option '-create-library'"}}) {
     const char* options = text;
     EXPECT_THAT(refusal_of([&] { parse_compile_options(options); }), HasSubstr(message));

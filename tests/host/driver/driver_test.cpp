@@ -145,7 +145,7 @@ TEST_F(Compiled, OtherFilesAreRefused) {
                  [&] { compile_file(path, options, {}); });
   };
   expect_refused("not valid BRIG", file("k.brig", "text"));
-  expect_refused(".cl, .hsail or .brig", file("k.c", ""));
+  expect_refused(".cl, .cu, .hsail or .brig", file("k.c", ""));
   expect_refused("only to OpenCL C", file("k.hsail", ""), {.defines = {"N"}});
   expect_refused("cannot read", folder.path() / "missing.cl");
 }

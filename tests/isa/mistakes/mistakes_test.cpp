@@ -21,6 +21,7 @@ const std::vector<Case> cases{
     {"SumWithoutAnAtomic", "out[0] += in[i];", "race 2 2", "out[0]"},
     {"BarrierBetweenGroups", "out[i] = i + 1; BARRIER;\nif (out[63 - i] == 1000) out[i] = 0;",
      "race 2 3", "different groups"},
+    {"SameValuesInNoOrder", "volatile global uint* v = out; v[0] = 1;\nv[0] = 2;", "race 2 3"},
     {"LanesOfOneStore", "if (i < 2) out[0] = i;", "race 2 2", "different values at once"},
     {"ReadBesideAtomics", "if (l == 0) tile[0] = 0; BARRIER;\natomic_inc(tile);\nout[i] = tile[0];",
      "race 3 4"},

@@ -20,6 +20,7 @@ const std::array<Kind, 4> kinds{{{"race", "data race"},
 
 // In a step, [[K:RIGHT|WRONG]] is a place for a mistake of kind K. # is a random number from 1 to
 // 31, and @ the step's own.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 const std::vector<std::string> steps{
     "local uint t@[32];\n[[1:|if (l != #) ]]t@[l] = x;\n[[0:SYNC;|]]\nx += t@[[[2:(l + #) % 32|l + "
     "#]]];",
@@ -36,6 +37,8 @@ const std::vector<std::string> steps{
     "for (uint j = 0; j < in[[[3:2|l % 3]]]; ++j) {\nx = x * 3 + 1;\nSYNC;\n}\nx += in[l];",
     "out[i] = x + i;\n[[0:SYNC;|]]\nx += out[i - l + (l + #) % 32];\nSYNC;",
 };
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 // `kind` is -1 for none. The rest of the kernel depends only on the seed.
 std::string random_kernel(uint32_t seed, int kind) {

@@ -56,7 +56,10 @@ TEST_F(Report, CountsWhatTheHardwareCounts) {
         query("r.html", "[.version, .exit_status, (.launches[0].buffers | map(.name) | sort)]"),
         R"([1,0,["in","out","shared","the kernel's arguments"]])");
   }
-  const std::string checked = read("r.html");
+  // Only the kernel's mistakes depend on the checks.
+  std::string checked = read("r.html");
+  const size_t mistakes = checked.find(R"("mistakes":[{)") + 12;
+  checked.erase(mistakes, checked.find("}]", mistakes) + 1 - mistakes);
   succeed(paths + reported + Words{"-c", "fermi", "--group", "16", "--no-check"});
   EXPECT_TRUE(read("r.html") == checked);
 }

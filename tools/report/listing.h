@@ -31,8 +31,6 @@ struct Listing {
   std::shared_ptr<const Module> module;
   Kernel kernel;
   std::vector<Instruction> code;
-  // By PC: the array that an access to group memory uses, as far as the text tells.
-  std::map<uint32_t, std::string> group_arrays;
   // Where a float becomes a double, though neither the line nor a parameter speaks of doubles.
   std::vector<uint32_t> stray_doubles;
   // By PC: whether it is part of an operation on doubles.

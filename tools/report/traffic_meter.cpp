@@ -56,7 +56,12 @@ uint32_t TrafficMeter::buffer_named(const std::string& name) {
 
 TrafficMeter::Place TrafficMeter::place_of(uint32_t address, uint32_t pc) {
   const Segment segment = listing_.code[pc].segment;
-  if (segment == Segment::group) return {buffer_named(listing_.group_arrays.at(pc))};
+  if (segment == Segment::group) {
+    const Kernel& kernel = listing_.kernel;
+    const size_t object = pc < kernel.notes.size() ? kernel.notes[pc].object : no_object;
+    return {buffer_named(object < kernel.objects.size() ? kernel.objects[object].name
+                                                        : "group memory")};
+  }
   if (segment == Segment::private_)
     return {buffer_named("private memory"), address - private_base_};
   // Buffers start at multiples of the longest line.

@@ -18,6 +18,7 @@ constexpr Agent whole_group(Agent agent) { return agent | ((1U << agent_warp_bit
 // What is known to have happened: for each of some agents, all that it did before a time.
 class VectorClock {
  public:
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] bool knows(Agent agent, uint32_t time) const {
     return time < floor_ || std::ranges::any_of(
                                 entries_,

@@ -12,17 +12,31 @@ bool in_one_group(Agent a, Agent b) { return whole_group(a) == whole_group(b); }
 
 // Whether the access happened before what the thread does now. In group memory, another group's
 // access is one to memory that has been handed on since.
-bool precedes(const Stamp& stamp, const Thread& thread, const Touch& touch) {
+[[gnu::always_inline]] inline bool precedes(const Stamp& stamp, const Thread& thread,
+                                            const Touch& touch) {
   if (stamp.time == 0 || stamp.agent == thread.agent) return true;
   if (in_one_group(stamp.agent, thread.agent) ? stamp.time < thread.group->barrier_time
                                               : touch.instruction.segment == Segment::group)
     return true;
-  return thread.known.knows(stamp.agent, stamp.time) ||
-         thread.group->known.knows(stamp.agent, stamp.time);
+  return thread.knows_others() && (thread.known.knows(stamp.agent, stamp.time) ||
+                                   thread.group->known.knows(stamp.agent, stamp.time));
 }
 
 Stamp stamp_of(const Thread& thread, uint32_t time, uint32_t pc, size_t lane, bool is_atomic) {
   return {thread.agent, time, pc & no_reconvergence, static_cast<uint32_t>(lane) & 63, is_atomic};
+}
+
+// Leaves out most lanes that repeat an address, as those do that read a row or a column of a tile.
+HEDDLE_VECTORISED LaneMask distinct_lanes(const LaneValues& addresses, LaneMask mask,
+                                          size_t lanes) {
+  LaneMask repeats = 0;
+  for (const size_t distance : {size_t{1}, size_t{16}}) {
+    LaneMask same = 0;
+    for (size_t lane = distance; lane < lanes; ++lane)
+      same |= static_cast<LaneMask>(addresses[lane] == addresses[lane - distance]) << lane;
+    repeats |= same & mask << distance;
+  }
+  return mask & ~repeats;
 }
 
 void add_sharer(std::array<Stamp, 2>& sharers, const Stamp& own, const Thread& thread,
@@ -109,16 +123,17 @@ void RaceWatch::access(Thread& thread, const Touch& touch, size_t buffer) {
   if (history.has_flags) synchronise(thread, touch, history);
 
   const int bits = history.cell_bits;
+  const LaneMask lanes =
+      is_store ? touch.mask : distinct_lanes(touch.addresses, touch.mask, scene_.kernel.lanes());
   if (is_store) thread.stores |= uint64_t{1} << touch.pc % 64;
   for (uint32_t byte = 0; byte < instruction.access_bytes; byte += 1U << bits) {
     const uint32_t* values = touch.warp.read(instruction.sources[1] + (is_store ? byte / 4 : 0));
-    uint32_t previous = UINT32_MAX;
-    for_each_lane(touch.mask, [&](size_t lane) {
+    for_each_lane(lanes, [&](size_t lane) {
       const uint32_t cell = (touch.addresses[lane] - touch.start + byte) >> bits;
       if (is_store) {
         store(thread, touch, history, lane, cell,
               static_cast<uint32_t>(values[lane] >> byte % 4 * 8 & low_bits(8 << bits)));
-      } else if (std::exchange(previous, cell) != cell) {
+      } else {
         share(thread, touch, history, lane, cell);
       }
     });

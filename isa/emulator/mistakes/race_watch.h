@@ -59,6 +59,8 @@ class RaceWatch {
     uint64_t stores = 0;  // A bit for the PC of each store that it has made, modulo 64.
     // A warp acquires when it uses the value. In lockstep, only then has the read taken place.
     std::vector<FlagRead> flag_reads{};
+
+    [[nodiscard]] bool knows_others() const { return !known.empty() || !group->known.empty(); }
   };
 
   explicit RaceWatch(Scene& scene) : scene_(scene), buffers_(scene.hints.buffers.size()) {}

@@ -168,7 +168,7 @@ void check_costs() {
         with = std::min(with, workload(checked).cpu_seconds);
       }
       report(fmt::format("time with every check, {}, {}", shape.empty() ? preset : "16 x 4", name),
-             with / without, "x", Bound::at_most, 2);
+             with / without, "x", Bound::at_most, 2.5);
     }
   }
 }

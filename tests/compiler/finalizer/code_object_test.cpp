@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "isa/disassembler.h"
+#include "support/hash.h"
 #include "tests/compiler/finalizer/kernels.h"
 #include "tests/support/expect_error.h"
 
@@ -33,6 +34,23 @@ std::string with_new_checksum(std::string bytes) {
 
 std::string complaint(const std::string& bytes) {
   return refusal_of([&] { disassemble(parse_code_object(bytes, "k.hco")); });
+}
+
+TEST(CodeObject, OneOfFormat2GetsItsNotesAsItLoads) {
+  const CodeObject whole = example();
+  CodeObject bare = whole;
+  for (Kernel& kernel : bare.kernels) {
+    kernel.objects.clear();
+    kernel.notes.clear();
+  }
+  // Format 2 ends before the two empty lists of each kernel.
+  std::string bytes = serialize(bare);
+  bytes.resize(bytes.size() - 8 * bare.kernels.size());
+  bytes[8] = 2;
+  const uint64_t checksum = checksum_of(std::string_view(bytes).substr(20));
+  bytes.replace(12, 8, reinterpret_cast<const char*>(&checksum), 8);
+  EXPECT_TRUE(parse_code_object(bytes, "k.hco").kernels.at(0).notes.empty());
+  EXPECT_EQ(serialize(load_code_object(bytes, "k.hco", whole.target)), serialize(whole));
 }
 
 TEST(CodeObject, SurvivesStorage) {
